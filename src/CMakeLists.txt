@@ -1,0 +1,26 @@
+# One object library for each layer, of every source file in its folder.
+function(add_layer name)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.c ${name}/*.cpp)
+    add_library(weft_${name} OBJECT ${sources})
+    target_include_directories(weft_${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+    target_compile_definitions(weft_${name} PRIVATE WEFT_VERSION="${PROJECT_VERSION}")
+    target_link_libraries(weft_${name} PUBLIC ${ARGN})
+endfunction()
+
+add_layer(base)
+add_layer(compiler llvm)
+add_layer(core)
+add_layer(cpu llvm)
+add_layer(cuda)
+add_layer(api)
+
+add_library(weft SHARED)
+target_link_libraries(weft PRIVATE weft_api weft_core weft_cpu weft_cuda weft_compiler weft_base)
+# Threads of the driver outlive the application's last call, so the library is never unloaded.
+target_link_options(weft PRIVATE LINKER:-Bsymbolic,--icf=all,--no-undefined,-z,nodelete,-z,pack-relative-relocs
+    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map)
+set_target_properties(weft PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} LINKER_LANGUAGE CXX
+    LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map)
+
+# A folder for OCL_ICD_VENDORS that selects this build alone.
+file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/vendors/weft.icd CONTENT "$<TARGET_FILE:weft>\n")

@@ -1,0 +1,33 @@
+#include "base/log.h"
+
+#include "base/settings.h"
+#include "base/text.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static bool is_wanted(enum log_level level) {
+    const char *wanted = settings()->log;
+    if (!wanted || !strcmp(wanted, "0")) return false;
+    return level == LOG_ERROR || !strcmp(wanted, "info");
+}
+
+void log_message(enum log_level level, const char *format, ...) {
+    if (!is_wanted(level)) return;
+    struct text message = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    text_vprintf(&message, format, arguments);
+    va_end(arguments);
+
+    struct text line = {0};
+    for (const char *c = text_string(&message); *c; c++) {
+        if ((unsigned char)*c < ' ' || *c == 0x7f)
+            text_printf(&line, "\\x%02x", *c);
+        else
+            text_append(&line, c, 1);
+    }
+    fprintf(stderr, "weft: %s\n", text_string(&line));
+    text_free(&line);
+    text_free(&message);
+}

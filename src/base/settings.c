@@ -1,0 +1,46 @@
+#include "base/settings.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+static struct settings values = {.stack_size = 8 * KIB};
+
+static const struct setting {
+    const char *name;
+    const char **string;
+    size_t *number;
+    size_t least, most;
+} TABLE[] = {
+    {"WEFT_LOG", .string = &values.log},
+    {"WEFT_TRACE", .string = &values.trace},
+    {"WEFT_DUMP", .string = &values.dump},
+    {"WEFT_CUDA_DEVICES", .string = &values.cuda_devices},
+    {"WEFT_CPU_TARGET", .string = &values.cpu_target},
+    {"WEFT_PLATFORM_NAME", .string = &values.platform_name},
+    {"WEFT_PLATFORM_VENDOR", .string = &values.platform_vendor},
+    {"WEFT_CPU_THREADS", .number = &values.cpu_threads, .least = 1, .most = 4096},
+    {"WEFT_STACK_SIZE", .number = &values.stack_size, .least = KIB, .most = 16 * MIB},
+};
+
+// A value that is not a number leaves the default; one out of range becomes the nearest in range.
+static void read_number(const struct setting *setting, const char *value) {
+    char *end;
+    size_t number = strtoul(value, &end, 10);
+    if (!*end) *setting->number = min_size(max_size(number, setting->least), setting->most);
+}
+
+static void read_settings(void) {
+    for (const struct setting *setting = TABLE; setting < TABLE + COUNT_OF(TABLE); setting++) {
+        const char *value = getenv(setting->name);
+        if (!value || !*value) continue;
+        if (setting->string) *setting->string = strdup(value);
+        if (setting->number) read_number(setting, value);
+    }
+}
+
+const struct settings *settings(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, read_settings);
+    return &values;
+}

@@ -1,0 +1,19 @@
+// Weft's settings: environment variables, read once. docs/settings.md describes them.
+#pragma once
+
+#include "base/common.h"
+
+struct settings {
+    const char *log;             // WEFT_LOG
+    const char *trace;           // WEFT_TRACE
+    const char *dump;            // WEFT_DUMP
+    const char *cuda_devices;    // WEFT_CUDA_DEVICES
+    const char *cpu_target;      // WEFT_CPU_TARGET
+    const char *platform_name;   // WEFT_PLATFORM_NAME
+    const char *platform_vendor; // WEFT_PLATFORM_VENDOR
+    size_t cpu_threads;          // WEFT_CPU_THREADS; 0 for every core that the process may use
+    size_t stack_size;           // WEFT_STACK_SIZE
+};
+
+// A string that is not set is null.
+const struct settings *settings(void);

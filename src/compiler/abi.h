@@ -1,0 +1,42 @@
+// The kernel calling convention: what the runtime and generated code agree on, for both devices.
+//
+// A kernel's arguments lie in one block, each at the offset that its description gives. A global or constant pointer
+// is a 64-bit device address. A local pointer is a 64-bit byte offset, a multiple of LOCAL_ALIGNMENT, into the
+// launch's dynamic local memory. A value is stored as the host passed it.
+//
+// On the GPU each argument is one parameter of the PTX entry, in order, and a `struct launch_info` by value follows
+// them. Dynamic local memory is the block's dynamic shared memory. On the CPU the entry is a `group_function`.
+#pragma once
+
+#include <stdint.h>
+
+enum { LOCAL_ALIGNMENT = 128 };
+
+// A range may run as several pieces, each a box of whole work-groups. The GPU's grid is the piece.
+struct launch_info {
+    uint64_t global_offset[3];
+    uint64_t global_size[3];
+    uint64_t group_count[3];  // of the whole range
+    uint64_t group_offset[3]; // the piece's first group
+    uint64_t report;          // device address of a kernel_report, for a kernel whose description asks for one
+    uint32_t local_size[3];   // unused dimensions have sizes of 1 and offsets of 0
+    uint32_t work_dim;
+};
+
+enum kernel_fault { FAULT_NONE, FAULT_STACK_OVERFLOW };
+
+// What a running kernel has to tell the host. The runtime zeroes `fault` and `used` and sets `capacity`. It lies in
+// host memory that the device can reach, and `capacity` bytes of printf records follow it.
+struct kernel_report {
+    uint32_t fault;
+    uint32_t used; // only the compiler's printf code gives this and the records a meaning
+    uint32_t capacity;
+    uint32_t padding;
+};
+
+// Runs the groups numbered `first` up to but not including `end`, where x varies fastest. The CPU never splits a range
+// into pieces. `arguments` is aligned to 128 bytes and is only read. `scratch` is the calling thread's own, aligned to
+// LOCAL_ALIGNMENT, with no particular content: the code's `scratch_size` bytes, then `scratch_per_item` for each
+// work-item of a group. `dynamic_local` is the thread's own too.
+typedef void group_function(const void *arguments, const struct launch_info *info, void *scratch, void *dynamic_local,
+                            uint64_t first, uint64_t end);

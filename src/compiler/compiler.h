@@ -1,0 +1,130 @@
+// The compiler as the runtime sees it: text in, code and a description of kernels out.
+//
+// Every function may be called from any thread, also at once on the same module or executable, which never change.
+// One that fails sets a reason (base/error.h); those that take a log also explain there, with line and column.
+#pragma once
+
+#include "base/error.h"
+#include "base/text.h"
+#include "compiler/abi.h"
+
+enum architecture { ARCHITECTURE_X86_64, ARCHITECTURE_NVPTX };
+
+// What code is generated for, and the language that its programs see.
+struct target {
+    enum architecture architecture;
+    const char *extensions; // OpenCL extensions and OpenCL C features that are defined, separated by spaces
+    size_t stack_size;      // bytes that each work-item has for recursive calls
+    // x86-64: LLVM's names
+    const char *cpu, *cpu_features;
+    // NVPTX
+    unsigned compute_capability; // 90 for 9.0; a card newer than LLVM knows gets the newest PTX that it can run
+    unsigned cuda_version;       // of the installed driver, as 12040 for 12.4: it bounds the PTX version
+};
+
+// ---- Modules: portable IR from before built-ins are linked ----
+
+enum module_kind { MODULE_OBJECT, MODULE_LIBRARY, MODULE_EXECUTABLE };
+
+struct module;
+
+struct header {
+    const char *name, *source;
+};
+
+struct source {
+    const char *text;
+    size_t length;
+    const struct header *headers; // found by #include before any file; of two with one name, the first
+    size_t header_count;
+};
+
+// Compiles to a MODULE_OBJECT as clCompileProgram does, or to a MODULE_EXECUTABLE as clBuildProgram does. Fails with
+// that call's codes: CL_INVALID_COMPILER_OPTIONS and CL_COMPILE_PROGRAM_FAILURE, or CL_INVALID_BUILD_OPTIONS and
+// CL_BUILD_PROGRAM_FAILURE. Options may be null here and below.
+cl_int module_compile(const struct target *target, const struct source *source, const char *options,
+                      enum module_kind kind, struct text *log, struct module **module);
+
+// Links as clLinkProgram does, to a library if the options say so. Fails with CL_INVALID_LINKER_OPTIONS or
+// CL_LINK_PROGRAM_FAILURE.
+cl_int module_link(const struct target *target, struct module *const *inputs, size_t count, const char *options,
+                   struct text *log, struct module **module);
+
+// Checks options without compiling: clBuildProgram's for a program that came as a binary, or clLinkProgram's.
+cl_int check_build_options(const struct target *target, const char *options);
+cl_int check_link_options(const struct target *target, const char *options);
+
+// A program binary. Reading one that is truncated, corrupt, of a later format or for another architecture fails with
+// CL_INVALID_BINARY.
+cl_int module_write(const struct module *module, struct blob *binary);
+cl_int module_read(const struct target *target, const void *binary, size_t size, struct module **module);
+
+enum module_kind module_kind(const struct module *module);
+void module_free(struct module *module);
+
+// ---- Executables: a whole program, checked and described ----
+
+enum argument_kind { ARGUMENT_VALUE, ARGUMENT_GLOBAL, ARGUMENT_CONSTANT, ARGUMENT_LOCAL };
+
+struct argument_description {
+    enum argument_kind kind;
+    uint32_t offset, size; // in the argument block; a value's size is the one that clSetKernelArg must be given
+    bool may_write;        // false only for a pointer through which the kernel provably never stores
+    const char *name, *type_name;
+    cl_kernel_arg_type_qualifier type_qualifier;
+};
+
+struct kernel_description {
+    const char *name;
+    const char *attributes; // as CL_KERNEL_ATTRIBUTES gives them
+    const struct argument_description *arguments;
+    uint32_t argument_count;
+    uint32_t block_size;       // of the argument block
+    uint32_t required_size[3]; // reqd_work_group_size, or zeros
+    size_t local_memory;       // bytes of the `local` variables that it reaches
+    bool has_argument_info;    // whether clGetKernelArgInfo may answer
+    bool needs_report;         // it prints or may fault: see struct kernel_report
+    bool has_assembly;         // it holds inline PTX, which only the device's assembler can check
+};
+
+struct executable {
+    const struct kernel_description *kernels; // in the order of the source
+    size_t kernel_count;
+};
+
+// Checks everything about a module that can be wrong short of assembling it. It keeps no pointer to `module`, but one
+// to `target`. Fails with CL_BUILD_PROGRAM_FAILURE.
+cl_int executable_create(const struct target *target, const struct module *module, struct text *log,
+                         struct executable **executable);
+void executable_free(struct executable *executable);
+
+// ---- Code: one kernel, for launches of which some facts are known ----
+
+// All zeros is the general kernel.
+struct launch_facts {
+    uint32_t local_size[3]; // or zeros
+    bool zero_offset;       // the global offset is zero
+    bool small_range;       // the range is one piece, and offset plus size is below 2^31 in each dimension
+};
+
+struct kernel_code {
+    struct blob image;   // terminated PTX, or an ELF object
+    char *entry;         // the symbol: the kernel's own name wherever PTX allows it
+    size_t private_size; // bytes of private memory for each work-item, as far as the compiler knows
+    // NVPTX
+    size_t stack_size;   // bytes of call stack that each thread needs beyond what ptxas can work out; usually 0
+    size_t local_prefix; // bytes at the start of dynamic shared memory that hold `local` variables too large to be
+                         // static; the offsets of local arguments count from its end. A multiple of LOCAL_ALIGNMENT
+    // x86-64
+    size_t scratch_size, scratch_per_item; // see group_function
+    size_t frame_size;                     // an upper bound of the thread's stack that a call uses
+    uint64_t cost; // an upper bound of the instructions of one work-item, or 0 if its loops have none
+};
+
+// Fails with CL_BUILD_PROGRAM_FAILURE.
+cl_int executable_generate(const struct executable *executable, size_t kernel, const struct launch_facts *facts,
+                           struct text *log, struct kernel_code *code);
+void kernel_code_free(struct kernel_code *code);
+
+// Appends what a finished kernel printed. It trusts nothing in the report, which the kernel could have overwritten.
+void report_format(const struct kernel_report *report, size_t capacity, struct text *output);

@@ -1,0 +1,32 @@
+// Clang, in process: OpenCL C to the one IR dialect that both devices use.
+#pragma once
+
+#include <llvm-c/Core.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+struct clang_file {
+    const char *path; // absolute; it hides a real file of that path
+    const char *text;
+    size_t length;
+};
+
+struct clang_input {
+    const char *const *arguments; // of `clang -cc1`, beyond those that choose the language, the target and the
+    size_t argument_count;        // default header; the last one names the file to compile
+    const struct clang_file *files;
+    size_t file_count;
+    void (*log)(void *data, const char *text, size_t length); // receives the diagnostics
+    void *log_data;
+};
+
+// Returns an unoptimised module that is fit to be optimised, or null if there were errors.
+LLVMModuleRef clang_compile(LLVMContextRef context, const struct clang_input *input);
+
+#ifdef __cplusplus
+}
+#endif

@@ -1,0 +1,39 @@
+// One run of the compiler: a thread with a large stack, an LLVM context, an arena, and a way out when anything fails.
+#pragma once
+
+#include "compiler/compiler.h"
+
+#include <llvm-c/Core.h>
+#include <llvm-c/TargetMachine.h>
+
+struct job {
+    const struct target *target;
+    struct text *log;
+    LLVMContextRef context;
+    LLVMModuleRef module;   // the one being worked on; the job disposes of it
+    LLVMBuilderRef builder; // for any step to position and use
+};
+
+// Runs `work` and waits for it. Returns false, with the cause in the log and as the reason, if it ended in job_fail or
+// in a fatal error of LLVM.
+bool job_run(const struct target *target, struct text *log, void (*work)(struct job *job, void *data), void *data);
+
+// Ends the job with "error: MESSAGE" in the log, after the source position of `where` if it is not null and has one.
+_Noreturn void job_fail(struct job *job, LLVMValueRef where, const char *format, ...) PRINTF_LIKE(3);
+
+// Zeroed memory that lasts as long as the job. Running out of it fails the job.
+void *job_allocate(struct job *job, size_t count, size_t size);
+char *job_format(struct job *job, const char *format, ...) PRINTF_LIKE(2);
+
+// The machine for the job's target, which the job owns.
+LLVMTargetMachineRef job_machine(struct job *job);
+
+// Runs a pipeline, in the syntax of `opt -passes`, on the module or on one function.
+void job_run_passes(struct job *job, const char *pipeline);
+void job_run_function_passes(struct job *job, LLVMValueRef function, const char *pipeline);
+
+// Marks the end of a step. With WEFT_DUMP set, verifies the module and writes it to that folder.
+void job_step_done(struct job *job, const char *step);
+
+// Generates PTX (terminated) or an ELF object from the module. The caller frees the result.
+struct blob job_emit(struct job *job);

@@ -1,0 +1,36 @@
+// The steps that both targets share, and the form in which they hand a kernel to a target.
+#pragma once
+
+#include "compiler/job.h"
+
+// A lowered kernel is the code of one work-item. It is valid, not yet optimised IR with Clang's nvptx64 triple and
+// layout: address space 1 is global and constant, 3 is local, 0 is private and generic.
+//
+// - `function` takes the kernel's arguments as Clang declared them (a struct is a `byval` pointer, a local argument a
+//   pointer), returns void, and has the C calling convention. It has no `noalias` where that would be wrong.
+// - Division is safe, printf writes to the report, and every built-in is linked in.
+// - Other functions are internal. Every one that holds a barrier or a placeholder, or names a `local` variable, is
+//   `alwaysinline` and on no cycle of calls: after `always-inline,globaldce` those things are in `function` alone.
+//   Recursive functions get what they need of the work-item through a parameter, and check their depth.
+// - `local` variables are globals in address space 3.
+// - The only undefined functions are LLVM's intrinsics and the placeholders below, with the launch's facts folded in.
+struct lowered_kernel {
+    LLVMValueRef function;
+    const struct kernel_description *description;
+    const struct launch_facts *facts;
+    bool is_recursive; // it reaches a recursive function
+};
+
+// Placeholders, which each target replaces. The first four are pure, carry `range` attributes where they return an
+// integer, and take a constant dimension below 3.
+#define PLACEHOLDER_LOCAL_ID "__weft_local_id"       // i32 (i32 dimension)
+#define PLACEHOLDER_GROUP_ID "__weft_group_id"       // i32 (i32 dimension), within the piece; under small_range only
+#define PLACEHOLDER_GROUP_ID_64 "__weft_group_id_64" // i64 (i32 dimension), within the piece; otherwise
+#define PLACEHOLDER_LAUNCH_INFO "__weft_launch_info" // ptr (): the struct launch_info, read by invariant loads alone
+#define PLACEHOLDER_BARRIER "__weft_barrier"         // void (): convergent, clobbers memory; orders both address spaces
+#define PLACEHOLDER_FENCE "__weft_fence"             // void (i32 cl_mem_fence_flags): convergent, clobbers memory
+
+// Each target's whole pipeline, from the job's module to `code`. The caller has set `code->entry`, the name that the
+// entry point must get, and frees `code` if the job fails.
+void ptx_generate(struct job *job, const struct lowered_kernel *kernel, struct kernel_code *code);
+void simd_generate(struct job *job, const struct lowered_kernel *kernel, struct kernel_code *code);

@@ -1,0 +1,27 @@
+// A context: some devices, and where their errors go.
+#pragma once
+
+#include "core/device.h"
+
+typedef void(CL_CALLBACK *context_callback)(const char *message, const void *detail, size_t size, void *data);
+
+struct _cl_context {
+    struct object object;
+    cl_device_id *devices; // retained, without duplicates
+    cl_uint device_count;
+    cl_context_properties *properties; // with their terminator, or null
+    size_t property_length;
+    context_callback callback;
+    void *callback_data;
+    struct destructor *_Atomic destructors;
+};
+
+// Copies the lists and drops duplicate devices.
+cl_int context_create(const cl_device_id *devices, cl_uint device_count, const cl_context_properties *properties,
+                      size_t property_length, context_callback callback, void *callback_data, cl_context *context);
+
+// The position in `devices` of the device or else of its nearest ancestor, or -1.
+int context_device_index(cl_context context, cl_device_id device);
+
+// Sends "WHERE: REASON" to the log and, if the context is not null, to its callback. Call it with no lock held.
+void context_report(cl_context context, const char *where, const char *reason);

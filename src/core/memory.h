@@ -1,0 +1,25 @@
+// Buffers and sub-buffers.
+#pragma once
+
+#include "core/context.h"
+
+#include <pthread.h>
+
+struct _cl_mem {
+    struct object object;
+    cl_context context;
+    cl_mem_flags flags; // with what a sub-buffer inherits
+    size_t size;
+    cl_mem parent;          // of a sub-buffer, retained
+    size_t origin;          // in the parent
+    void *host_pointer;     // as CL_MEM_HOST_PTR
+    bool has_property_list; // it was made with an empty list of properties rather than none
+    struct destructor *_Atomic destructors;
+    struct residency *residency; // the root buffer's, which sub-buffers share
+    pthread_mutex_t lock;        // of the mappings
+    struct mapping *mappings;
+    atomic_uint map_count;
+};
+
+cl_int buffer_create(cl_context context, cl_mem_flags flags, size_t size, void *host, cl_mem *buffer);
+cl_int sub_buffer_create(cl_mem parent, cl_mem_flags flags, size_t origin, size_t size, cl_mem *buffer);

@@ -1,0 +1,18 @@
+// The platform and its devices.
+#pragma once
+
+#include "core/device.h"
+
+struct _cl_platform_id {
+    struct object object;
+};
+
+// Cheap: it looks for no device.
+cl_platform_id platform(void);
+
+// The root devices: GPUs in CUDA's order, then the CPU. The first is the default. Without `with_gpus` the list is
+// the CPU alone, and CUDA, which is slow to start, is left untouched.
+const cl_device_id *platform_devices(bool with_gpus, cl_uint *count);
+
+// The CPU device, which also does the work that any queue has in host memory.
+cl_device_id host_device(void);

@@ -1,0 +1,19 @@
+// The compiled forms of one kernel on one device, generated when they are first needed.
+#pragma once
+
+#include "core/device.h"
+
+struct variant_set;
+
+// The device, and the executable that describes the kernel, must outlive the set. Null if memory runs out.
+struct variant_set *variant_set_create(cl_device_id device, const struct executable *executable, size_t kernel);
+void variant_set_free(struct variant_set *set);
+
+struct kernel_limits {
+    size_t max_group_size; // as CL_KERNEL_WORK_GROUP_SIZE
+    size_t private_memory;
+};
+
+// Generates and loads the general kernel if that has not been done, which is also how inline PTX is checked. Fails
+// with CL_BUILD_PROGRAM_FAILURE, explained in the log, or for lack of resources.
+cl_int variant_set_limits(struct variant_set *set, struct text *log, struct kernel_limits *limits);
