@@ -11,6 +11,8 @@
 
 #include <cmocka.h>
 
+enum { MAX_DEVICES = 32 };
+
 // The device under test, with a context and an in-order queue that are fresh for each test.
 extern cl_platform_id platform;
 extern cl_device_id device;
@@ -18,7 +20,7 @@ extern cl_context context;
 extern cl_command_queue queue;
 
 // Runs the tests on each of Weft's devices, and fails if the platform is not Weft. The program's first argument, if
-// there is one, is a pattern that selects tests by name.
+// there is one, is a pattern that selects tests by name. WEFT_TEST_DEVICE=cpu or gpu selects devices.
 int run_on_each_device(const struct CMUnitTest *tests, size_t count, int argc, char **argv);
 #define RUN_ON_EACH_DEVICE(tests, argc, argv) run_on_each_device(tests, COUNT_OF(tests), argc, argv)
 
