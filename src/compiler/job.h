@@ -21,9 +21,22 @@ bool job_run(const struct target *target, struct text *log, void (*work)(struct 
 // Ends the job with "error: MESSAGE" in the log, after the source position of `where` if it is not null and has one.
 _Noreturn void job_fail(struct job *job, LLVMValueRef where, const char *format, ...) PRINTF_LIKE(3);
 
+// Ends the job for a cause that is in the log already.
+_Noreturn void job_stop(struct job *job);
+
+// Fails the job if LLVM has reported an error, or if the module is not valid IR.
+void job_check_diagnostics(struct job *job);
+void job_verify(struct job *job);
+
 // Zeroed memory that lasts as long as the job. Running out of it fails the job.
 void *job_allocate(struct job *job, size_t count, size_t size);
 char *job_format(struct job *job, const char *format, ...) PRINTF_LIKE(2);
+
+// Returns what malloc or its kin returned, and fails the job if that is null.
+void *job_require(struct job *job, void *allocated);
+
+// Disposes of the buffer and returns a copy, which a zero byte follows and the caller frees.
+struct blob job_take_buffer(struct job *job, LLVMMemoryBufferRef buffer);
 
 // The machine for the job's target, which the job owns.
 LLVMTargetMachineRef job_machine(struct job *job);
@@ -31,6 +44,9 @@ LLVMTargetMachineRef job_machine(struct job *job);
 // Runs a pipeline, in the syntax of `opt -passes`, on the module or on one function.
 void job_run_passes(struct job *job, const char *pipeline);
 void job_run_function_passes(struct job *job, LLVMValueRef function, const char *pipeline);
+
+// The same as job_run_passes with no machine: for a module that does not have its target's triple yet.
+void job_run_portable_passes(struct job *job, const char *pipeline);
 
 // Marks the end of a step. With WEFT_DUMP set, verifies the module and writes it to that folder.
 void job_step_done(struct job *job, const char *step);

@@ -1,0 +1,90 @@
+// Runs Clang's front end on files in memory, and returns the LLVM module that it generates.
+//
+// Both devices use the nvptx64 target: it passes every argument as it was declared, and accepts PTX's asm constraints.
+#include "compiler/front/clang.h"
+
+#include <clang/Basic/TargetInfo.h>
+#include <clang/CodeGen/CodeGenAction.h>
+#include <clang/Frontend/CompilerInstance.h>
+#include <clang/Frontend/TextDiagnosticPrinter.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Support/VirtualFileSystem.h>
+
+#define HEADER_FOLDER "/<weft>"
+
+// Clang's own opencl-c-base.h, with a terminator.
+extern "C" __attribute__((visibility("hidden"))) const char weft_base_header[];
+__asm__(".pushsection .rodata\n"
+        "weft_base_header:\n"
+        ".incbin \"" CLANG_BASE_HEADER "\"\n"
+        ".byte 0\n"
+        ".popsection");
+
+namespace {
+
+// clang-format off
+const char *const FIXED_ARGUMENTS[] = {
+    "-triple", "nvptx64-nvidia-nvcl",
+    "-x", "cl",
+    "-finclude-default-header", "-fdeclare-opencl-builtins",
+    "-nostdsysteminc", "-nobuiltininc", "-internal-isystem", HEADER_FOLDER,
+    "-O2", "-disable-llvm-passes",
+    "-faddress-space-map-mangling=no", // keeps `constant` and `global` overloads apart
+    "-disable-pragma-debug-crash",
+};
+// clang-format on
+
+// Puts `constant` data in the global address space, since a `constant` argument is a buffer like any other.
+// It derives from TargetInfo only to be allowed to name the protected map.
+struct Dialect : clang::TargetInfo {
+    static void apply(clang::TargetInfo &target, clang::LangASMap &map) {
+        llvm::copy(target.getAddressSpaceMap(), map);
+        map[unsigned(clang::LangAS::opencl_constant)] = map[unsigned(clang::LangAS::opencl_global)];
+        target.*(&Dialect::AddrSpaceMap) = &map;
+    }
+};
+
+llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> file_system(const clang_input &input) {
+    auto memory = llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>();
+    auto overlay = llvm::makeIntrusiveRefCnt<llvm::vfs::OverlayFileSystem>(llvm::vfs::createPhysicalFileSystem());
+    overlay->pushOverlay(memory);
+    memory->addFile(HEADER_FOLDER "/opencl-c-base.h", 0, llvm::MemoryBuffer::getMemBuffer(weft_base_header));
+    for (const clang_file &file : llvm::ArrayRef(input.files, input.file_count))
+        memory->addFile(file.path, 0, llvm::MemoryBuffer::getMemBufferCopy({file.text, file.length}));
+    return overlay;
+}
+
+bool read_arguments(clang::CompilerInvocation &invocation, const clang_input &input, llvm::raw_ostream &log) {
+    std::vector<const char *> arguments(std::begin(FIXED_ARGUMENTS), std::end(FIXED_ARGUMENTS));
+    arguments.insert(arguments.end(), input.arguments, input.arguments + input.argument_count);
+    clang::DiagnosticOptions options;
+    clang::TextDiagnosticPrinter printer(log, options);
+    clang::DiagnosticsEngine diagnostics(clang::DiagnosticIDs::create(), options, &printer, false);
+    return clang::CompilerInvocation::CreateFromArgs(invocation, arguments, diagnostics);
+}
+
+std::unique_ptr<llvm::Module> compile(llvm::LLVMContext &context, const clang_input &input, llvm::raw_ostream &log) {
+    clang::LangASMap address_spaces;
+    clang::CompilerInstance compiler;
+    if (!read_arguments(compiler.getInvocation(), input, log)) return nullptr;
+    compiler.setVirtualFileSystem(file_system(input));
+    compiler.createDiagnostics(new clang::TextDiagnosticPrinter(log, compiler.getDiagnosticOpts()));
+    if (!compiler.createTarget()) return nullptr;
+    Dialect::apply(compiler.getTarget(), address_spaces);
+
+    clang::EmitLLVMOnlyAction action(&context);
+    if (!action.BeginSourceFile(compiler, compiler.getFrontendOpts().Inputs.back())) return nullptr;
+    llvm::consumeError(action.Execute()); // a failure has been reported as a diagnostic too
+    action.EndSourceFile();
+    return compiler.getDiagnostics().hasErrorOccurred() ? nullptr : action.takeModule();
+}
+
+} // namespace
+
+LLVMModuleRef clang_compile(LLVMContextRef context, const clang_input *input) {
+    std::string diagnostics;
+    llvm::raw_string_ostream log(diagnostics);
+    std::unique_ptr<llvm::Module> module = compile(*llvm::unwrap(context), *input, log);
+    if (!diagnostics.empty()) input->log(input->log_data, diagnostics.data(), diagnostics.size());
+    return llvm::wrap(module.release());
+}

@@ -1,0 +1,282 @@
+// Runs a piece of the compiler on a thread of its own, and turns every way in which it can fail into a log entry.
+#include "compiler/job.h"
+
+#include "base/settings.h"
+#include "compiler/fatal.h"
+#include "compiler/machine.h"
+
+#include <fenv.h>
+#include <llvm-c/Analysis.h>
+#include <llvm-c/Transforms/PassBuilder.h>
+#include <pthread.h>
+#include <setjmp.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+// Clang and LLVM recurse as deeply as a program nests. Only the pages that they touch cost memory.
+#define JOB_STACK_SIZE (512 * MIB)
+#define ARENA_BLOCK_SIZE (64 * KIB)
+
+struct arena_block {
+    struct arena_block *previous;
+    size_t used, size;
+    _Alignas(max_align_t) char bytes[];
+};
+
+enum outcome {
+    SUCCEEDED,
+    FAILED,
+    ABANDONED, // LLVM stopped midway, so its objects are in no state to be destroyed
+};
+
+struct run {
+    struct job job;
+    void (*work)(struct job *job, void *data);
+    void *data;
+    struct arena_block *arena;
+    LLVMTargetMachineRef machine;
+    jmp_buf exit;
+    enum outcome outcome;
+    struct text diagnostic; // LLVM's first error, which ends the job once LLVM has returned
+    unsigned number, steps; // for the names of dumps; `number` is given at the first
+};
+
+static _Thread_local struct run *current_run;
+
+static struct run *run_of(struct job *job) { return CONTAINER_OF(job, struct run, job); }
+
+// ---- Failing ----
+
+static _Noreturn void leave(struct run *run, enum outcome outcome) {
+    run->outcome = outcome;
+    longjmp(run->exit, 1);
+}
+
+static void log_position(struct text *log, LLVMValueRef where) {
+    if (!LLVMIsAInstruction(where) && !LLVMIsAFunction(where) && !LLVMIsAGlobalVariable(where)) return;
+    unsigned line = LLVMGetDebugLocLine(where);
+    if (!line) return;
+    unsigned length = 0;
+    const char *file = LLVMGetDebugLocFilename(where, &length);
+    text_printf(log, "%.*s:%u:", (int)length, file, line);
+    if (LLVMIsAInstruction(where)) text_printf(log, "%u:", LLVMGetDebugLocColumn(where));
+    text_printf(log, " ");
+}
+
+void job_fail(struct job *job, LLVMValueRef where, const char *format, ...) {
+    if (where) log_position(job->log, where);
+    text_printf(job->log, "error: ");
+    va_list arguments;
+    va_start(arguments, format);
+    text_vprintf(job->log, format, arguments);
+    va_end(arguments);
+    text_printf(job->log, "\n");
+    job_stop(job);
+}
+
+void job_stop(struct job *job) { leave(run_of(job), FAILED); }
+
+static void on_fatal_error(const char *message) {
+    if (!current_run) return;
+    text_printf(current_run->job.log, "error: %s\n", message);
+    leave(current_run, ABANDONED);
+}
+
+static void on_diagnostic(LLVMDiagnosticInfoRef info, void *data) {
+    struct run *run = data;
+    if (LLVMGetDiagInfoSeverity(info) != LLVMDSError || run->diagnostic.length) return;
+    char *message = LLVMGetDiagInfoDescription(info);
+    text_printf(&run->diagnostic, "%s", message);
+    LLVMDisposeMessage(message);
+}
+
+void job_check_diagnostics(struct job *job) {
+    const struct text *diagnostic = &run_of(job)->diagnostic;
+    if (diagnostic->length) job_fail(job, NULL, "%s", diagnostic->data);
+}
+
+// Takes over a message that LLVM allocated.
+static _Noreturn void fail_with_message(struct job *job, const char *what, char *message, void (*dispose)(char *)) {
+    text_printf(job->log, "error: %s: %s\n", what, message);
+    dispose(message);
+    job_stop(job);
+}
+
+// ---- Running ----
+
+static void clean_up(struct run *run) {
+    if (run->outcome != ABANDONED) {
+        LLVMDisposeBuilder(run->job.builder);
+        LLVMContextDispose(run->job.context); // and with it every module
+        if (run->machine) LLVMDisposeTargetMachine(run->machine);
+    }
+    while (run->arena) {
+        struct arena_block *previous = run->arena->previous;
+        free(run->arena);
+        run->arena = previous;
+    }
+    text_free(&run->diagnostic);
+}
+
+static void install_handlers(void) { llvm_catch_fatal_errors(on_fatal_error); }
+
+static void *run_thread(void *data) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, install_handlers);
+    fesetenv(FE_DFL_ENV); // LLVM folds some constants with the host's arithmetic
+
+    struct run *run = current_run = data;
+    if (!setjmp(run->exit)) {
+        struct job *job = &run->job;
+        job->context = LLVMContextCreate();
+        LLVMContextSetDiagnosticHandler(job->context, on_diagnostic, run);
+        job->builder = LLVMCreateBuilderInContext(job->context);
+        run->work(job, run->data);
+        job_check_diagnostics(job);
+    }
+    current_run = NULL;
+    clean_up(run);
+    return NULL;
+}
+
+// The thread takes none of the application's signals.
+static int start_thread(pthread_t *thread, struct run *run) {
+    sigset_t all;
+    sigfillset(&all);
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, JOB_STACK_SIZE);
+    pthread_attr_setsigmask_np(&attributes, &all);
+    int error = pthread_create(thread, &attributes, run_thread, run);
+    pthread_attr_destroy(&attributes);
+    return error;
+}
+
+// The reason is the first line that reports an error.
+static void set_reason_from(const char *log) {
+    const char *line = strstr(log, "error: ");
+    if (!line) line = log;
+    while (line > log && line[-1] != '\n') line--;
+    set_reason("%.*s", (int)min_size(strcspn(line, "\n"), MAX_REASON), line);
+}
+
+bool job_run(const struct target *target, struct text *log, void (*work)(struct job *job, void *data), void *data) {
+    size_t start = log->length;
+    struct run run = {.job = {.target = target, .log = log}, .work = work, .data = data};
+    pthread_t thread;
+    int error = start_thread(&thread, &run);
+    if (error) {
+        text_printf(log, "error: cannot start the compiler's thread: %s\n", strerrordesc_np(error));
+        run.outcome = FAILED;
+    } else {
+        pthread_join(thread, NULL);
+    }
+    if (run.outcome != SUCCEEDED) set_reason_from(text_string(log) + start);
+    return run.outcome == SUCCEEDED;
+}
+
+// ---- Memory ----
+
+void *job_require(struct job *job, void *allocated) {
+    if (!allocated) job_fail(job, NULL, "out of host memory");
+    return allocated;
+}
+
+void *job_allocate(struct job *job, size_t count, size_t size) {
+    struct run *run = run_of(job);
+    size_t bytes;
+    if (__builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX) return job_require(job, NULL);
+    bytes = round_up(bytes, _Alignof(max_align_t));
+    if (!run->arena || bytes > run->arena->size - run->arena->used) {
+        size_t capacity = max_size(bytes, ARENA_BLOCK_SIZE);
+        struct arena_block *block = job_require(job, calloc(1, sizeof *block + capacity));
+        *block = (struct arena_block){.previous = run->arena, .size = capacity};
+        run->arena = block;
+    }
+    void *memory = run->arena->bytes + run->arena->used;
+    run->arena->used += bytes;
+    return memory;
+}
+
+char *job_format(struct job *job, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
+    va_end(arguments);
+    char *string = job_allocate(job, size, 1);
+    va_start(arguments, format);
+    vsnprintf(string, size, format, arguments);
+    va_end(arguments);
+    return string;
+}
+
+struct blob job_take_buffer(struct job *job, LLVMMemoryBufferRef buffer) {
+    size_t size = LLVMGetBufferSize(buffer);
+    void *data = calloc(size + 1, 1);
+    if (data) memcpy(data, LLVMGetBufferStart(buffer), size);
+    LLVMDisposeMemoryBuffer(buffer);
+    return (struct blob){job_require(job, data), size};
+}
+
+// ---- Passes and code ----
+
+LLVMTargetMachineRef job_machine(struct job *job) {
+    struct run *run = run_of(job);
+    if (!run->machine) run->machine = machine_create(job);
+    return run->machine;
+}
+
+// A null function stands for the module.
+static void run_passes(struct job *job, LLVMValueRef function, const char *pipeline, LLVMTargetMachineRef machine) {
+    LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
+    LLVMErrorRef error = function ? LLVMRunPassesOnFunction(function, pipeline, machine, options)
+                                  : LLVMRunPasses(job->module, pipeline, machine, options);
+    LLVMDisposePassBuilderOptions(options);
+    if (error) fail_with_message(job, "cannot run passes", LLVMGetErrorMessage(error), LLVMDisposeErrorMessage);
+    job_check_diagnostics(job);
+}
+
+void job_run_passes(struct job *job, const char *pipeline) { run_passes(job, NULL, pipeline, job_machine(job)); }
+
+void job_run_portable_passes(struct job *job, const char *pipeline) { run_passes(job, NULL, pipeline, NULL); }
+
+void job_run_function_passes(struct job *job, LLVMValueRef function, const char *pipeline) {
+    run_passes(job, function, pipeline, job_machine(job));
+}
+
+void job_verify(struct job *job) {
+    char *message;
+    if (LLVMVerifyModule(job->module, LLVMReturnStatusAction, &message))
+        fail_with_message(job, "invalid IR", message, LLVMDisposeMessage);
+    LLVMDisposeMessage(message);
+}
+
+void job_step_done(struct job *job, const char *step) {
+    static atomic_uint dumped_runs;
+    const char *folder = settings()->dump;
+    if (!folder) return;
+    struct run *run = run_of(job);
+    if (!run->number) run->number = ++dumped_runs;
+    char *path = job_format(job, "%s/%d-%03u-%02u-%s.ll", folder, getpid(), run->number, ++run->steps, step);
+    char *message;
+    if (LLVMPrintModuleToFile(job->module, path, &message)) fail_with_message(job, path, message, LLVMDisposeMessage);
+    job_verify(job);
+}
+
+struct blob job_emit(struct job *job) {
+    bool is_ptx = job->target->architecture == ARCHITECTURE_NVPTX;
+    char *message;
+    LLVMMemoryBufferRef buffer;
+    if (LLVMTargetMachineEmitToMemoryBuffer(job_machine(job), job->module, is_ptx ? LLVMAssemblyFile : LLVMObjectFile,
+                                            &message, &buffer))
+        fail_with_message(job, "cannot generate code", message, LLVMDisposeMessage);
+    if (run_of(job)->diagnostic.length) LLVMDisposeMemoryBuffer(buffer);
+    job_check_diagnostics(job);
+    struct blob code = job_take_buffer(job, buffer);
+    code.size += is_ptx;
+    return code;
+}

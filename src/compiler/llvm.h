@@ -1,0 +1,48 @@
+// Small conveniences over LLVM's C API.
+#pragma once
+
+#include "base/common.h"
+
+#include <llvm-c/Core.h>
+#include <string.h>
+
+enum address_space { ADDRESS_PRIVATE = 0, ADDRESS_GLOBAL = 1, ADDRESS_LOCAL = 3 };
+
+// Each loop declares its variable. The body may erase or move the current element, but not the one after it; an
+// element inserted just after the current one is not visited.
+#define FOR_EACH_(type, item, first, next)                                                                             \
+    for (type item = (first), item##_next; (item) && (item##_next = next(item), true); (item) = item##_next)
+#define FOR_EACH_FUNCTION(item, module) FOR_EACH_(LLVMValueRef, item, LLVMGetFirstFunction(module), LLVMGetNextFunction)
+#define FOR_EACH_GLOBAL(item, module) FOR_EACH_(LLVMValueRef, item, LLVMGetFirstGlobal(module), LLVMGetNextGlobal)
+#define FOR_EACH_BLOCK(item, function)                                                                                 \
+    FOR_EACH_(LLVMBasicBlockRef, item, LLVMGetFirstBasicBlock(function), LLVMGetNextBasicBlock)
+#define FOR_EACH_INSTRUCTION(item, block)                                                                              \
+    FOR_EACH_(LLVMValueRef, item, LLVMGetFirstInstruction(block), LLVMGetNextInstruction)
+#define FOR_EACH_USE(item, value) FOR_EACH_(LLVMUseRef, item, LLVMGetFirstUse(value), LLVMGetNextUse)
+
+// Terminated, and empty for a value that has none. It lasts until the value is renamed or erased.
+static inline const char *value_name(LLVMValueRef value) {
+    size_t length;
+    const char *name = LLVMGetValueName2(value, &length);
+    return length ? name : "";
+}
+
+static inline void set_value_name(LLVMValueRef value, const char *name) {
+    LLVMSetValueName2(value, name, strlen(name));
+}
+
+// The function that an instruction calls directly, or null.
+static inline LLVMValueRef called_function(LLVMValueRef instruction) {
+    return LLVMIsACallInst(instruction) ? LLVMIsAFunction(LLVMGetCalledValue(instruction)) : NULL;
+}
+
+static inline LLVMValueRef function_of(LLVMValueRef instruction) {
+    return LLVMGetBasicBlockParent(LLVMGetInstructionParent(instruction));
+}
+
+static inline void replace_instruction(LLVMValueRef instruction, LLVMValueRef replacement) {
+    LLVMReplaceAllUsesWith(instruction, replacement);
+    LLVMInstructionEraseFromParent(instruction);
+}
+
+static inline unsigned attribute_kind(const char *name) { return LLVMGetEnumAttributeKindForName(name, strlen(name)); }

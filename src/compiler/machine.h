@@ -1,0 +1,10 @@
+// LLVM's back ends, set up for a target.
+#pragma once
+
+#include "compiler/job.h"
+
+// The caller disposes of the machine. Steps use job_machine instead.
+LLVMTargetMachineRef machine_create(struct job *job);
+
+// Makes the x86-64 back end usable outside a job. Thread-safe.
+void machine_initialize_x86(void);
