@@ -1,0 +1,6 @@
+# `compare` compiles these programs itself, on the machine that it measures. The targets keep them compiling and linted.
+foreach(name kernel runtime)
+    add_executable(bench_${name} ${name}.c)
+    target_link_libraries(bench_${name} OpenCL)
+endforeach()
+add_executable(bench_cuda_floor cuda_floor.c)
