@@ -13,8 +13,24 @@ add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -Werror)
 add_link_options(-fuse-ld=lld)
 
+set(WEFT_SANITIZE "" CACHE STRING "Sanitizers for the host code, as -fsanitize takes them: address,undefined or thread")
+if(WEFT_SANITIZE)
+    # C alone: instrumented copies of LLVM's inline functions would disagree with its archives. Generated code lacks the
+    # prefix that the check of function types reads.
+    add_compile_options("$<$<COMPILE_LANGUAGE:C>:-fsanitize=${WEFT_SANITIZE};-fno-sanitize=function>"
+        -fno-sanitize-recover=all -fno-omit-frame-pointer)
+    add_link_options(-fsanitize=${WEFT_SANITIZE})
+endif()
+
 include(cmake/llvm.cmake)
 add_subdirectory(src)
+if(WEFT_SANITIZE)
+    # The sanitizer's runtime is in the program that loads the library.
+    target_link_options(weft PRIVATE LINKER:-z,undefs)
+endif()
+
+add_subdirectory(bench)
+add_subdirectory(examples)
 
 enable_testing()
 add_subdirectory(tests)
