@@ -1,0 +1,54 @@
+#include "cuda/driver.h"
+
+#include <dlfcn.h>
+#include <stdatomic.h>
+
+struct cuda_driver cuda;
+
+static _Atomic CUresult fatal_result;
+
+cl_int driver_load(void) {
+#define SYMBOL(name, suffix, ...) {#name #suffix, (void **)&cuda.name},
+    static const struct {
+        const char *name;
+        void **pointer;
+    } SYMBOLS[] = {CUDA_FUNCTIONS(SYMBOL)};
+#undef SYMBOL
+
+    void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
+    REQUIRE(library, CL_DEVICE_NOT_FOUND, "%s", dlerror());
+    for (size_t i = 0; i < COUNT_OF(SYMBOLS); i++) {
+        *SYMBOLS[i].pointer = dlsym(library, SYMBOLS[i].name);
+        REQUIRE(*SYMBOLS[i].pointer, CL_DEVICE_NOT_FOUND, "the NVIDIA driver is too old: it lacks %s", SYMBOLS[i].name);
+    }
+    return CUDA(cuInit, 0);
+}
+
+static const char *describe(CUresult result) {
+    const char *text = NULL;
+    cuda.cuGetErrorString(result, &text);
+    return text ? text : "unknown error";
+}
+
+// The errors after which, as CUDA documents them, any further work returns the same error.
+static bool is_fatal(CUresult result) {
+    return result == CUDA_ERROR_DEINITIALIZED || result == CUDA_ERROR_ECC_UNCORRECTABLE ||
+           result == CUDA_ERROR_ILLEGAL_ADDRESS || result == CUDA_ERROR_LAUNCH_TIMEOUT || result == CUDA_ERROR_ASSERT ||
+           (result >= CUDA_ERROR_HARDWARE_STACK_ERROR && result <= CUDA_ERROR_LAUNCH_FAILED);
+}
+
+cl_int driver_check(CUresult result, const char *function) {
+    if (result == CUDA_SUCCESS) return CL_SUCCESS;
+    if (!is_fatal(result))
+        return FAIL(CL_OUT_OF_RESOURCES, "%s: %s (CUDA error %d)", function, describe(result), result);
+    atomic_compare_exchange_strong(&fatal_result, &(CUresult){CUDA_SUCCESS}, result);
+    return driver_status();
+}
+
+cl_int driver_status(void) {
+    CUresult result = atomic_load_explicit(&fatal_result, memory_order_relaxed);
+    REQUIRE(result == CUDA_SUCCESS, CL_OUT_OF_RESOURCES,
+            "the GPU is lost to this process, with the data that only it held: %s (CUDA error %d)", describe(result),
+            result);
+    return CL_SUCCESS;
+}
