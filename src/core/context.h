@@ -21,6 +21,7 @@ cl_int context_create(const cl_device_id *devices, cl_uint device_count, const c
                       size_t property_length, context_callback callback, void *callback_data, cl_context *context);
 
 // The position in `devices` of the device or else of its nearest ancestor, or -1.
+int device_position(const cl_device_id *devices, cl_uint count, cl_device_id device);
 int context_device_index(cl_context context, cl_device_id device);
 
 // Sends "WHERE: REASON" to the log and, if the context is not null, to its callback. Call it with no lock held.

@@ -4,6 +4,8 @@
 #include "core/memory.h"
 #include "core/variant.h"
 
+#include <sys/queue.h>
+
 struct kernel_argument {
     bool is_set;
     cl_mem buffer;     // of a global or constant pointer, not retained; may be null
@@ -21,8 +23,18 @@ struct _cl_kernel {
     struct device_kernel {
         const struct kernel_description *description;
         struct variant_set *variants;
+        struct build *build; // retained: it owns the two above
     } *on_device;
+    LIST_ENTRY(_cl_kernel) link; // in the program's kernels, under its lock
 };
+
+// The two fail with clCreateKernel's codes.
+cl_int kernel_create(cl_program program, const char *name, cl_kernel *kernel);
+cl_int kernel_clone(cl_kernel original, cl_kernel *kernel);
+
+// As clCreateKernelsInProgram: counts the kernels that are defined alike on every device that the program is built
+// for, and creates them unless `kernels` is null.
+cl_int kernels_create(cl_program program, cl_uint capacity, cl_kernel *kernels, cl_uint *count);
 
 // Bytes of local memory that a launch needs: the kernel's own variables, then each local argument, the former and
 // each but the last of the latter rounded up to LOCAL_ALIGNMENT. It saturates rather than overflow.

@@ -1,0 +1,67 @@
+#include "core/build.h"
+
+#include <stdlib.h>
+
+static void destroy_binary(struct object *object) {
+    struct binary *binary = (struct binary *)object;
+    module_free(binary->module);
+    free(binary->bytes.data);
+    free(binary);
+}
+
+cl_int binary_create(struct module *module, struct binary **binary) {
+    struct binary *created = calloc(1, sizeof *created);
+    if (!created) {
+        module_free(module);
+        return OUT_OF_MEMORY();
+    }
+    object_init(&created->object, OBJECT_INTERNAL, destroy_binary);
+    created->module = module;
+    *binary = created;
+    return CL_SUCCESS;
+}
+
+static void destroy_build(struct object *object) {
+    struct build *build = (struct build *)object;
+    for (struct variant_set **set = build->variants; set && *set; set++) variant_set_free(*set);
+    free(build->variants);
+    if (build->executable) executable_free(build->executable);
+    release(build->device);
+    free(build);
+}
+
+static cl_int prepare_kernel(struct build *build, size_t index, struct text *log) {
+    const struct kernel_description *kernel = &build->executable->kernels[index];
+    if (kernel->block_size > MAX_PARAMETER_SIZE) {
+        set_reason("the arguments of kernel %s take %u bytes, and the limit is %d", kernel->name, kernel->block_size,
+                   MAX_PARAMETER_SIZE);
+        text_printf(log, "error: %s\n", failure_reason());
+        return CL_BUILD_PROGRAM_FAILURE;
+    }
+    build->variants[index] = variant_set_create(build->device, build->executable, index);
+    if (!build->variants[index]) return OUT_OF_MEMORY();
+    // Only the device's assembler can check inline assembly, and its errors belong in the build log.
+    struct kernel_limits limits;
+    return kernel->has_assembly ? variant_set_limits(build->variants[index], log, &limits) : CL_SUCCESS;
+}
+
+static cl_int prepare_kernels(struct build *build, const struct module *module, struct text *log) {
+    TRY(executable_create(&build->device->target, module, log, &build->executable));
+    build->variants = calloc(build->executable->kernel_count + 1, sizeof(struct variant_set *)); // ends in a null
+    if (!build->variants) return OUT_OF_MEMORY();
+    for (size_t i = 0; i < build->executable->kernel_count; i++) TRY(prepare_kernel(build, i, log));
+    return CL_SUCCESS;
+}
+
+cl_int build_create(cl_device_id device, const struct module *module, struct text *log, struct build **build) {
+    struct build *created = calloc(1, sizeof *created);
+    if (!created) return OUT_OF_MEMORY();
+    object_init(&created->object, OBJECT_INTERNAL, destroy_build);
+    created->device = retain(device);
+    cl_int status = prepare_kernels(created, module, log);
+    if (status == CL_SUCCESS)
+        *build = created;
+    else
+        release(created);
+    return status;
+}

@@ -1,0 +1,178 @@
+#include "core/kernel.h"
+
+#include "core/program.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+// Frees a kernel that is in no list. It leaves the program alone, so the program's lock may be held: while it is, the
+// program too holds each build.
+static void free_kernel(cl_kernel kernel) {
+    for (cl_uint i = 0; kernel->on_device && i < kernel->context->device_count; i++)
+        release(kernel->on_device[i].build);
+    free(kernel->on_device);
+    free(kernel->arguments);
+    free(kernel->block);
+    free(kernel);
+}
+
+static void destroy_kernel(struct object *object) {
+    cl_kernel kernel = (cl_kernel)object;
+    cl_program program = kernel->program;
+    pthread_mutex_lock(&program->lock);
+    LIST_REMOVE(kernel, link);
+    pthread_mutex_unlock(&program->lock);
+    free_kernel(kernel);
+    release(program);
+}
+
+// A kernel that is on no device yet and in no list, or null if memory runs out.
+static cl_kernel new_kernel(cl_program program, const struct kernel_description *description) {
+    cl_kernel kernel = calloc(1, sizeof *kernel);
+    if (!kernel) return NULL;
+    object_init(&kernel->object, OBJECT_KERNEL, destroy_kernel);
+    kernel->context = program->context;
+    kernel->program = program;
+    kernel->description = description;
+    kernel->arguments = calloc(max_size(description->argument_count, 1), sizeof *kernel->arguments);
+    kernel->block = calloc(max_size(description->block_size, 1), 1);
+    kernel->on_device = calloc(program->context->device_count, sizeof *kernel->on_device);
+    if (kernel->arguments && kernel->block && kernel->on_device) return kernel;
+    free_kernel(kernel);
+    return NULL;
+}
+
+// The program's lock is held.
+static void attach(cl_kernel kernel) {
+    retain(kernel->program);
+    LIST_INSERT_HEAD(&kernel->program->kernels, kernel, link);
+}
+
+// The search starts at `hint`, which is where the kernel is when all devices have the same ones.
+static const struct kernel_description *find_kernel(const struct executable *executable, const char *name,
+                                                    size_t hint) {
+    for (size_t i = 0; i < executable->kernel_count; i++) {
+        const struct kernel_description *kernel = &executable->kernels[(hint + i) % executable->kernel_count];
+        if (!strcmp(kernel->name, name)) return kernel;
+    }
+    return NULL;
+}
+
+static bool same_arguments(const struct kernel_description *a, const struct kernel_description *b) {
+    if (a->argument_count != b->argument_count || a->block_size != b->block_size) return false;
+    for (uint32_t i = 0; i < a->argument_count; i++) {
+        const struct argument_description *x = &a->arguments[i], *y = &b->arguments[i];
+        if (x->kind != y->kind || x->offset != y->offset || x->size != y->size) return false;
+    }
+    return true;
+}
+
+// Finds the kernel's description, and checks that every build has the same one. The program's lock is held.
+static cl_int find_definition(cl_program program, const char *name, size_t hint,
+                              const struct kernel_description **definition) {
+    bool is_alike = true;
+    *definition = NULL;
+    for (cl_uint i = 0; i < program->context->device_count; i++) {
+        const struct build *build = program_build_for(program, program->context->devices[i]);
+        if (!build) continue;
+        const struct kernel_description *found = find_kernel(build->executable, name, hint);
+        if (!*definition) *definition = found;
+        is_alike &= found && same_arguments(found, *definition);
+    }
+    REQUIRE(*definition, CL_INVALID_KERNEL_NAME, "the program has no kernel named %s", name);
+    REQUIRE(is_alike, CL_INVALID_KERNEL_DEFINITION, "kernel %s is not defined alike on all devices", name);
+    return CL_SUCCESS;
+}
+
+// The program's lock is held.
+static cl_int create_defined(cl_program program, const struct kernel_description *definition, size_t hint,
+                             cl_kernel *kernel) {
+    cl_kernel created = new_kernel(program, definition);
+    if (!created) return OUT_OF_MEMORY();
+    for (cl_uint i = 0; i < program->context->device_count; i++) {
+        struct build *build = program_build_for(program, program->context->devices[i]);
+        if (!build) continue;
+        const struct kernel_description *description = find_kernel(build->executable, definition->name, hint);
+        struct variant_set *variants = build->variants[description - build->executable->kernels];
+        created->on_device[i] = (struct device_kernel){description, variants, retain(build)};
+    }
+    attach(created);
+    *kernel = created;
+    return CL_SUCCESS;
+}
+
+static cl_int create_named(cl_program program, const char *name, cl_kernel *kernel) {
+    const struct executable *executable;
+    const struct kernel_description *definition;
+    TRY(program_executable(program, &executable));
+    TRY(find_definition(program, name, 0, &definition));
+    return create_defined(program, definition, 0, kernel);
+}
+
+cl_int kernel_create(cl_program program, const char *name, cl_kernel *kernel) {
+    pthread_mutex_lock(&program->lock);
+    cl_int status = create_named(program, name, kernel);
+    pthread_mutex_unlock(&program->lock);
+    return status;
+}
+
+// Counts as it goes, so that the caller can undo it.
+static cl_int create_each(cl_program program, cl_uint capacity, cl_kernel *kernels, cl_uint *count) {
+    const struct executable *executable;
+    TRY(program_executable(program, &executable));
+    for (size_t i = 0; i < executable->kernel_count; i++) {
+        const struct kernel_description *definition;
+        if (find_definition(program, executable->kernels[i].name, i, &definition) != CL_SUCCESS) continue;
+        if (kernels) {
+            REQUIRE(*count < capacity, CL_INVALID_VALUE, "the program has more than %u kernels", capacity);
+            TRY(create_defined(program, definition, i, &kernels[*count]));
+        }
+        ++*count;
+    }
+    return CL_SUCCESS;
+}
+
+cl_int kernels_create(cl_program program, cl_uint capacity, cl_kernel *kernels, cl_uint *count) {
+    cl_uint made = 0;
+    pthread_mutex_lock(&program->lock);
+    cl_int status = create_each(program, capacity, kernels, &made);
+    pthread_mutex_unlock(&program->lock);
+    if (status == CL_SUCCESS) {
+        if (count) *count = made;
+        return CL_SUCCESS;
+    }
+    for (cl_uint i = 0; kernels && i < made; i++) {
+        release_handle(kernels[i]);
+        kernels[i] = NULL;
+    }
+    return status;
+}
+
+cl_int kernel_clone(cl_kernel original, cl_kernel *kernel) {
+    const struct kernel_description *description = original->description;
+    cl_kernel clone = new_kernel(original->program, description);
+    if (!clone) return OUT_OF_MEMORY();
+    memcpy(clone->arguments, original->arguments, description->argument_count * sizeof *clone->arguments);
+    memcpy(clone->block, original->block, description->block_size);
+    for (cl_uint i = 0; i < clone->context->device_count; i++) {
+        clone->on_device[i] = original->on_device[i];
+        if (clone->on_device[i].build) retain(clone->on_device[i].build);
+    }
+    pthread_mutex_lock(&clone->program->lock);
+    attach(clone);
+    pthread_mutex_unlock(&clone->program->lock);
+    *kernel = clone;
+    return CL_SUCCESS;
+}
+
+size_t kernel_local_memory(cl_kernel kernel, const struct kernel_description *description) {
+    size_t total = description->local_memory;
+    for (uint32_t i = 0; i < description->argument_count; i++) {
+        size_t size = kernel->arguments[i].local_size;
+        if (!size) continue;
+        if (total > SIZE_MAX - LOCAL_ALIGNMENT ||
+            __builtin_add_overflow(round_up(total, LOCAL_ALIGNMENT), size, &total))
+            return SIZE_MAX;
+    }
+    return total;
+}
