@@ -1,0 +1,82 @@
+#include "api/call.h"
+
+#include "core/event.h"
+#include "core/kernel.h"
+#include "core/program.h"
+
+static const struct kind {
+    enum object_kind kind;
+    cl_int code;
+    const char *name;
+} KINDS[] = {
+    {OBJECT_PLATFORM, CL_INVALID_PLATFORM, "platform"},
+    {OBJECT_DEVICE, CL_INVALID_DEVICE, "device"},
+    {OBJECT_CONTEXT, CL_INVALID_CONTEXT, "context"},
+    {OBJECT_QUEUE, CL_INVALID_COMMAND_QUEUE, "command queue"},
+    {OBJECT_MEMORY, CL_INVALID_MEM_OBJECT, "memory object"},
+    {OBJECT_PROGRAM, CL_INVALID_PROGRAM, "program"},
+    {OBJECT_KERNEL, CL_INVALID_KERNEL, "kernel"},
+    {OBJECT_EVENT, CL_INVALID_EVENT, "event"},
+};
+
+static const struct kind *describe_kind(enum object_kind kind) { return &KINDS[kind - OBJECT_PLATFORM]; }
+
+static cl_context context_of(const void *handle) {
+    if (object_is(handle, OBJECT_CONTEXT)) return (cl_context)handle;
+    if (object_is(handle, OBJECT_QUEUE)) return ((cl_command_queue)handle)->context;
+    if (object_is(handle, OBJECT_MEMORY)) return ((cl_mem)handle)->context;
+    if (object_is(handle, OBJECT_PROGRAM)) return ((cl_program)handle)->context;
+    if (object_is(handle, OBJECT_KERNEL)) return ((cl_kernel)handle)->context;
+    if (object_is(handle, OBJECT_EVENT)) return ((cl_event)handle)->context;
+    return NULL;
+}
+
+void report_failure(const char *entry_point, const void *subject) {
+    context_report(context_of(subject), entry_point, failure_reason());
+    clear_reason();
+}
+
+cl_int invalid_handle(const void *handle, enum object_kind kind) {
+    const struct kind *wanted = describe_kind(kind);
+    REQUIRE(handle, wanted->code, "the %s is null", wanted->name);
+    for (const struct kind *actual = KINDS; actual < KINDS + COUNT_OF(KINDS); actual++)
+        REQUIRE(!object_is(handle, actual->kind), wanted->code, "the %s given is in fact the %s %p", wanted->name,
+                actual->name, handle);
+    return FAIL(wanted->code, "the %s %p is not one of Weft's", wanted->name, handle);
+}
+
+cl_int retain_checked(void *handle, enum object_kind kind) {
+    REQUIRE_HANDLE(handle, kind);
+    retain_handle(handle);
+    return CL_SUCCESS;
+}
+
+cl_int release_checked(void *handle, enum object_kind kind) {
+    REQUIRE_HANDLE(handle, kind);
+    REQUIRE(release_handle(handle), describe_kind(kind)->code, "the %s has been released already",
+            describe_kind(kind)->name);
+    return CL_SUCCESS;
+}
+
+cl_int check_platform(cl_platform_id handle) {
+    if (handle) REQUIRE_HANDLE(handle, OBJECT_PLATFORM);
+    return CL_SUCCESS;
+}
+
+cl_int check_context_device(cl_context context, cl_device_id device) {
+    REQUIRE_HANDLE(device, OBJECT_DEVICE);
+    REQUIRE(context_device_index(context, device) >= 0, CL_INVALID_DEVICE, "the device %s is not in the context",
+            device->info.name);
+    return CL_SUCCESS;
+}
+
+cl_int check_buffer(cl_context context, cl_mem buffer) {
+    REQUIRE_HANDLE(buffer, OBJECT_MEMORY);
+    REQUIRE(buffer->context == context, CL_INVALID_CONTEXT, "the buffer belongs to another context");
+    return CL_SUCCESS;
+}
+
+cl_int check_callback(bool has_callback, const void *data) {
+    REQUIRE(has_callback || !data, CL_INVALID_VALUE, "there is user data but no callback");
+    return CL_SUCCESS;
+}

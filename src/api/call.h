@@ -1,0 +1,49 @@
+// What every entry point does: check its handles, report its failure, and appear in the trace.
+//
+// An entry point hands its work, an expression that yields an error code, to API_CALL. Nothing is kept between calls,
+// so the application may call again from within a callback.
+#pragma once
+
+#include "base/clock.h"
+#include "base/trace.h"
+#include "core/context.h"
+
+// Evaluates to the code that `work` yields. A failure goes to the context of `subject`, a handle of any kind that need
+// not be valid, and that is looked at only then.
+#define API_CALL(subject, work)                                                                                        \
+    ({                                                                                                                 \
+        uint64_t start_ = trace_enabled() ? clock_now() : 0;                                                           \
+        end_call(__func__, start_, subject, work);                                                                     \
+    })
+
+void report_failure(const char *entry_point, const void *subject) __attribute__((cold));
+
+static inline cl_int end_call(const char *entry_point, uint64_t start, const void *subject, cl_int status) {
+    if (status != CL_SUCCESS) report_failure(entry_point, subject);
+    if (start) trace_call("api", entry_point, start);
+    return status;
+}
+
+// For entry points that return something other than their code.
+static inline void store_status(cl_int *destination, cl_int status) {
+    if (destination) *destination = status;
+}
+
+// The specification's code for a handle that is not of its kind, with a reason.
+cl_int invalid_handle(const void *handle, enum object_kind kind) __attribute__((cold));
+
+// Returns the specification's code unless the handle is an object of the kind.
+#define REQUIRE_HANDLE(handle, kind)                                                                                   \
+    do {                                                                                                               \
+        if (!object_is(handle, kind)) return invalid_handle(handle, kind);                                             \
+    } while (0)
+
+// The work of clRetain* and clRelease*.
+cl_int retain_checked(void *handle, enum object_kind kind);
+cl_int release_checked(void *handle, enum object_kind kind);
+
+// The rules that entry points of several objects share.
+cl_int check_platform(cl_platform_id handle); // null stands for Weft
+cl_int check_context_device(cl_context context, cl_device_id device);
+cl_int check_buffer(cl_context context, cl_mem buffer);
+cl_int check_callback(bool has_callback, const void *data);

@@ -1,0 +1,65 @@
+#include "api/extensions.h"
+
+#include <stdio.h>
+#include <string.h>
+
+// A walk over the names in both of a device's lists.
+struct names {
+    const char *name; // not terminated
+    size_t length;
+    const char *next_list;
+};
+
+static struct names names_of(cl_device_id device) {
+    return (struct names){device->target.extensions, 0, device->info.api_extensions};
+}
+
+static bool next_name(struct names *names) {
+    while (names->name) {
+        names->name += names->length;
+        names->name += strspn(names->name, " ");
+        names->length = strcspn(names->name, " ");
+        if (names->length) return true;
+        *names = (struct names){names->next_list};
+    }
+    return false;
+}
+
+static bool is_feature(const struct names *names) {
+    return !strncmp(names->name, "__opencl_c_", strlen("__opencl_c_"));
+}
+
+bool device_lists(cl_device_id device, const char *name) {
+    for (struct names names = names_of(device); next_name(&names);)
+        if (names.length == strlen(name) && !strncmp(names.name, name, names.length)) return true;
+    return false;
+}
+
+cl_int answer_extensions(const struct query *query, cl_device_id device) {
+    struct text list = {0};
+    for (struct names names = names_of(device); next_name(&names);)
+        if (!is_feature(&names)) text_printf(&list, "%s%.*s", list.length ? " " : "", (int)names.length, names.name);
+    return answer_text(query, &list);
+}
+
+static cl_int answer_versioned(const struct query *query, cl_device_id device, bool features, cl_version version) {
+    size_t count = 0;
+    for (struct names names = names_of(device); next_name(&names);) count += is_feature(&names) == features;
+    TRY(reserve_answer(query, count * sizeof(cl_name_version)));
+    cl_name_version *entry = query->value;
+    for (struct names names = names_of(device); entry && next_name(&names);) {
+        if (is_feature(&names) != features) continue;
+        *entry = (cl_name_version){.version = version};
+        snprintf(entry->name, sizeof entry->name, "%.*s", (int)names.length, names.name);
+        entry++;
+    }
+    return CL_SUCCESS;
+}
+
+cl_int answer_versioned_extensions(const struct query *query, cl_device_id device) {
+    return answer_versioned(query, device, false, CL_MAKE_VERSION(1, 0, 0));
+}
+
+cl_int answer_features(const struct query *query, cl_device_id device) {
+    return answer_versioned(query, device, true, CL_MAKE_VERSION(3, 0, 0));
+}

@@ -1,0 +1,128 @@
+// Buffers and sub-buffers.
+#include "core/memory.h"
+
+#include "api/call.h"
+#include "api/query.h"
+#include "api/region.h"
+
+#define KERNEL_ACCESS ((cl_mem_flags)(CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY))
+#define HOST_ACCESS ((cl_mem_flags)(CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS))
+#define HOST_MEMORY ((cl_mem_flags)(CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR))
+
+static bool at_most_one(cl_mem_flags flags) { return !(flags & (flags - 1)); }
+
+static cl_int check_flags(cl_mem_flags flags) {
+    REQUIRE(!(flags & ~(KERNEL_ACCESS | HOST_ACCESS | HOST_MEMORY)), CL_INVALID_VALUE, "unknown memory flags in %#lx",
+            flags);
+    REQUIRE(at_most_one(flags & KERNEL_ACCESS), CL_INVALID_VALUE, "the flags give kernels two kinds of access");
+    REQUIRE(at_most_one(flags & HOST_ACCESS), CL_INVALID_VALUE, "the flags give the host two kinds of access");
+    REQUIRE(!(flags & CL_MEM_USE_HOST_PTR) || at_most_one(flags & HOST_MEMORY), CL_INVALID_VALUE,
+            "CL_MEM_USE_HOST_PTR excludes CL_MEM_ALLOC_HOST_PTR and CL_MEM_COPY_HOST_PTR");
+    return CL_SUCCESS;
+}
+
+static size_t largest_allocation(cl_context context) {
+    size_t largest = 0;
+    for (cl_uint i = 0; i < context->device_count; i++)
+        largest = max_size(largest, context->devices[i]->info.max_allocation);
+    return largest;
+}
+
+static cl_int create_buffer(cl_context context, const cl_mem_properties *properties, cl_mem_flags flags, size_t size,
+                            void *host, cl_mem *buffer) {
+    REQUIRE_HANDLE(context, OBJECT_CONTEXT);
+    REQUIRE(!properties || !properties[0], CL_INVALID_PROPERTY, "unsupported memory property %#lx", properties[0]);
+    TRY(check_flags(flags));
+    REQUIRE(size && size <= largest_allocation(context), CL_INVALID_BUFFER_SIZE,
+            "the size is %zu bytes, and must be from 1 to %zu", size, largest_allocation(context));
+    bool takes_pointer = flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR);
+    REQUIRE(host || !takes_pointer, CL_INVALID_HOST_PTR, "the flags ask for a host pointer, but it is null");
+    REQUIRE(!host || takes_pointer, CL_INVALID_HOST_PTR, "there is a host pointer, but no flag to use or copy it");
+    TRY(buffer_create(context, flags, size, host, buffer));
+    (*buffer)->has_property_list = properties != NULL;
+    return CL_SUCCESS;
+}
+
+cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void *host, cl_int *status) {
+    cl_mem buffer = NULL;
+    store_status(status, API_CALL(context, create_buffer(context, NULL, flags, size, host, &buffer)));
+    return buffer;
+}
+
+cl_mem clCreateBufferWithProperties(cl_context context, const cl_mem_properties *properties, cl_mem_flags flags,
+                                    size_t size, void *host, cl_int *status) {
+    cl_mem buffer = NULL;
+    store_status(status, API_CALL(context, create_buffer(context, properties, flags, size, host, &buffer)));
+    return buffer;
+}
+
+// A sub-buffer may narrow its parent's access, and inherits what it does not mention.
+static cl_int inherit_flags(cl_mem_flags parent, cl_mem_flags *flags) {
+    TRY(check_flags(*flags));
+    REQUIRE(!(*flags & HOST_MEMORY), CL_INVALID_VALUE, "a sub-buffer cannot have host pointer flags of its own");
+    if (!(*flags & KERNEL_ACCESS)) *flags |= parent & KERNEL_ACCESS;
+    if (!(*flags & HOST_ACCESS)) *flags |= parent & HOST_ACCESS;
+    *flags |= parent & HOST_MEMORY;
+    cl_mem_flags lost = parent & ~*flags;
+    REQUIRE(!(lost & (CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY)), CL_INVALID_VALUE,
+            "a sub-buffer cannot give kernels access that its parent denies");
+    REQUIRE(!(lost & HOST_ACCESS) || (*flags & CL_MEM_HOST_NO_ACCESS), CL_INVALID_VALUE,
+            "a sub-buffer cannot give the host access that its parent denies");
+    return CL_SUCCESS;
+}
+
+static cl_int create_sub_buffer(cl_mem parent, cl_mem_flags flags, cl_buffer_create_type type,
+                                const cl_buffer_region *region, cl_mem *buffer) {
+    REQUIRE_HANDLE(parent, OBJECT_MEMORY);
+    REQUIRE(!parent->parent, CL_INVALID_MEM_OBJECT, "the parent is itself a sub-buffer");
+    TRY(inherit_flags(parent->flags, &flags));
+    REQUIRE(type == CL_BUFFER_CREATE_TYPE_REGION, CL_INVALID_VALUE, "unknown kind of sub-buffer %#x", type);
+    REQUIRE(region, CL_INVALID_VALUE, "the region is null");
+    REQUIRE(region->size, CL_INVALID_BUFFER_SIZE, "the region is empty");
+    TRY(check_range(parent, region->origin, region->size));
+    REQUIRE(region->origin % BUFFER_ALIGNMENT == 0, CL_MISALIGNED_SUB_BUFFER_OFFSET,
+            "the origin %zu is not a multiple of %d", region->origin, BUFFER_ALIGNMENT);
+    return sub_buffer_create(parent, flags, region->origin, region->size, buffer);
+}
+
+cl_mem clCreateSubBuffer(cl_mem parent, cl_mem_flags flags, cl_buffer_create_type type, const void *region,
+                         cl_int *status) {
+    cl_mem buffer = NULL;
+    store_status(status, API_CALL(parent, create_sub_buffer(parent, flags, type, region, &buffer)));
+    return buffer;
+}
+
+cl_int clRetainMemObject(cl_mem buffer) { return API_CALL(buffer, retain_checked(buffer, OBJECT_MEMORY)); }
+cl_int clReleaseMemObject(cl_mem buffer) { return API_CALL(buffer, release_checked(buffer, OBJECT_MEMORY)); }
+
+static cl_int memory_info(cl_mem buffer, const struct query *query) {
+    REQUIRE_HANDLE(buffer, OBJECT_MEMORY);
+    switch (query->name) {
+    case CL_MEM_TYPE: return answer_uint(query, CL_MEM_OBJECT_BUFFER);
+    case CL_MEM_FLAGS: return answer_ulong(query, buffer->flags);
+    case CL_MEM_SIZE: return answer_size(query, buffer->size);
+    case CL_MEM_HOST_PTR: return answer_pointer(query, buffer->host_pointer);
+    case CL_MEM_MAP_COUNT: return answer_uint(query, atomic_load(&buffer->map_count));
+    case CL_MEM_REFERENCE_COUNT: return answer_reference_count(query, &buffer->object);
+    case CL_MEM_CONTEXT: return answer_pointer(query, buffer->context);
+    case CL_MEM_ASSOCIATED_MEMOBJECT: return answer_pointer(query, buffer->parent);
+    case CL_MEM_OFFSET: return answer_size(query, buffer->origin);
+    case CL_MEM_USES_SVM_POINTER: return answer_uint(query, CL_FALSE);
+    case CL_MEM_PROPERTIES: return buffer->has_property_list ? answer_ulong(query, 0) : answer_nothing(query);
+    default: return unknown_query(query);
+    }
+}
+
+cl_int clGetMemObjectInfo(cl_mem buffer, cl_mem_info name, size_t capacity, void *value, size_t *size) {
+    return API_CALL(buffer, memory_info(buffer, &(struct query){name, capacity, value, size}));
+}
+
+static cl_int add_destructor(cl_mem buffer, destructor_function *function, void *data) {
+    REQUIRE_HANDLE(buffer, OBJECT_MEMORY);
+    REQUIRE(function, CL_INVALID_VALUE, "the callback is null");
+    return destructors_add(&buffer->destructors, function, data);
+}
+
+cl_int clSetMemObjectDestructorCallback(cl_mem buffer, void(CL_CALLBACK *callback)(cl_mem, void *), void *data) {
+    return API_CALL(buffer, add_destructor(buffer, (destructor_function *)callback, data));
+}

@@ -1,0 +1,65 @@
+// The platform, and how the loader finds it.
+#include "core/platform.h"
+
+#include "api/call.h"
+#include "api/query.h"
+#include "api/version.h"
+#include "base/settings.h"
+
+#include <string.h>
+
+static const cl_name_version ICD_EXTENSION = {CL_MAKE_VERSION(1, 0, 0), "cl_khr_icd"};
+
+static cl_int list_platforms(cl_uint capacity, cl_platform_id *platforms, cl_uint *count) {
+    REQUIRE(capacity || !platforms, CL_INVALID_VALUE, "the list has room for no platform");
+    REQUIRE(platforms || count, CL_INVALID_VALUE, "both the list and the count are null");
+    if (platforms) platforms[0] = platform();
+    if (count) *count = 1;
+    return CL_SUCCESS;
+}
+
+cl_int clGetPlatformIDs(cl_uint capacity, cl_platform_id *platforms, cl_uint *count) {
+    return API_CALL(NULL, list_platforms(capacity, platforms, count));
+}
+
+cl_int clIcdGetPlatformIDsKHR(cl_uint capacity, cl_platform_id *platforms, cl_uint *count) {
+    return API_CALL(NULL, list_platforms(capacity, platforms, count));
+}
+
+static cl_int platform_info(cl_platform_id handle, const struct query *query) {
+    TRY(check_platform(handle));
+    const char *name = settings()->platform_name, *vendor = settings()->platform_vendor;
+    switch (query->name) {
+    case CL_PLATFORM_PROFILE: return answer_string(query, OPENCL_PROFILE);
+    case CL_PLATFORM_VERSION: return answer_string(query, OPENCL_VERSION_TEXT);
+    case CL_PLATFORM_NUMERIC_VERSION: return answer_uint(query, OPENCL_VERSION);
+    case CL_PLATFORM_NAME: return answer_string(query, name ? name : "Weft");
+    case CL_PLATFORM_VENDOR: return answer_string(query, vendor ? vendor : "The Weft project");
+    case CL_PLATFORM_EXTENSIONS: return answer_string(query, ICD_EXTENSION.name);
+    case CL_PLATFORM_EXTENSIONS_WITH_VERSION: return answer(query, &ICD_EXTENSION, sizeof ICD_EXTENSION);
+    case CL_PLATFORM_HOST_TIMER_RESOLUTION: return answer_ulong(query, 1);
+    case CL_PLATFORM_ICD_SUFFIX_KHR: return answer_string(query, "WEFT");
+    default: return unknown_query(query);
+    }
+}
+
+cl_int clGetPlatformInfo(cl_platform_id handle, cl_platform_info name, size_t capacity, void *value, size_t *size) {
+    return API_CALL(handle, platform_info(handle, &(struct query){name, capacity, value, size}));
+}
+
+void *clGetExtensionFunctionAddress(const char *name) {
+    return name && !strcmp(name, "clIcdGetPlatformIDsKHR") ? (void *)clIcdGetPlatformIDsKHR : NULL;
+}
+
+void *clGetExtensionFunctionAddressForPlatform(cl_platform_id handle, const char *name) {
+    return object_is(handle, OBJECT_PLATFORM) ? clGetExtensionFunctionAddress(name) : NULL;
+}
+
+// Unloading is a hint, and the compiler is part of the library.
+static cl_int unload_compiler(cl_platform_id handle) {
+    REQUIRE_HANDLE(handle, OBJECT_PLATFORM);
+    return CL_SUCCESS;
+}
+
+cl_int clUnloadPlatformCompiler(cl_platform_id handle) { return API_CALL(handle, unload_compiler(handle)); }
+cl_int clUnloadCompiler(void) { return API_CALL(NULL, unload_compiler(platform())); }

@@ -1,0 +1,123 @@
+// Command queues.
+#include "core/queue.h"
+
+#include "api/call.h"
+#include "api/query.h"
+
+#include <string.h>
+
+#define HOST_PROPERTIES ((cl_bitfield)(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE))
+#define DEVICE_PROPERTIES ((cl_bitfield)(CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT))
+
+static cl_int check_properties(cl_command_queue_properties properties) {
+    REQUIRE(!(properties & ~(HOST_PROPERTIES | DEVICE_PROPERTIES)), CL_INVALID_VALUE, "unknown queue properties %#lx",
+            properties);
+    if (!(properties & DEVICE_PROPERTIES)) return CL_SUCCESS;
+    REQUIRE((properties & CL_QUEUE_ON_DEVICE) && (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE),
+            CL_INVALID_VALUE, "a queue on the device needs CL_QUEUE_ON_DEVICE and out-of-order execution");
+    return FAIL(CL_INVALID_QUEUE_PROPERTIES, "queues on the device are not supported");
+}
+
+static cl_int create_queue(cl_context context, cl_device_id device, cl_command_queue_properties properties,
+                           cl_command_queue *queue) {
+    REQUIRE_HANDLE(context, OBJECT_CONTEXT);
+    TRY(check_context_device(context, device));
+    TRY(check_properties(properties));
+    return queue_create(context, device, properties, queue);
+}
+
+cl_command_queue clCreateCommandQueue(cl_context context, cl_device_id device, cl_command_queue_properties properties,
+                                      cl_int *status) {
+    cl_command_queue queue = NULL;
+    store_status(status, API_CALL(context, create_queue(context, device, properties, &queue)));
+    return queue;
+}
+
+// Finds the bit field in a list, and the list's length without its terminator.
+static cl_int read_property_list(const cl_queue_properties *list, cl_command_queue_properties *properties,
+                                 size_t *length) {
+    bool has_properties = false, has_size = false;
+    for (; list[*length]; *length += 2) {
+        cl_queue_properties name = list[*length];
+        REQUIRE(name == CL_QUEUE_PROPERTIES || name == CL_QUEUE_SIZE, CL_INVALID_VALUE, "unknown queue property %#lx",
+                name);
+        bool *is_given = name == CL_QUEUE_SIZE ? &has_size : &has_properties;
+        REQUIRE(!*is_given, CL_INVALID_VALUE, "queue property %#lx is given twice", name);
+        *is_given = true;
+        if (name == CL_QUEUE_PROPERTIES) *properties = list[*length + 1];
+    }
+    REQUIRE(!has_size || (*properties & CL_QUEUE_ON_DEVICE), CL_INVALID_VALUE, "only a queue on the device has a size");
+    return CL_SUCCESS;
+}
+
+static cl_int create_queue_from_list(cl_context context, cl_device_id device, const cl_queue_properties *list,
+                                     cl_command_queue *queue) {
+    if (!list) return create_queue(context, device, 0, queue);
+    cl_command_queue_properties properties = 0;
+    size_t length = 0;
+    TRY(read_property_list(list, &properties, &length));
+    TRY(create_queue(context, device, properties, queue));
+    (*queue)->property_length = length + 1;
+    memcpy((*queue)->property_list, list, (length + 1) * sizeof *list);
+    return CL_SUCCESS;
+}
+
+cl_command_queue clCreateCommandQueueWithProperties(cl_context context, cl_device_id device,
+                                                    const cl_queue_properties *list, cl_int *status) {
+    cl_command_queue queue = NULL;
+    store_status(status, API_CALL(context, create_queue_from_list(context, device, list, &queue)));
+    return queue;
+}
+
+cl_int clRetainCommandQueue(cl_command_queue queue) { return API_CALL(queue, retain_checked(queue, OBJECT_QUEUE)); }
+cl_int clReleaseCommandQueue(cl_command_queue queue) { return API_CALL(queue, release_checked(queue, OBJECT_QUEUE)); }
+
+static cl_int queue_info(cl_command_queue queue, const struct query *query) {
+    REQUIRE_HANDLE(queue, OBJECT_QUEUE);
+    switch (query->name) {
+    case CL_QUEUE_CONTEXT: return answer_pointer(query, queue->context);
+    case CL_QUEUE_DEVICE: return answer_pointer(query, queue->device);
+    case CL_QUEUE_REFERENCE_COUNT: return answer_reference_count(query, &queue->object);
+    case CL_QUEUE_PROPERTIES: return answer_ulong(query, queue->properties);
+    case CL_QUEUE_PROPERTIES_ARRAY:
+        return answer(query, queue->property_list, queue->property_length * sizeof *queue->property_list);
+    case CL_QUEUE_DEVICE_DEFAULT: return answer_pointer(query, NULL);
+    case CL_QUEUE_SIZE: return FAIL(CL_INVALID_COMMAND_QUEUE, "only a queue on the device has a size");
+    default: return unknown_query(query);
+    }
+}
+
+cl_int clGetCommandQueueInfo(cl_command_queue queue, cl_command_queue_info name, size_t capacity, void *value,
+                             size_t *size) {
+    return API_CALL(queue, queue_info(queue, &(struct query){name, capacity, value, size}));
+}
+
+static cl_int set_property(cl_command_queue queue, cl_command_queue_properties properties, bool enable,
+                           cl_command_queue_properties *old) {
+    REQUIRE_HANDLE(queue, OBJECT_QUEUE);
+    TRY(check_properties(properties));
+    if (old) *old = queue->properties;
+    REQUIRE((queue->properties & properties) == (enable ? properties : 0), CL_INVALID_OPERATION,
+            "the properties of a queue cannot change");
+    return CL_SUCCESS;
+}
+
+cl_int clSetCommandQueueProperty(cl_command_queue queue, cl_command_queue_properties properties, cl_bool enable,
+                                 cl_command_queue_properties *old) {
+    return API_CALL(queue, set_property(queue, properties, enable, old));
+}
+
+// Commands are submitted as soon as they are ready.
+static cl_int flush(cl_command_queue queue) {
+    REQUIRE_HANDLE(queue, OBJECT_QUEUE);
+    return CL_SUCCESS;
+}
+
+cl_int clFlush(cl_command_queue queue) { return API_CALL(queue, flush(queue)); }
+
+static cl_int finish(cl_command_queue queue) {
+    REQUIRE_HANDLE(queue, OBJECT_QUEUE);
+    return queue_finish(queue);
+}
+
+cl_int clFinish(cl_command_queue queue) { return API_CALL(queue, finish(queue)); }

@@ -1,0 +1,209 @@
+// The commands on buffers: reads, writes, copies, fills, maps and migration.
+#include "api/region.h"
+#include "api/request.h"
+
+enum host_access { HOST_READS = 1, HOST_WRITES = 2 };
+enum { MAX_PATTERN_SIZE = sizeof(cl_long16) };
+
+static cl_int check_buffer_request(const struct request *request, cl_mem buffer) {
+    TRY(check_request(request));
+    return check_buffer(request->queue->context, buffer);
+}
+
+static cl_int check_host_access(cl_mem buffer, unsigned access) {
+    REQUIRE(!(access & HOST_READS) || !(buffer->flags & (CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_NO_ACCESS)),
+            CL_INVALID_OPERATION, "the buffer's flags forbid the host to read it");
+    REQUIRE(!(access & HOST_WRITES) || !(buffer->flags & (CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS)),
+            CL_INVALID_OPERATION, "the buffer's flags forbid the host to write it");
+    return CL_SUCCESS;
+}
+
+// A plain transfer is a rectangle of one row.
+static struct copy_side one_row(cl_mem buffer, void *host, size_t offset, size_t size) {
+    return (struct copy_side){buffer, host, offset, max_size(size, 1), max_size(size, 1)};
+}
+
+// ---- Reads and writes ----
+
+static cl_int check_host_transfer(const struct request *request, enum host_access access, cl_mem buffer,
+                                  const void *host) {
+    TRY(check_buffer_request(request, buffer));
+    REQUIRE(host, CL_INVALID_VALUE, "the host pointer is null");
+    return check_host_access(buffer, access);
+}
+
+static cl_int transfer(const struct request *request, enum host_access access, const struct copy_side *buffer,
+                       const struct copy_side *host, const size_t region[3]) {
+    if (access == HOST_READS) return enqueue_copy(request, host, buffer, region);
+    return enqueue_copy(request, buffer, host, region);
+}
+
+static cl_int transfer_range(const struct request *request, enum host_access access, cl_mem buffer, size_t offset,
+                             size_t size, void *host) {
+    TRY(check_host_transfer(request, access, buffer, host));
+    TRY(check_range(buffer, offset, size));
+    struct copy_side buffer_side = one_row(buffer, NULL, offset, size), host_side = one_row(NULL, host, 0, size);
+    return transfer(request, access, &buffer_side, &host_side, (size_t[3]){size, 1, 1});
+}
+
+cl_int clEnqueueReadBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset, size_t size,
+                           void *host, cl_uint wait_count, const cl_event *waits, cl_event *event) {
+    struct request request = {queue, CL_COMMAND_READ_BUFFER, waits, wait_count, blocking, event};
+    return API_CALL(queue, transfer_range(&request, HOST_READS, buffer, offset, size, host));
+}
+
+cl_int clEnqueueWriteBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset, size_t size,
+                            const void *host, cl_uint wait_count, const cl_event *waits, cl_event *event) {
+    struct request request = {queue, CL_COMMAND_WRITE_BUFFER, waits, wait_count, blocking, event};
+    return API_CALL(queue, transfer_range(&request, HOST_WRITES, buffer, offset, size, (void *)host));
+}
+
+static cl_int transfer_rectangle(const struct request *request, enum host_access access, const struct rectangle *buffer,
+                                 const struct rectangle *host, const size_t region[3]) {
+    TRY(check_host_transfer(request, access, buffer->buffer, host->host));
+    struct copy_side buffer_side, host_side;
+    TRY(locate_rectangle(buffer, region, &buffer_side));
+    TRY(locate_rectangle(host, region, &host_side));
+    return transfer(request, access, &buffer_side, &host_side, region);
+}
+
+cl_int clEnqueueReadBufferRect(cl_command_queue queue, cl_mem buffer, cl_bool blocking, const size_t *buffer_origin,
+                               const size_t *host_origin, const size_t *region, size_t buffer_row_pitch,
+                               size_t buffer_slice_pitch, size_t host_row_pitch, size_t host_slice_pitch, void *host,
+                               cl_uint wait_count, const cl_event *waits, cl_event *event) {
+    struct request request = {queue, CL_COMMAND_READ_BUFFER_RECT, waits, wait_count, blocking, event};
+    struct rectangle in_buffer = {buffer, NULL, buffer_origin, buffer_row_pitch, buffer_slice_pitch};
+    struct rectangle in_host = {NULL, host, host_origin, host_row_pitch, host_slice_pitch};
+    return API_CALL(queue, transfer_rectangle(&request, HOST_READS, &in_buffer, &in_host, region));
+}
+
+cl_int clEnqueueWriteBufferRect(cl_command_queue queue, cl_mem buffer, cl_bool blocking, const size_t *buffer_origin,
+                                const size_t *host_origin, const size_t *region, size_t buffer_row_pitch,
+                                size_t buffer_slice_pitch, size_t host_row_pitch, size_t host_slice_pitch,
+                                const void *host, cl_uint wait_count, const cl_event *waits, cl_event *event) {
+    struct request request = {queue, CL_COMMAND_WRITE_BUFFER_RECT, waits, wait_count, blocking, event};
+    struct rectangle in_buffer = {buffer, NULL, buffer_origin, buffer_row_pitch, buffer_slice_pitch};
+    struct rectangle in_host = {NULL, (void *)host, host_origin, host_row_pitch, host_slice_pitch};
+    return API_CALL(queue, transfer_rectangle(&request, HOST_WRITES, &in_buffer, &in_host, region));
+}
+
+// ---- Copies ----
+
+static cl_int copy(const struct request *request, const struct copy_side *to, const struct copy_side *from,
+                   const size_t region[3]) {
+    REQUIRE(!sides_overlap(to, from, region), CL_MEM_COPY_OVERLAP, "the source and the destination overlap");
+    return enqueue_copy(request, to, from, region);
+}
+
+static cl_int copy_range(const struct request *request, struct copy_side to, struct copy_side from, size_t size) {
+    TRY(check_buffer_request(request, from.buffer));
+    TRY(check_buffer(request->queue->context, to.buffer));
+    TRY(check_range(from.buffer, from.offset, size));
+    TRY(check_range(to.buffer, to.offset, size));
+    return copy(request, &to, &from, (size_t[3]){size, 1, 1});
+}
+
+cl_int clEnqueueCopyBuffer(cl_command_queue queue, cl_mem source, cl_mem destination, size_t source_offset,
+                           size_t destination_offset, size_t size, cl_uint wait_count, const cl_event *waits,
+                           cl_event *event) {
+    struct request request = {queue, CL_COMMAND_COPY_BUFFER, waits, wait_count, false, event};
+    struct copy_side from = one_row(source, NULL, source_offset, size);
+    struct copy_side to = one_row(destination, NULL, destination_offset, size);
+    return API_CALL(queue, copy_range(&request, to, from, size));
+}
+
+static cl_int copy_rectangle(const struct request *request, const struct rectangle *destination,
+                             const struct rectangle *source, const size_t region[3]) {
+    TRY(check_buffer_request(request, source->buffer));
+    TRY(check_buffer(request->queue->context, destination->buffer));
+    struct copy_side to, from;
+    TRY(locate_rectangle(source, region, &from));
+    TRY(locate_rectangle(destination, region, &to));
+    REQUIRE(to.buffer != from.buffer || (to.row_pitch == from.row_pitch && to.slice_pitch == from.slice_pitch),
+            CL_INVALID_VALUE, "a copy within one buffer needs the same pitches on both sides");
+    return copy(request, &to, &from, region);
+}
+
+cl_int clEnqueueCopyBufferRect(cl_command_queue queue, cl_mem source, cl_mem destination, const size_t *source_origin,
+                               const size_t *destination_origin, const size_t *region, size_t source_row_pitch,
+                               size_t source_slice_pitch, size_t destination_row_pitch, size_t destination_slice_pitch,
+                               cl_uint wait_count, const cl_event *waits, cl_event *event) {
+    struct request request = {queue, CL_COMMAND_COPY_BUFFER_RECT, waits, wait_count, false, event};
+    struct rectangle from = {source, NULL, source_origin, source_row_pitch, source_slice_pitch};
+    struct rectangle to = {destination, NULL, destination_origin, destination_row_pitch, destination_slice_pitch};
+    return API_CALL(queue, copy_rectangle(&request, &to, &from, region));
+}
+
+// ---- Fills ----
+
+static cl_int fill(const struct request *request, cl_mem buffer, const void *pattern, size_t pattern_size,
+                   size_t offset, size_t size) {
+    TRY(check_buffer_request(request, buffer));
+    TRY(check_range(buffer, offset, size));
+    REQUIRE(pattern, CL_INVALID_VALUE, "the pattern is null");
+    REQUIRE(is_power_of_two(pattern_size) && pattern_size <= MAX_PATTERN_SIZE, CL_INVALID_VALUE,
+            "the pattern's size %zu is not a power of two up to %d", pattern_size, MAX_PATTERN_SIZE);
+    REQUIRE(offset % pattern_size == 0 && size % pattern_size == 0, CL_INVALID_VALUE,
+            "the offset %zu and the size %zu must be multiples of the pattern's size %zu", offset, size, pattern_size);
+    return enqueue_fill(request, buffer, pattern, pattern_size, offset, size);
+}
+
+cl_int clEnqueueFillBuffer(cl_command_queue queue, cl_mem buffer, const void *pattern, size_t pattern_size,
+                           size_t offset, size_t size, cl_uint wait_count, const cl_event *waits, cl_event *event) {
+    struct request request = {queue, CL_COMMAND_FILL_BUFFER, waits, wait_count, false, event};
+    return API_CALL(queue, fill(&request, buffer, pattern, pattern_size, offset, size));
+}
+
+// ---- Maps ----
+
+static cl_int map(const struct request *request, cl_mem buffer, cl_map_flags flags, size_t offset, size_t size,
+                  void **pointer) {
+    const cl_map_flags read_write = CL_MAP_READ | CL_MAP_WRITE;
+    TRY(check_buffer_request(request, buffer));
+    TRY(check_range(buffer, offset, size));
+    REQUIRE(size, CL_INVALID_VALUE, "the range is empty");
+    REQUIRE(!(flags & ~read_write) || flags == CL_MAP_WRITE_INVALIDATE_REGION, CL_INVALID_VALUE,
+            "the map flags %#lx are unknown or exclude each other", flags);
+    TRY(check_host_access(buffer, (flags & CL_MAP_READ ? HOST_READS : 0) | (flags & ~CL_MAP_READ ? HOST_WRITES : 0)));
+    // The specification gives no flags no meaning, so assume the most.
+    return enqueue_map(request, buffer, flags ? flags : read_write, offset, size, pointer);
+}
+
+void *clEnqueueMapBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, cl_map_flags flags, size_t offset,
+                         size_t size, cl_uint wait_count, const cl_event *waits, cl_event *event, cl_int *status) {
+    struct request request = {queue, CL_COMMAND_MAP_BUFFER, waits, wait_count, blocking, event};
+    void *pointer = NULL;
+    cl_int result = API_CALL(queue, map(&request, buffer, flags, offset, size, &pointer));
+    store_status(status, result);
+    return result == CL_SUCCESS ? pointer : NULL;
+}
+
+static cl_int unmap(const struct request *request, cl_mem buffer, void *pointer) {
+    TRY(check_buffer_request(request, buffer));
+    return enqueue_unmap(request, buffer, pointer);
+}
+
+cl_int clEnqueueUnmapMemObject(cl_command_queue queue, cl_mem buffer, void *pointer, cl_uint wait_count,
+                               const cl_event *waits, cl_event *event) {
+    struct request request = {queue, CL_COMMAND_UNMAP_MEM_OBJECT, waits, wait_count, false, event};
+    return API_CALL(queue, unmap(&request, buffer, pointer));
+}
+
+// ---- Migration ----
+
+static cl_int migrate(const struct request *request, const cl_mem *buffers, cl_uint count,
+                      cl_mem_migration_flags flags) {
+    const cl_mem_migration_flags known = CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
+    TRY(check_request(request));
+    REQUIRE(buffers && count, CL_INVALID_VALUE, "the list of buffers is empty");
+    for (cl_uint i = 0; i < count; i++) TRY(check_buffer(request->queue->context, buffers[i]));
+    REQUIRE(!(flags & ~known), CL_INVALID_VALUE, "unknown migration flags in %#lx", flags);
+    return enqueue_migrate(request, buffers, count, flags);
+}
+
+cl_int clEnqueueMigrateMemObjects(cl_command_queue queue, cl_uint count, const cl_mem *buffers,
+                                  cl_mem_migration_flags flags, cl_uint wait_count, const cl_event *waits,
+                                  cl_event *event) {
+    struct request request = {queue, CL_COMMAND_MIGRATE_MEM_OBJECTS, waits, wait_count, false, event};
+    return API_CALL(queue, migrate(&request, buffers, count, flags));
+}
