@@ -1,4 +1,5 @@
 #include "support/support.h"
+#include "support/runtime.h"
 
 #include <limits.h>
 #include <pthread.h>
@@ -10,6 +11,8 @@ cl_platform_id platform;
 cl_device_id device;
 cl_context context;
 cl_command_queue queue;
+const cl_device_id *context_devices;
+cl_uint context_device_count;
 
 // Tests may call the helpers from several threads, and the driver reports from its own.
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -21,6 +24,7 @@ static struct owned {
     cl_program program;
     cl_mem buffer;
     cl_command_queue queue;
+    cl_event event;
     struct owned *next;
 } *owned_objects;
 
@@ -34,6 +38,11 @@ static void own(struct owned object) {
     pthread_mutex_unlock(&lock);
 }
 
+cl_event owned_event(cl_event event) {
+    own((struct owned){.event = event});
+    return event;
+}
+
 static void release_owned(void) {
     while (owned_objects) {
         struct owned object = *owned_objects;
@@ -42,6 +51,7 @@ static void release_owned(void) {
         if (object.kernel) assert_ok(clReleaseKernel(object.kernel));
         if (object.program) assert_ok(clReleaseProgram(object.program));
         if (object.buffer) assert_ok(clReleaseMemObject(object.buffer));
+        if (object.event) assert_ok(clReleaseEvent(object.event));
         if (object.queue) assert_ok(clReleaseCommandQueue(object.queue));
     }
 }
@@ -119,22 +129,35 @@ cl_kernel build_kernel(const char *source) { return kernel_from(build_program(so
 
 // ---- Buffers and queues ----
 
-cl_mem make_buffer(size_t size, const void *content) {
+cl_mem make_flagged_buffer(cl_mem_flags flags, size_t size, void *host) {
     cl_int error;
-    cl_mem_flags flags = CL_MEM_READ_WRITE | (content ? CL_MEM_COPY_HOST_PTR : 0);
-    cl_mem buffer = clCreateBuffer(context, flags, size, (void *)content, &error);
+    cl_mem buffer = clCreateBuffer(context, flags, size, host, &error);
     assert_ok(error);
     own((struct owned){.buffer = buffer});
     return buffer;
 }
 
-cl_command_queue make_queue(cl_command_queue_properties properties) {
+cl_mem make_buffer(size_t size, const void *content) {
+    return make_flagged_buffer(CL_MEM_READ_WRITE | (content ? CL_MEM_COPY_HOST_PTR : 0), size, (void *)content);
+}
+
+cl_mem make_buffer_part(cl_mem parent, size_t origin, size_t size) {
     cl_int error;
-    cl_command_queue created = clCreateCommandQueue(context, device, properties, &error);
+    cl_mem part = clCreateSubBuffer(parent, 0, CL_BUFFER_CREATE_TYPE_REGION, &(cl_buffer_region){origin, size}, &error);
+    assert_ok(error);
+    own((struct owned){.buffer = part});
+    return part;
+}
+
+cl_command_queue make_queue_on(cl_device_id on, cl_command_queue_properties properties) {
+    cl_int error;
+    cl_command_queue created = clCreateCommandQueue(context, on, properties, &error);
     assert_ok(error);
     own((struct owned){.queue = created});
     return created;
 }
+
+cl_command_queue make_queue(cl_command_queue_properties properties) { return make_queue_on(device, properties); }
 
 void read_buffer(cl_mem buffer, void *content, size_t size) {
     assert_ok(clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, size, content, 0, NULL, NULL));
@@ -160,7 +183,7 @@ static int set_up(void **state) {
     (void)state;
     keep_reason("", NULL, 0, NULL);
     cl_int error;
-    context = clCreateContext(NULL, 1, &device, keep_reason, NULL, &error);
+    context = clCreateContext(NULL, context_device_count, context_devices, keep_reason, NULL, &error);
     assert_ok(error);
     queue = make_queue(0);
     return 0;
@@ -189,35 +212,50 @@ static cl_device_type wanted_type(void) {
     return strcmp(wanted, "gpu") ? 0 : CL_DEVICE_TYPE_GPU;
 }
 
-static int run_on_device(const struct CMUnitTest *tests, size_t count) {
-    char name[256];
-    if (clGetDeviceInfo(device, CL_DEVICE_NAME, sizeof name, name, NULL)) return 1;
-    printf("[  DEVICE  ] %s\n", name);
+static int run_in_context(const cl_device_id *devices, cl_uint device_count, const struct CMUnitTest *tests,
+                          size_t count) {
+    context_devices = devices;
+    context_device_count = device_count;
+    device = devices[0];
+    for (cl_uint i = 0; i < device_count; i++) {
+        char name[256];
+        assert_ok(clGetDeviceInfo(devices[i], CL_DEVICE_NAME, sizeof name, name, NULL));
+        print_message("[  DEVICE  ] %s\n", name);
+    }
     struct CMUnitTest wrapped[count];
     for (size_t i = 0; i < count; i++) {
         wrapped[i] = tests[i];
         wrapped[i].setup_func = set_up;
         wrapped[i].teardown_func = tear_down;
     }
-    return _cmocka_run_group_tests(name, wrapped, count, NULL, NULL);
+    return _cmocka_run_group_tests("tests", wrapped, count, NULL, NULL);
+}
+
+// Selects the tests, and returns the number of devices to run them on. It ends the program if there is none.
+static cl_uint start(cl_device_id devices[MAX_DEVICES], int argc, char **argv) {
+    if (!find_weft()) {
+        fprintf(stderr, "the first OpenCL platform is not Weft: set OCL_ICD_VENDORS to the build's vendors folder\n");
+        exit(EXIT_FAILURE);
+    }
+    cl_uint count;
+    if (clGetDeviceIDs(platform, wanted_type(), MAX_DEVICES, devices, &count)) {
+        fprintf(stderr, "no device matches WEFT_TEST_DEVICE, which may be cpu or gpu\n");
+        exit(EXIT_FAILURE);
+    }
+    if (argc > 1) cmocka_set_test_filter(argv[1]);
+    return min_size(count, MAX_DEVICES);
 }
 
 int run_on_each_device(const struct CMUnitTest *tests, size_t count, int argc, char **argv) {
-    if (!find_weft()) {
-        fprintf(stderr, "the first OpenCL platform is not Weft: set OCL_ICD_VENDORS to the build's vendors folder\n");
-        return EXIT_FAILURE;
-    }
     cl_device_id devices[MAX_DEVICES];
-    cl_uint device_count;
-    if (clGetDeviceIDs(platform, wanted_type(), MAX_DEVICES, devices, &device_count)) {
-        fprintf(stderr, "no device matches WEFT_TEST_DEVICE, which may be cpu or gpu\n");
-        return EXIT_FAILURE;
-    }
-    if (argc > 1) cmocka_set_test_filter(argv[1]);
+    cl_uint device_count = start(devices, argc, argv);
     int failures = 0;
-    for (size_t i = 0; i < min_size(device_count, MAX_DEVICES); i++) {
-        device = devices[i];
-        failures += run_on_device(tests, count);
-    }
+    for (cl_uint i = 0; i < device_count; i++) failures += run_in_context(&devices[i], 1, tests, count);
     return failures ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+int run_on_all_devices(const struct CMUnitTest *tests, size_t count, int argc, char **argv) {
+    cl_device_id devices[MAX_DEVICES];
+    cl_uint device_count = start(devices, argc, argv);
+    return run_in_context(devices, device_count, tests, count) ? EXIT_FAILURE : EXIT_SUCCESS;
 }
