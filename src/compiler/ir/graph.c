@@ -1,0 +1,97 @@
+// Numbers blocks in reverse post-order by a depth-first search (Cooper, Harvey and Kennedy, "A Simple, Fast Dominance
+// Algorithm", 2001, use the same order), and finds their predecessors.
+#include "compiler/ir/graph.h"
+
+#include "compiler/llvm.h"
+
+#include <stdlib.h>
+
+static struct node *search(struct graph *graph, LLVMBasicBlockRef block, struct vector *post_order) {
+    struct node *node = node_of_block(graph, block);
+    if (node) return node;
+    node = job_allocate(graph->job, 1, sizeof *node);
+    node->block = block;
+    map_put(&graph->by_block, block, node);
+
+    // Backwards, so that the reversed order has "then" before "else".
+    LLVMValueRef terminator = LLVMGetBasicBlockTerminator(block);
+    for (unsigned i = LLVMGetNumSuccessors(terminator); i-- > 0;) {
+        struct node *successor = search(graph, LLVMGetSuccessor(terminator, i), post_order);
+        vector_push(graph->job, &node->successors, successor);
+        vector_push(graph->job, &successor->predecessors, node);
+    }
+    vector_push(graph->job, post_order, node);
+    return node;
+}
+
+struct graph *graph_create(struct job *job, LLVMValueRef function) {
+    struct graph *graph = job_allocate(job, 1, sizeof *graph);
+    *graph = (struct graph){.job = job, .by_block = {job}};
+    struct vector post_order = {0};
+    search(graph, LLVMGetEntryBasicBlock(function), &post_order);
+    for (struct node *node; (node = vector_pop(&post_order));) {
+        node->index = graph->nodes.count;
+        vector_push(job, &graph->nodes, node);
+    }
+    return graph;
+}
+
+struct node *node_of_block(const struct graph *graph, LLVMBasicBlockRef block) {
+    return map_get(&graph->by_block, block);
+}
+
+struct node *node_of_instruction(const struct graph *graph, LLVMValueRef instruction) {
+    return node_of_block(graph, LLVMGetInstructionParent(instruction));
+}
+
+bool graph_has_cycle(const struct graph *graph) {
+    FOR_EACH_IN (struct node *, node, graph->nodes)
+        FOR_EACH_IN (struct node *, successor, node->successors)
+            if (successor->index <= node->index) return true;
+    return false;
+}
+
+struct node_set node_set_create(const struct graph *graph) {
+    return (struct node_set){.job = graph->job, .has = job_allocate(graph->job, graph->nodes.count, sizeof(bool))};
+}
+
+void node_set_add(struct node_set *set, struct node *node) {
+    if (set->has[node->index]) return;
+    set->has[node->index] = true;
+    vector_push(set->job, &set->members, node);
+}
+
+void node_set_add_all(struct node_set *set, const struct vector *nodes) {
+    FOR_EACH_IN (struct node *, node, *nodes) node_set_add(set, node);
+}
+
+void node_set_clear(struct node_set *set) {
+    for (struct node *node; (node = vector_pop(&set->members));) set->has[node->index] = false;
+}
+
+static int compare_indices(const void *a, const void *b) {
+    const struct node *left = *(void *const *)a, *right = *(void *const *)b;
+    return (left->index > right->index) - (left->index < right->index);
+}
+
+void node_set_sort(struct node_set *set) {
+    if (set->members.count) qsort(set->members.items, set->members.count, sizeof(void *), compare_indices);
+}
+
+// It is the head that moves because the phis of the successors, which name the old block, cannot be changed.
+void split_block_after(struct job *job, LLVMValueRef last) {
+    LLVMBasicBlockRef tail = LLVMGetInstructionParent(last);
+    LLVMBasicBlockRef head = LLVMInsertBasicBlockInContext(job->context, tail, "");
+    for (LLVMUseRef use; (use = LLVMGetFirstUse(LLVMBasicBlockAsValue(tail)));) {
+        LLVMValueRef jump = LLVMGetUser(use);
+        for (unsigned i = 0; i < LLVMGetNumSuccessors(jump); i++)
+            if (LLVMGetSuccessor(jump, i) == tail) LLVMSetSuccessor(jump, i, head);
+    }
+    LLVMPositionBuilderAtEnd(job->builder, head);
+    FOR_EACH_INSTRUCTION (instruction, tail) {
+        LLVMInstructionRemoveFromParent(instruction);
+        LLVMInsertIntoBuilder(job->builder, instruction);
+        if (instruction == last) break;
+    }
+    LLVMBuildBr(job->builder, tail);
+}
