@@ -1,0 +1,12 @@
+// The library routines that LLVM's x86 back end calls for what a processor has no instruction for.
+#pragma once
+
+#include "base/common.h"
+
+struct routine {
+    const char *name;
+    void *address;
+};
+
+extern const struct routine ROUTINES[];
+extern const size_t ROUTINE_COUNT;

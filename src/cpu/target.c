@@ -1,0 +1,71 @@
+// Chooses the processor that code is generated for.
+#include "base/log.h"
+#include "base/settings.h"
+#include "cpu/load.h"
+
+#include <llvm-c/TargetMachine.h>
+#include <pthread.h>
+#include <string.h>
+
+// The levels of the x86-64 psABI.
+#define V1_FEATURES "+cmov,+cx8,+fxsr,+mmx,+sse,+sse2"
+#define V2_FEATURES V1_FEATURES ",+cx16,+sahf,+popcnt,+sse3,+ssse3,+sse4.1,+sse4.2"
+#define V3_FEATURES V2_FEATURES ",+avx,+avx2,+bmi,+bmi2,+f16c,+fma,+lzcnt,+movbe,+xsave"
+#define V4_FEATURES V3_FEATURES ",+avx512f,+avx512bw,+avx512cd,+avx512dq,+avx512vl"
+
+static const struct processor {
+    const char *name, *features;
+} LEVELS[] = {
+    {"x86-64", V1_FEATURES},
+    {"x86-64-v2", V2_FEATURES},
+    {"x86-64-v3", V3_FEATURES},
+    {"x86-64-v4", V4_FEATURES},
+};
+
+static struct processor host;
+static const struct processor *chosen = &host;
+
+// Features are separated by commas. Returns the one after the first, or the end of the string.
+static const char *next_feature(const char *features) {
+    features += strcspn(features, ",");
+    return *features ? features + 1 : features;
+}
+
+static bool host_has(const char *feature) {
+    size_t length = strcspn(feature, ",");
+    for (const char *present = host.features; *present; present = next_feature(present))
+        if (strcspn(present, ",") == length && !strncmp(present, feature, length)) return true;
+    return false;
+}
+
+static bool host_can_run(const struct processor *level) {
+    for (const char *feature = level->features; *feature; feature = next_feature(feature))
+        if (!host_has(feature)) return false;
+    return true;
+}
+
+static const struct processor *find_level(const char *name) {
+    for (size_t i = 0; i < COUNT_OF(LEVELS); i++)
+        if (!strcmp(LEVELS[i].name, name)) return &LEVELS[i];
+    return NULL;
+}
+
+static void choose_processor(void) {
+    host = (struct processor){LLVMGetHostCPUName(), LLVMGetHostCPUFeatures()};
+    const char *name = settings()->cpu_target;
+    if (!name) return;
+    const struct processor *level = find_level(name);
+    if (!level)
+        log_message(LOG_ERROR, "ignoring WEFT_CPU_TARGET=%s: not x86-64, x86-64-v2, x86-64-v3 or x86-64-v4", name);
+    else if (!host_can_run(level))
+        log_message(LOG_ERROR, "ignoring WEFT_CPU_TARGET=%s: this processor cannot run it", name);
+    else
+        chosen = level;
+}
+
+void host_target(struct target *target) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, choose_processor);
+    target->cpu = chosen->name;
+    target->cpu_features = chosen->features;
+}
