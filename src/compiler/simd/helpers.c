@@ -1,0 +1,139 @@
+// Layout of memory, and small pieces of IR that several steps build.
+#include "compiler/simd/simd.h"
+
+#include <llvm-c/Target.h>
+
+// Keeps every size that the runtime computes from ours far from overflowing.
+#define MAX_AREA_SIZE (4 * GIB)
+
+// ---- Functions ----
+
+void set_attribute(LLVMValueRef function, LLVMAttributeIndex index, const char *name, uint64_t value) {
+    LLVMContextRef context = LLVMGetValueContext(function);
+    LLVMAddAttributeAtIndex(function, index, LLVMCreateEnumAttribute(context, attribute_kind(name), value));
+}
+
+bool has_attribute(LLVMValueRef function, const char *name) {
+    return LLVMGetEnumAttributeAtIndex(function, LLVMAttributeFunctionIndex, attribute_kind(name));
+}
+
+static LLVMTypeRef parameter_type(const struct simd_kernel *kernel, enum parameter parameter) {
+    LLVMContextRef context = kernel->job->context;
+    if (parameter < PARAMETER_START) return LLVMPointerTypeInContext(context, ADDRESS_PRIVATE);
+    bool is_group_id = parameter >= PARAMETER_GROUP_ID && parameter < GROUP_PARAMETERS;
+    bool is_wide = parameter >= PARAMETER_ITEM || (is_group_id && !kernel->lowered->facts->small_range);
+    return LLVMIntTypeInContext(context, is_wide ? 64 : 32);
+}
+
+void describe_memory_parameters(struct simd_kernel *kernel, LLVMValueRef function) {
+    size_t block_size = kernel->lowered->description->block_size;
+    if (block_size) set_attribute(function, 1 + PARAMETER_ARGUMENTS, "dereferenceable", block_size);
+    set_attribute(function, 1 + PARAMETER_ARGUMENTS, "align", 128);
+    set_attribute(function, 1 + PARAMETER_ARGUMENTS, "readonly", 0);
+    set_attribute(function, 1 + PARAMETER_INFO, "dereferenceable", sizeof(struct launch_info));
+    set_attribute(function, 1 + PARAMETER_INFO, "align", _Alignof(struct launch_info));
+    set_attribute(function, 1 + PARAMETER_INFO, "readonly", 0);
+    set_attribute(function, 1 + PARAMETER_GROUP_MEMORY, "align", LOCAL_ALIGNMENT);
+}
+
+LLVMValueRef add_function(struct simd_kernel *kernel, const char *name, unsigned count) {
+    struct job *job = kernel->job;
+    LLVMTypeRef parameters[ITEM_PARAMETERS];
+    for (unsigned i = 0; i < count; i++) parameters[i] = parameter_type(kernel, i);
+    LLVMTypeRef type = LLVMFunctionType(LLVMInt32TypeInContext(job->context), parameters, count, false);
+    LLVMValueRef function = LLVMAddFunction(job->module, name, type);
+    LLVMSetLinkage(function, LLVMInternalLinkage);
+    set_attribute(function, LLVMAttributeFunctionIndex, "nounwind", 0);
+    describe_memory_parameters(kernel, function);
+    LLVMPositionBuilderAtEnd(job->builder, append_block(job, function, "entry"));
+    return function;
+}
+
+// ---- Layout ----
+
+size_t type_size(struct job *job, LLVMTypeRef type) {
+    return LLVMABISizeOfType(LLVMGetModuleDataLayout(job->module), type);
+}
+
+size_t type_alignment(struct job *job, LLVMTypeRef type) {
+    return LLVMABIAlignmentOfType(LLVMGetModuleDataLayout(job->module), type);
+}
+
+static void check_size(struct job *job, size_t size) {
+    if (size > MAX_AREA_SIZE) job_fail(job, NULL, "the kernel's variables take more than %zu GiB", MAX_AREA_SIZE / GIB);
+}
+
+size_t alloca_size(struct job *job, LLVMValueRef alloca) {
+    LLVMValueRef count = LLVMIsAConstantInt(LLVMGetOperand(alloca, 0));
+    if (!count || LLVMGetInstructionParent(alloca) != LLVMGetEntryBasicBlock(function_of(alloca)))
+        job_fail(job, NULL, "private memory cannot be allocated while a kernel runs");
+    size_t size;
+    if (__builtin_mul_overflow(LLVMConstIntGetZExtValue(count), type_size(job, LLVMGetAllocatedType(alloca)), &size))
+        size = SIZE_MAX;
+    check_size(job, size);
+    return size;
+}
+
+size_t reserve(struct job *job, struct area *area, size_t size, size_t alignment) {
+    size_t offset = round_up(area->size, alignment);
+    area->size = offset + size;
+    area->alignment = max_size(area->alignment, alignment);
+    check_size(job, area->size);
+    return offset;
+}
+
+struct item_array reserve_item_array(struct simd_kernel *kernel, size_t size, size_t alignment) {
+    size_t stride = round_up(size, alignment);
+    return (struct item_array){reserve(kernel->job, &kernel->item_memory, stride, alignment), stride};
+}
+
+// ---- Instructions ----
+
+LLVMValueRef constant_i32(struct job *job, uint32_t value) {
+    return LLVMConstInt(LLVMInt32TypeInContext(job->context), value, false);
+}
+
+LLVMValueRef constant_i64(struct job *job, uint64_t value) {
+    return LLVMConstInt(LLVMInt64TypeInContext(job->context), value, false);
+}
+
+LLVMValueRef build_byte_offset(struct job *job, LLVMValueRef base, LLVMValueRef offset) {
+    return LLVMBuildGEP2(job->builder, LLVMInt8TypeInContext(job->context), base, &offset, 1, "");
+}
+
+LLVMValueRef build_item_address(struct job *job, const LLVMValueRef parameters[ITEM_PARAMETERS],
+                                struct item_array array) {
+    LLVMValueRef start =
+        LLVMBuildNUWMul(job->builder, parameters[PARAMETER_ITEM_COUNT], constant_i64(job, array.offset), "");
+    LLVMValueRef element =
+        LLVMBuildNUWMul(job->builder, parameters[PARAMETER_ITEM], constant_i64(job, array.stride), "");
+    return build_byte_offset(job, build_byte_offset(job, parameters[PARAMETER_ITEM_MEMORY], start), element);
+}
+
+static unsigned invariant_kind(LLVMContextRef context) {
+    static const char NAME[] = "invariant.load";
+    return LLVMGetMDKindIDInContext(context, NAME, sizeof NAME - 1);
+}
+
+void mark_invariant(struct job *job, LLVMValueRef load) {
+    LLVMValueRef empty = LLVMMetadataAsValue(job->context, LLVMMDNodeInContext2(job->context, NULL, 0));
+    LLVMSetMetadata(load, invariant_kind(job->context), empty);
+}
+
+bool is_pure(LLVMValueRef instruction) {
+    switch (LLVMGetInstructionOpcode(instruction)) {
+    case LLVMFNeg:
+    case LLVMICmp:
+    case LLVMFCmp:
+    case LLVMSelect:
+    case LLVMGetElementPtr:
+    case LLVMExtractElement:
+    case LLVMInsertElement:
+    case LLVMShuffleVector:
+    case LLVMExtractValue:
+    case LLVMInsertValue: return true;
+    case LLVMLoad: return LLVMGetMetadata(instruction, invariant_kind(LLVMGetValueContext(instruction)));
+    case LLVMCall: return called_function(instruction) && has_attribute(called_function(instruction), "speculatable");
+    default: return LLVMIsABinaryOperator(instruction) || LLVMIsACastInst(instruction);
+    }
+}

@@ -1,0 +1,81 @@
+// Makes the function of one work-item, which has the same parameters whatever the kernel: it reads the kernel's
+// arguments from their block, and its parameters stand in for the placeholders.
+#include "compiler/simd/simd.h"
+
+enum { MAX_LOCAL_SIZE = 4096 };
+
+static LLVMValueRef build_argument(struct simd_kernel *kernel, unsigned index) {
+    struct job *job = kernel->job;
+    const struct argument_description *argument = &kernel->lowered->description->arguments[index];
+    LLVMValueRef function = kernel->lowered->function;
+    LLVMTypeRef type = LLVMTypeOf(LLVMGetParam(function, index));
+    LLVMValueRef address =
+        build_byte_offset(job, LLVMGetParam(kernel->item, PARAMETER_ARGUMENTS), constant_i64(job, argument->offset));
+    // Inlining copies the struct, and instcombine removes the copy if the kernel only reads it.
+    if (LLVMGetEnumAttributeAtIndex(function, 1 + index, attribute_kind("byval"))) return address;
+
+    bool is_local = argument->kind == ARGUMENT_LOCAL;
+    LLVMValueRef value =
+        LLVMBuildLoad2(job->builder, is_local ? LLVMInt64TypeInContext(job->context) : type, address, "");
+    LLVMSetAlignment(value, 1);
+    mark_invariant(job, value);
+    if (!is_local) return value;
+    LLVMValueRef base =
+        LLVMBuildAddrSpaceCast(job->builder, LLVMGetParam(kernel->item, PARAMETER_DYNAMIC_LOCAL), type, "");
+    return build_byte_offset(job, base, value);
+}
+
+static void set_range(struct simd_kernel *kernel, enum parameter parameter, uint64_t end) {
+    uint64_t zero = 0;
+    LLVMAttributeRef range =
+        LLVMCreateConstantRangeAttribute(kernel->job->context, attribute_kind("range"), 32, &zero, &end);
+    LLVMAddAttributeAtIndex(kernel->item, 1 + parameter, range);
+    set_attribute(kernel->item, 1 + parameter, "noundef", 0);
+}
+
+static void describe_parameters(struct simd_kernel *kernel) {
+    const struct launch_facts *facts = kernel->lowered->facts;
+    set_attribute(kernel->item, 1 + PARAMETER_ARGUMENTS, "noalias", 0);
+    set_attribute(kernel->item, 1 + PARAMETER_INFO, "noalias", 0);
+    for (unsigned d = 0; d < 3; d++) {
+        set_range(kernel, PARAMETER_LOCAL_ID + d, facts->local_size[d] ? facts->local_size[d] : MAX_LOCAL_SIZE);
+        if (facts->small_range) set_range(kernel, PARAMETER_GROUP_ID + d, INT32_MAX);
+    }
+}
+
+void wrap_item(struct simd_kernel *kernel) {
+    struct job *job = kernel->job;
+    LLVMValueRef function = kernel->lowered->function;
+    kernel->item = add_function(kernel, "item", ITEM_PARAMETERS);
+    LLVMSetLinkage(kernel->item, LLVMExternalLinkage);
+    LLVMSetLinkage(function, LLVMInternalLinkage);
+    describe_parameters(kernel);
+
+    unsigned count = LLVMCountParams(function);
+    LLVMValueRef *arguments = job_allocate(job, count + 1, sizeof *arguments);
+    for (unsigned i = 0; i < count; i++) arguments[i] = build_argument(kernel, i);
+    LLVMBuildCall2(job->builder, LLVMGlobalGetValueType(function), function, arguments, count, "");
+    LLVMBuildRet(job->builder, constant_i32(job, NO_BARRIER));
+}
+
+// A placeholder with an operand stands for one of three parameters.
+static void bind(struct simd_kernel *kernel, const char *name, enum parameter first) {
+    LLVMValueRef placeholder = LLVMGetNamedFunction(kernel->job->module, name);
+    if (!placeholder) return;
+    FOR_EACH_USE (use, placeholder) {
+        LLVMValueRef call = LLVMGetUser(use);
+        unsigned dimension = LLVMGetNumArgOperands(call) ? LLVMConstIntGetZExtValue(LLVMGetOperand(call, 0)) : 0;
+        replace_instruction(call, LLVMGetParam(kernel->item, first + dimension));
+    }
+}
+
+void bind_placeholders(struct simd_kernel *kernel) {
+    bind(kernel, PLACEHOLDER_LOCAL_ID, PARAMETER_LOCAL_ID);
+    bind(kernel, PLACEHOLDER_GROUP_ID, PARAMETER_GROUP_ID);
+    bind(kernel, PLACEHOLDER_GROUP_ID_64, PARAMETER_GROUP_ID);
+    bind(kernel, PLACEHOLDER_LAUNCH_INFO, PARAMETER_INFO);
+
+    // Unrolling a loop of barriers would only multiply the regions.
+    LLVMValueRef barrier = LLVMGetNamedFunction(kernel->job->module, PLACEHOLDER_BARRIER);
+    if (barrier) set_attribute(barrier, LLVMAttributeFunctionIndex, "noduplicate", 0);
+}

@@ -1,0 +1,186 @@
+// Cuts the work-item at its barriers into region functions, as in Karrenberg and Hack, "Improving Performance of OpenCL
+// on CPUs" (2012). A region is everything that can be reached from a barrier without passing another, so regions may
+// overlap, and then each has its own copy of the blocks.
+//
+// Within a region a crossing value lives in a stack slot, which mem2reg removes. The slot is filled at the start and
+// wherever the value is defined, and saved at the exits if the region defines it.
+#include "compiler/ir/clone.h"
+#include "compiler/simd/simd.h"
+
+// Chains of conditional barriers overlap quadratically. Past this many times the item's size, plus the allowance in
+// instructions, one region serves all barriers instead.
+enum { MAX_GROWTH = 4, GROWTH_ALLOWANCE = 2000 };
+
+struct cutter {
+    struct cloner cloner;
+    struct simd_kernel *kernel;
+    LLVMValueRef parameters[ITEM_PARAMETERS];
+    struct map slots; // by crossing value, or by the item's alloca
+};
+
+// ---- Operands ----
+
+static LLVMValueRef slot_of(struct cutter *cutter, LLVMValueRef value) {
+    LLVMValueRef slot = map_get(&cutter->slots, value);
+    if (slot) return slot;
+    struct job *job = cutter->kernel->job;
+    LLVMBuilderRef builder = LLVMCreateBuilderInContext(job->context);
+    LLVMPositionBuilderAtEnd(builder, LLVMGetEntryBasicBlock(cutter->cloner.function));
+    if (LLVMIsAAllocaInst(value))
+        LLVMInsertIntoBuilder(builder, slot = LLVMInstructionClone(value));
+    else
+        slot = LLVMBuildAlloca(builder, LLVMTypeOf(value), "");
+    LLVMDisposeBuilder(builder);
+    map_put(&cutter->slots, value, slot);
+    return slot;
+}
+
+static LLVMValueRef read_slot(struct cutter *cutter, LLVMValueRef value) {
+    return LLVMBuildLoad2(cutter->kernel->job->builder, LLVMTypeOf(value), slot_of(cutter, value), "");
+}
+
+static LLVMValueRef own_parameter(const struct cutter *cutter, LLVMValueRef parameter) {
+    unsigned i = 0;
+    while (LLVMGetParam(cutter->kernel->item, i) != parameter) i++;
+    return cutter->parameters[i];
+}
+
+static LLVMValueRef translate(struct cloner *cloner, LLVMValueRef operand) {
+    struct cutter *cutter = CONTAINER_OF(cloner, struct cutter, cloner);
+    if (LLVMIsAArgument(operand)) return own_parameter(cutter, operand);
+    if (LLVMIsAAllocaInst(operand)) return slot_of(cutter, operand);
+    if (map_get(&cutter->kernel->crossings, operand)) return read_slot(cutter, operand);
+    return map_get(&cloner->copies, operand);
+}
+
+static void write_slots_at_definitions(struct cutter *cutter, const struct node *node) {
+    LLVMBuilderRef builder = cutter->kernel->job->builder;
+    FOR_EACH_INSTRUCTION (instruction, node->block) {
+        if (!map_get(&cutter->kernel->crossings, instruction)) continue;
+        LLVMValueRef copy = map_get(&cutter->cloner.copies, instruction);
+        LLVMValueRef next = LLVMGetNextInstruction(copy);
+        while (next && LLVMIsAPHINode(next)) next = LLVMGetNextInstruction(next);
+        LLVMPositionBuilder(builder, LLVMGetInstructionParent(copy), next);
+        LLVMBuildStore(builder, copy, slot_of(cutter, instruction));
+    }
+}
+
+// ---- Starts and exits ----
+
+static LLVMValueRef recompute(struct cutter *cutter, LLVMValueRef value) {
+    if (LLVMIsAArgument(value)) return own_parameter(cutter, value);
+    if (!LLVMIsAInstruction(value)) return value;
+    LLVMValueRef copy = LLVMInstructionClone(value);
+    for (int i = 0; i < LLVMGetNumOperands(copy); i++)
+        LLVMSetOperand(copy, i, recompute(cutter, LLVMGetOperand(copy, i)));
+    LLVMInsertIntoBuilder(cutter->kernel->job->builder, copy);
+    return copy;
+}
+
+static LLVMValueRef kept_address(struct cutter *cutter, const struct crossing *crossing, enum parameter uniforms) {
+    struct job *job = cutter->kernel->job;
+    if (crossing->how == KEPT_PER_ITEM) return build_item_address(job, cutter->parameters, crossing->array);
+    return build_byte_offset(job, cutter->parameters[uniforms], constant_i64(job, crossing->offset));
+}
+
+static LLVMValueRef restore(struct cutter *cutter, const struct crossing *crossing) {
+    if (crossing->how == RECOMPUTED) return recompute(cutter, crossing->value);
+    LLVMValueRef address = kept_address(cutter, crossing, PARAMETER_UNIFORMS_IN);
+    return LLVMBuildLoad2(cutter->kernel->job->builder, LLVMTypeOf(crossing->value), address, "");
+}
+
+static LLVMBasicBlockRef build_start(struct cutter *cutter, const struct barrier *start) {
+    struct job *job = cutter->kernel->job;
+    LLVMBasicBlockRef block = append_block(job, cutter->cloner.function, "start");
+    LLVMPositionBuilderAtEnd(job->builder, block);
+    FOR_EACH_IN (struct crossing *, crossing, start->live) {
+        LLVMValueRef slot = map_get(&cutter->slots, crossing->value);
+        if (slot) LLVMBuildStore(job->builder, restore(cutter, crossing), slot);
+    }
+    LLVMBuildBr(job->builder, map_get(&cutter->cloner.copies, start->resume->block));
+    return block;
+}
+
+static void build_starts(struct cutter *cutter, const struct vector *starts) {
+    struct job *job = cutter->kernel->job;
+    LLVMBasicBlockRef first = build_start(cutter, starts->items[0]);
+    LLVMPositionBuilderAtEnd(job->builder, LLVMGetEntryBasicBlock(cutter->cloner.function));
+    LLVMValueRef choice = LLVMBuildSwitch(job->builder, cutter->parameters[PARAMETER_START], first, starts->count);
+    for (size_t i = 1; i < starts->count; i++) {
+        const struct barrier *start = starts->items[i];
+        LLVMAddCase(choice, constant_i32(job, start->number), build_start(cutter, start));
+    }
+}
+
+static void build_exit(struct cutter *cutter, const struct node *node, const struct barrier *exit) {
+    struct job *job = cutter->kernel->job;
+    LLVMPositionBuilderAtEnd(job->builder, map_get(&cutter->cloner.copies, node->block));
+    FOR_EACH_IN (struct crossing *, crossing, exit->live) {
+        if (crossing->how == RECOMPUTED || !map_get(&cutter->cloner.copies, crossing->value)) continue;
+        LLVMValueRef value = read_slot(cutter, crossing->value);
+        LLVMBuildStore(job->builder, value, kept_address(cutter, crossing, PARAMETER_UNIFORMS_OUT));
+    }
+    LLVMBuildRet(job->builder, constant_i32(job, exit->number));
+}
+
+// ---- Regions ----
+
+static void find_blocks(const struct simd_kernel *kernel, const struct vector *starts, struct node_set *blocks) {
+    node_set_clear(blocks);
+    FOR_EACH_IN (struct barrier *, start, *starts) node_set_add(blocks, start->resume);
+    FOR_EACH_IN (struct node *, node, blocks->members)
+        if (!kernel->at_barrier.has[node->index]) node_set_add_all(blocks, &node->successors);
+    node_set_sort(blocks);
+}
+
+static void add_region(struct simd_kernel *kernel, struct vector starts, struct node_set *blocks) {
+    struct job *job = kernel->job;
+    struct region *region = job_allocate(job, 1, sizeof *region);
+    *region = (struct region){add_function(kernel, "region", ITEM_PARAMETERS), starts};
+    vector_push(job, &kernel->regions, region);
+    FOR_EACH_IN (struct barrier *, start, starts) start->region = region;
+
+    struct cutter cutter = {{job, region->function, {job}, translate}, kernel, .slots = {job}};
+    LLVMGetParams(region->function, cutter.parameters);
+    find_blocks(kernel, &starts, blocks);
+    clone_blocks(&cutter.cloner, &blocks->members, &kernel->at_barrier);
+    FOR_EACH_IN (struct node *, node, blocks->members) {
+        write_slots_at_definitions(&cutter, node);
+        if (!kernel->at_barrier.has[node->index]) continue;
+        struct barrier *exit = map_get(&kernel->barrier_of, node->successors.items[0]);
+        vector_push(job, &region->exits, exit);
+        build_exit(&cutter, node, exit);
+    }
+    build_starts(&cutter, &starts);
+}
+
+static struct vector only_barrier(const struct simd_kernel *kernel, size_t number) {
+    return (struct vector){kernel->barriers.items + number, 1, 1};
+}
+
+static size_t count_instructions(const struct vector *nodes) {
+    size_t count = 0;
+    FOR_EACH_IN (struct node *, node, *nodes)
+        FOR_EACH_INSTRUCTION (instruction, node->block) count++;
+    return count;
+}
+
+static bool overlap_too_much(const struct simd_kernel *kernel, struct node_set *blocks) {
+    size_t budget = MAX_GROWTH * count_instructions(&kernel->graph->nodes) + GROWTH_ALLOWANCE, total = 0;
+    for (size_t i = 0; i < kernel->barriers.count && total <= budget; i++) {
+        struct vector start = only_barrier(kernel, i);
+        find_blocks(kernel, &start, blocks);
+        total += count_instructions(&blocks->members);
+    }
+    return total > budget;
+}
+
+void cut_regions(struct simd_kernel *kernel) {
+    struct node_set blocks = node_set_create(kernel->graph);
+    if (overlap_too_much(kernel, &blocks))
+        add_region(kernel, kernel->barriers, &blocks);
+    else
+        for (size_t i = 0; i < kernel->barriers.count; i++) add_region(kernel, only_barrier(kernel, i), &blocks);
+    LLVMDeleteFunction(kernel->item);
+    kernel->item = NULL;
+}

@@ -1,0 +1,83 @@
+// Turns the front end's nvptx64 module into one for x86-64.
+//
+// The two data layouts agree on every type of OpenCL C, and x86 treats address spaces 1 and 3 as ordinary memory, so
+// types and instructions stay as they are. What goes is whatever would be untrue on the host.
+#include "compiler/simd/simd.h"
+
+#include <llvm-c/DebugInfo.h>
+#include <llvm-c/Target.h>
+
+// Without the last, x86 keeps 512-bit operations whole.
+static const char *const FOREIGN_ATTRIBUTES[] = {"target-cpu", "target-features", "frame-pointer",
+                                                 "min-legal-vector-width"};
+
+static void set_target(struct job *job) {
+    LLVMTargetMachineRef machine = job_machine(job);
+    char *triple = LLVMGetTargetMachineTriple(machine);
+    LLVMSetTarget(job->module, triple);
+    LLVMDisposeMessage(triple);
+    LLVMTargetDataRef layout = LLVMCreateTargetDataLayout(machine);
+    LLVMSetModuleDataLayout(job->module, layout);
+    LLVMDisposeTargetData(layout);
+}
+
+// A program may call something of its own `floorf` or `memcpy`, and LLVM must not take it for the C library's.
+static void move_out_of_c_namespace(struct job *job, LLVMValueRef global) {
+    const char *name = value_name(global);
+    if (strncmp(name, "llvm.", strlen("llvm."))) set_value_name(global, job_format(job, "cl.%s", name));
+}
+
+// ---- Alignment ----
+//
+// Buffers may be the application's own memory, aligned for the elements of a vector but not for the whole. Any pointer
+// may lead there, so every claim is dropped, and LLVM infers again those that it can prove.
+
+static void limit_alignment(struct job *job, LLVMValueRef access, LLVMTypeRef type) {
+    if (LLVMIsAtomic(access)) return;
+    LLVMTypeRef element = LLVMGetTypeKind(type) == LLVMVectorTypeKind ? LLVMGetElementType(type) : type;
+    bool is_aggregate = LLVMGetTypeKind(type) == LLVMStructTypeKind || LLVMGetTypeKind(type) == LLVMArrayTypeKind;
+    LLVMSetAlignment(access, min_size(LLVMGetAlignment(access), is_aggregate ? 1 : type_alignment(job, element)));
+}
+
+// On a `byval` pointer the attribute is the alignment of the copy.
+static void drop_parameter_alignments(LLVMValueRef function) {
+    for (unsigned i = 1; i <= LLVMCountParams(function); i++)
+        if (!LLVMGetEnumAttributeAtIndex(function, i, attribute_kind("byval")))
+            LLVMRemoveEnumAttributeAtIndex(function, i, attribute_kind("align"));
+}
+
+static void drop_argument_alignments(LLVMValueRef call) {
+    for (unsigned i = 1; i <= LLVMGetNumArgOperands(call); i++)
+        if (!LLVMGetCallSiteEnumAttribute(call, i, attribute_kind("byval")))
+            LLVMRemoveCallSiteEnumAttribute(call, i, attribute_kind("align"));
+}
+
+// ---- Functions ----
+
+static void retarget_instruction(struct job *job, LLVMValueRef instruction) {
+    if (LLVMIsALoadInst(instruction)) limit_alignment(job, instruction, LLVMTypeOf(instruction));
+    if (LLVMIsAStoreInst(instruction)) limit_alignment(job, instruction, LLVMTypeOf(LLVMGetOperand(instruction, 0)));
+    if (LLVMIsACallInst(instruction)) drop_argument_alignments(instruction);
+    // x86 knows none of the GPU's scopes, and would take a fence of one for a fence of the compiler alone.
+    if (LLVMIsAtomic(instruction) && !LLVMIsAtomicSingleThread(instruction))
+        LLVMSetAtomicSingleThread(instruction, false);
+}
+
+static void retarget_function(struct job *job, LLVMValueRef function) {
+    for (size_t i = 0; i < COUNT_OF(FOREIGN_ATTRIBUTES); i++)
+        LLVMRemoveStringAttributeAtIndex(function, LLVMAttributeFunctionIndex, FOREIGN_ATTRIBUTES[i],
+                                         strlen(FOREIGN_ATTRIBUTES[i]));
+    if (LLVMIsDeclaration(function)) return;
+    move_out_of_c_namespace(job, function);
+    drop_parameter_alignments(function);
+    FOR_EACH_BLOCK (block, function)
+        FOR_EACH_INSTRUCTION (instruction, block) retarget_instruction(job, instruction);
+}
+
+void retarget_module(struct job *job) {
+    set_target(job);
+    LLVMStripModuleDebugInfo(job->module);
+    LLVMSetCurrentDebugLocation2(job->builder, NULL);
+    FOR_EACH_FUNCTION (function, job->module) retarget_function(job, function);
+    FOR_EACH_GLOBAL (global, job->module) move_out_of_c_namespace(job, global);
+}

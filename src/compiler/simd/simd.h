@@ -1,0 +1,140 @@
+// What the steps of the CPU back end share. generate.c lists them in order.
+#pragma once
+
+#include "compiler/ir/graph.h"
+#include "compiler/llvm.h"
+#include "compiler/lower/lower.h"
+
+// The function of one work-item, and every region cut from it, takes all of these. Code for a whole group takes the
+// first GROUP_PARAMETERS.
+enum parameter {
+    PARAMETER_ARGUMENTS, // these four as in group_function
+    PARAMETER_INFO,
+    PARAMETER_GROUP_MEMORY,
+    PARAMETER_DYNAMIC_LOCAL,
+    PARAMETER_ITEM_MEMORY,
+    PARAMETER_UNIFORMS_IN,  // the group's values as they were at the last barrier
+    PARAMETER_UNIFORMS_OUT, // and as they will be at the next
+    PARAMETER_START,        // i32: the number of the barrier to go on from
+    PARAMETER_GROUP_ID,     // three: i32 under small_range, otherwise i64
+    GROUP_PARAMETERS = PARAMETER_GROUP_ID + 3,
+    PARAMETER_LOCAL_ID = GROUP_PARAMETERS,   // three: i32
+    PARAMETER_ITEM = PARAMETER_LOCAL_ID + 3, // i64: the linear local id
+    PARAMETER_ITEM_COUNT,                    // i64
+    ITEM_PARAMETERS,
+};
+
+// A block of memory that is being laid out.
+struct area {
+    size_t size, alignment;
+};
+
+// An array in item memory with an element for each work-item. It begins at `offset` times the number of items.
+struct item_array {
+    size_t offset, stride;
+};
+
+// Barrier 0 stands for the kernel's entry, and for its end when a region returns it.
+enum { NO_BARRIER = 0 };
+
+struct barrier {
+    unsigned number;
+    struct node *resume;   // the block after it, which has no other predecessor
+    struct vector live;    // of crossings
+    struct region *region; // that goes on from it
+};
+
+// A value that is defined before a barrier and used after it.
+struct crossing {
+    LLVMValueRef value;
+    enum { RECOMPUTED, KEPT_PER_GROUP, KEPT_PER_ITEM } how;
+    size_t offset;           // among the uniforms, if kept per group
+    struct item_array array; // if kept per item
+};
+
+// Code that takes a work-item from a barrier to the next, and returns that one's number.
+struct region {
+    LLVMValueRef function;
+    struct vector starts, exits; // of barriers
+};
+
+struct simd_kernel {
+    struct job *job;
+    const struct lowered_kernel *lowered;
+    LLVMValueRef item; // the function of one work-item
+
+    struct area group_memory; // `local` variables, and large private arrays that the items can use in turn
+    struct area item_memory;  // the item arrays, for a group of one
+    struct area uniforms;
+    size_t private_size;
+
+    // The first block of `graph` holds the item's allocas and belongs to no region.
+    struct graph *graph;
+    struct vector barriers;     // by number
+    struct node_set at_barrier; // the blocks that end in one
+    struct map barrier_of;      // by the node that it resumes at
+
+    struct map varying;   // has a key for each value that may differ between the items at a barrier
+    bool items_may_part;  // some may end, or wait elsewhere, while others wait at a barrier
+    struct map crossings; // by value
+    struct vector regions;
+};
+
+// ---- Steps ----
+
+void retarget_module(struct job *job);
+void wrap_item(struct simd_kernel *kernel);
+void inline_functions(struct simd_kernel *kernel);
+void bind_placeholders(struct simd_kernel *kernel);
+void lower_atomics(struct job *job);
+void place_local_variables(struct simd_kernel *kernel);
+void isolate_barriers(struct simd_kernel *kernel);
+void place_private_arrays(struct simd_kernel *kernel);
+void find_varying_values(struct simd_kernel *kernel);
+void plan_crossings(struct simd_kernel *kernel);
+void cut_regions(struct simd_kernel *kernel);
+void build_driver(struct simd_kernel *kernel, struct kernel_code *code);
+
+// As kernel_code's `cost`.
+uint64_t bound_cost(struct job *job, LLVMValueRef function);
+
+// Generates the object, and returns an upper bound of the stack that it uses if no function is active twice.
+size_t emit_object(struct job *job, struct blob *object);
+
+// ---- Helpers ----
+
+// Whether an instruction's result depends on its operands alone, at any time, and it has no other effect.
+bool is_pure(LLVMValueRef instruction);
+
+// An internal function that returns i32 and takes the first `count` parameters, with the builder in its first block.
+LLVMValueRef add_function(struct simd_kernel *kernel, const char *name, unsigned count);
+
+// Says of the first four parameters what abi.h promises, except that they do not overlap.
+void describe_memory_parameters(struct simd_kernel *kernel, LLVMValueRef function);
+
+// `index` is a parameter's plus one, or LLVMAttributeFunctionIndex.
+void set_attribute(LLVMValueRef function, LLVMAttributeIndex index, const char *name, uint64_t value);
+bool has_attribute(LLVMValueRef function, const char *name);
+
+size_t type_size(struct job *job, LLVMTypeRef type);
+size_t type_alignment(struct job *job, LLVMTypeRef type);
+size_t alloca_size(struct job *job, LLVMValueRef alloca);
+
+// Each returns where the new object lies.
+size_t reserve(struct job *job, struct area *area, size_t size, size_t alignment);
+struct item_array reserve_item_array(struct simd_kernel *kernel, size_t size, size_t alignment);
+
+LLVMValueRef constant_i32(struct job *job, uint32_t value);
+LLVMValueRef constant_i64(struct job *job, uint64_t value);
+LLVMValueRef build_byte_offset(struct job *job, LLVMValueRef base, LLVMValueRef offset);
+LLVMValueRef build_item_address(struct job *job, const LLVMValueRef parameters[ITEM_PARAMETERS],
+                                struct item_array array);
+void mark_invariant(struct job *job, LLVMValueRef load);
+
+static inline LLVMBasicBlockRef append_block(struct job *job, LLVMValueRef function, const char *name) {
+    return LLVMAppendBasicBlockInContext(job->context, function, name);
+}
+
+static inline void position_at_start(struct job *job, LLVMBasicBlockRef block) {
+    LLVMPositionBuilder(job->builder, block, LLVMGetFirstInstruction(block));
+}
