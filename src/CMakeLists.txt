@@ -7,8 +7,10 @@ function(add_layer name)
     target_link_libraries(weft_${name} PUBLIC ${ARGN})
 endfunction()
 
+add_subdirectory(builtins)
+
 add_layer(base)
-add_layer(compiler llvm)
+add_layer(compiler llvm weft_builtins)
 add_layer(core)
 add_layer(cpu llvm)
 add_layer(cuda)

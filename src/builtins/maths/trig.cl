@@ -1,0 +1,128 @@
+// sin, cos, tan and sincos: |x| = quadrant pi/2 + r, with |r| at most about pi/4.
+#include "../real.h"
+
+struct angle {
+    T r;
+    int quadrant;
+};
+
+// pi/2 in three parts, which is enough for arguments up to the limit.
+#define HALF_PI_1 BY_TYPE(0x1.921fb6p0f, 0x1.921fb54442d18p0)
+#define HALF_PI_2 BY_TYPE(-0x1.777a5cp-25f, 0x1.1a62633145c07p-54)
+#define HALF_PI_3 BY_TYPE(-0x1.ee59dap-50f, -0x1.f1976b7ed8fbcp-110)
+#define MODERATE_LIMIT BY_TYPE(0x1p17f, 0x1p30)
+
+// The bits of 2/pi, with the binary point after the first word.
+static constant ulong TWO_OVER_PI[] = {
+    0,
+    0xa2f9836e4e441529,
+    0xfc2757d1f534ddc0,
+    0xdb6295993c439041,
+    0xfe5163abdebbc561,
+    0xb7246e3a424dd2e0,
+    0x06492eea09d1921c,
+    0xfe1deb1cb129a73e,
+    0xe88235f52ebb4484,
+    0xe99c7026b45f7e41,
+    0x3991d639835339f4,
+    0x9c845f8bbdf9283b,
+    0x1ff897ffde05980f,
+    0xef2f118b5a0a6d1f,
+    0x6d367ecf27cb09b7,
+    0x4f463f669e5fea2d,
+    0x7527bac7ebe5f17b,
+    0x3d0739f78a5292ea,
+    0x6bfb5fb11f8d5d08,
+    0x56033046fc7b6bab,
+};
+
+// (sin r - r) / r^3 and (cos r - 1 + r^2 / 2) / r^4, in r^2.
+#ifdef T_IS_float
+static constant T SIN_TAIL[] = {-0x1.555544p-3, 0x1.1106c4p-7, -0x1.991ad2p-13};
+static constant T COS_TAIL[] = {0x1.55554ap-5, -0x1.6c0c1p-10, 0x1.99dc72p-16};
+#else
+static constant T SIN_TAIL[] = {-0x1.5555555555548p-3, 0x1.111111110f751p-7,   -0x1.a01a019befb93p-13,
+                                0x1.71de355c5f14p-19,  -0x1.ae5e52092adabp-26, 0x1.5d8d6e1090555p-33};
+static constant T COS_TAIL[] = {0x1.555555555554bp-5,   -0x1.6c16c16c1500cp-10, 0x1.a01a019c8d949p-16,
+                                -0x1.27e4f7f008783p-22, 0x1.1ee9da88f4795p-29,  -0x1.8fa5c165deabcp-37};
+#endif
+
+static ulong bits_of_two_over_pi(uint position) {
+    constant ulong *words = &TWO_OVER_PI[position / 64];
+    return __builtin_elementwise_fshl(words[0], words[1], (ulong)position);
+}
+
+// After Payne and Hanek, "Radian reduction for trigonometric functions" (1983). Earlier bits of 2/pi add whole turns
+// only, so 192 of them give x 2/pi modulo 4, in fixed point. No double comes closer to a multiple of pi/2 than 2^-61.
+__attribute__((noinline)) static struct angle reduce_huge(double x) {
+    ulong significand = (as_ulong(x) & (1ul << 52) - 1) | 1ul << 52;
+    uint position = (as_ulong(x) >> 52) - 1075 + 62;
+    unsigned __int128 product = (unsigned __int128)significand * bits_of_two_over_pi(position + 64) +
+                                mul_hi(significand, bits_of_two_over_pi(position + 128));
+    ulong top = significand * bits_of_two_over_pi(position) + (ulong)(product >> 64);
+
+    long fraction = (long)(top << 2) >> 2;
+    double high = fraction;
+    double low = (fraction - (long)high) + (ulong)product * 0x1p-64;
+    double r = fma(high, M_PI_2, fma(high, 0x1.1a62633145c07p-54, low * M_PI_2)) * 0x1p-62;
+    return (struct angle){r + (x - x), (top - fraction) >> 62}; // an infinity becomes NaN
+}
+
+static struct angle reduce(T x) {
+    T magnitude = fabs(x);
+    T shifted = mad(magnitude, (T)M_2_PI, SHIFTER);
+    T n = shifted - SHIFTER;
+    T r = fma(n, -HALF_PI_3, fma(n, -HALF_PI_2, fma(n, -HALF_PI_1, magnitude)));
+    struct angle angle = {r, shifted_integer(shifted)};
+    if (RARELY(magnitude > MODERATE_LIMIT)) angle = reduce_huge(magnitude);
+    return angle;
+}
+
+static T sin_near_zero(T r) {
+    T square = r * r;
+    return mad(r * square, POLYNOMIAL(square, SIN_TAIL), r);
+}
+
+static T cos_near_zero(T r) {
+    T square = r * r;
+    return mad(mad(POLYNOMIAL(square, COS_TAIL), square, (T)-0.5), square, (T)1);
+}
+
+static T sine_in_quadrant(T r, int quadrant) {
+    T sine = sin_near_zero(r);
+    T cosine = cos_near_zero(r);
+    return flip_sign(quadrant & 1 ? cosine : sine, (ubits)quadrant << (WIDTH - 2));
+}
+
+BUILTIN T sincos(T x, T *cosine) {
+    struct angle angle = reduce(x);
+    *cosine = sine_in_quadrant(angle.r, angle.quadrant + 1);
+    return flip_sign(sine_in_quadrant(angle.r, angle.quadrant), to_bits(x));
+}
+
+BUILTIN T sin(T x) {
+    T cosine;
+    return sincos(x, &cosine);
+}
+
+BUILTIN T cos(T x) {
+    T cosine;
+    sincos(x, &cosine);
+    return cosine;
+}
+
+// Nearly always correctly rounded, for a divisor that `reciprocal` can take.
+static T divide(T dividend, T divisor) {
+    if (!ON_GPU) return dividend / divisor;
+    T inverse = reciprocal(divisor);
+    T quotient = dividend * inverse;
+    return fma(fma(-quotient, divisor, dividend), inverse, quotient);
+}
+
+BUILTIN T tan(T x) {
+    struct angle angle = reduce(x);
+    T sine = sin_near_zero(angle.r);
+    T cosine = cos_near_zero(angle.r);
+    bool is_odd = angle.quadrant & 1;
+    return flip_sign(divide(is_odd ? -cosine : sine, is_odd ? sine : cosine), to_bits(x));
+}

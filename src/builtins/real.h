@@ -1,0 +1,72 @@
+// The format of T, which is float or double, and arithmetic that works on both.
+//
+// Nothing is fused unless it says so: `mad` where either way will do, and `fma` where the exact product matters.
+#pragma once
+
+#include "library.h"
+
+#ifdef T_IS_float
+#define BY_TYPE(for_float, for_double) for_float
+#else
+#define BY_TYPE(for_float, for_double) for_double
+#endif
+
+typedef BY_TYPE(int, long) bits;
+typedef BY_TYPE(uint, ulong) ubits;
+
+enum { WIDTH = BY_TYPE(32, 64), FRACTION_BITS = BY_TYPE(23, 52), BIAS = BY_TYPE(127, 1023) };
+
+#define SMALLEST_NORMAL BY_TYPE(FLT_MIN, DBL_MIN)
+
+// Added to a small number, this rounds it to an integer and leaves that in the sum's lowest bits.
+#define SHIFTER BY_TYPE(0x1.8p23f, 0x1.8p52)
+
+static ubits to_bits(T x) { return __builtin_astype(x, ubits); }
+static T from_bits(ubits x) { return __builtin_astype(x, T); }
+
+static int shifted_integer(T sum) { return (int)(to_bits(sum) - to_bits(SHIFTER)); }
+
+static bool is_negative(T x) { return (bits)to_bits(x) < 0; }
+
+// Negates x if the top bit of `sign` is set.
+static T flip_sign(T x, ubits sign) { return from_bits(to_bits(x) ^ (sign & (ubits)1 << (WIDTH - 1))); }
+
+// For n in the range of normal numbers.
+static T power_of_two(int n) { return from_bits((ubits)(n + BIAS) << FRACTION_BITS); }
+
+// x 2^n with one rounding, for x near 1 and n up to nearly twice that range.
+static T scale(T x, int n) { return x * power_of_two(n >> 1) * power_of_two(n - (n >> 1)); }
+
+// For a positive, finite x, returns the m in [low, 2 low) for which x = m 2^exponent.
+static T split_exponent(T x, T low, int *exponent) {
+    bool is_subnormal = x < SMALLEST_NORMAL;
+    T magnified = x * power_of_two(FRACTION_BITS);
+    ubits pattern = to_bits(is_subnormal ? magnified : x);
+    int top = (int)((pattern - to_bits(low)) >> (WIDTH - 32));
+    int shift = top >> (FRACTION_BITS - (WIDTH - 32));
+    *exponent = shift - (is_subnormal ? FRACTION_BITS : 0);
+    return from_bits(pattern - ((ubits)shift << FRACTION_BITS));
+}
+
+static T horner(T x, constant T *coefficients, int count) {
+    T sum = coefficients[count - 1];
+#pragma unroll
+    for (int i = count - 2; i >= 0; i--) sum = mad(sum, x, coefficients[i]);
+    return sum;
+}
+
+// The coefficients are an array, lowest power first. maths/fit.sollya makes them.
+#define POLYNOMIAL(x, coefficients) horner(x, coefficients, sizeof(coefficients) / sizeof(T))
+
+// Within about an ulp, where both x and the result are normal numbers.
+static T reciprocal(T x) {
+#if !ON_GPU
+    return 1 / x;
+#elif defined(T_IS_float)
+    return __nvvm_rcp_approx_ftz_f(x);
+#else
+    T estimate = __nvvm_rcp_approx_ftz_d(x); // about 20 bits, which one cubic step triples
+    T error = fma(-x, estimate, 1.0);
+    return fma(estimate, fma(error, error, error), estimate);
+#endif
+}

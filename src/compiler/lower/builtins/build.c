@@ -1,0 +1,99 @@
+// Computes the types, constants and short instruction sequences that the families of built-ins share. Each works on
+// scalars and vectors alike.
+#include "compiler/lower/builtins/family.h"
+
+enum { MAX_WIDTH = 16 };
+
+LLVMTypeRef type_of_scalar(LLVMContextRef context, enum scalar scalar) {
+    switch (scalar) {
+    case SCALAR_CHAR:
+    case SCALAR_UCHAR: return LLVMInt8TypeInContext(context);
+    case SCALAR_SHORT:
+    case SCALAR_USHORT: return LLVMInt16TypeInContext(context);
+    case SCALAR_LONG:
+    case SCALAR_ULONG: return LLVMInt64TypeInContext(context);
+    case SCALAR_HALF: return LLVMHalfTypeInContext(context);
+    case SCALAR_FLOAT: return LLVMFloatTypeInContext(context);
+    case SCALAR_DOUBLE: return LLVMDoubleTypeInContext(context);
+    default: return LLVMInt32TypeInContext(context);
+    }
+}
+
+LLVMTypeRef type_with_width(LLVMTypeRef element, unsigned width) {
+    return width == 1 ? element : LLVMVectorType(element, width);
+}
+
+LLVMTypeRef type_of_parameter(LLVMContextRef context, const struct parameter *parameter) {
+    return type_with_width(type_of_scalar(context, parameter->scalar), parameter->width);
+}
+
+static bool is_vector(LLVMTypeRef type) { return LLVMGetTypeKind(type) == LLVMVectorTypeKind; }
+
+LLVMTypeRef element_of(LLVMTypeRef type) { return is_vector(type) ? LLVMGetElementType(type) : type; }
+
+unsigned width_of(LLVMTypeRef type) { return is_vector(type) ? LLVMGetVectorSize(type) : 1; }
+
+unsigned element_bits(LLVMTypeRef type) {
+    switch (LLVMGetTypeKind(element_of(type))) {
+    case LLVMHalfTypeKind: return 16;
+    case LLVMFloatTypeKind: return 32;
+    case LLVMDoubleTypeKind: return 64;
+    default: return LLVMGetIntTypeWidth(element_of(type));
+    }
+}
+
+LLVMTypeRef integers_like(LLVMTypeRef type) {
+    return type_with_width(LLVMIntTypeInContext(LLVMGetTypeContext(type), element_bits(type)), width_of(type));
+}
+
+static LLVMValueRef constant_splat(LLVMValueRef scalar, unsigned width) {
+    LLVMValueRef lanes[MAX_WIDTH];
+    for (unsigned i = 0; i < width; i++) lanes[i] = scalar;
+    return width == 1 ? scalar : LLVMConstVector(lanes, width);
+}
+
+LLVMValueRef integer_constant(LLVMTypeRef type, uint64_t value) {
+    uint64_t mask = UINT64_MAX >> (64 - element_bits(type));
+    return constant_splat(LLVMConstInt(element_of(type), value & mask, false), width_of(type));
+}
+
+LLVMValueRef real_constant(LLVMTypeRef type, double value) {
+    return constant_splat(LLVMConstReal(element_of(type), value), width_of(type));
+}
+
+static LLVMValueRef lane_number(LLVMValueRef value, unsigned lane) {
+    return LLVMConstInt(LLVMInt32TypeInContext(LLVMGetValueContext(value)), lane, false);
+}
+
+LLVMValueRef build_get_lane(LLVMBuilderRef builder, LLVMValueRef value, unsigned lane) {
+    if (!is_vector(LLVMTypeOf(value))) return value;
+    return LLVMBuildExtractElement(builder, value, lane_number(value, lane), "");
+}
+
+LLVMValueRef build_set_lane(LLVMBuilderRef builder, LLVMValueRef whole, unsigned lane, LLVMValueRef value) {
+    if (!is_vector(LLVMTypeOf(whole))) return value;
+    return LLVMBuildInsertElement(builder, whole, value, lane_number(value, lane), "");
+}
+
+LLVMValueRef build_splat(LLVMBuilderRef builder, LLVMValueRef scalar, unsigned width) {
+    LLVMValueRef nothing = LLVMGetPoison(LLVMVectorType(LLVMTypeOf(scalar), width));
+    LLVMValueRef first = build_set_lane(builder, nothing, 0, scalar);
+    return LLVMBuildShuffleVector(builder, first, nothing, constant_splat(lane_number(scalar, 0), width), "");
+}
+
+LLVMValueRef build_sign_test(LLVMBuilderRef builder, LLVMValueRef value) {
+    LLVMTypeRef integers = integers_like(LLVMTypeOf(value));
+    return LLVMBuildICmp(builder, LLVMIntSLT, LLVMBuildBitCast(builder, value, integers, ""), LLVMConstNull(integers),
+                         "");
+}
+
+LLVMValueRef build_call(LLVMBuilderRef builder, LLVMValueRef function, LLVMValueRef *arguments) {
+    return LLVMBuildCall2(builder, LLVMGlobalGetValueType(function), function, arguments, LLVMCountParams(function),
+                          "");
+}
+
+LLVMValueRef build_overloaded(const struct body *body, const char *intrinsic, LLVMValueRef *arguments) {
+    LLVMTypeRef type = LLVMTypeOf(arguments[0]);
+    unsigned id = LLVMLookupIntrinsicID(intrinsic, strlen(intrinsic));
+    return build_call(body->builder, LLVMGetIntrinsicDeclaration(body->job->module, id, &type, 1), arguments);
+}

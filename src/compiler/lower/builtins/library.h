@@ -1,0 +1,31 @@
+// The part of the library that is written in OpenCL C, as the build leaves it: see src/builtins.
+#pragma once
+
+#include "compiler/compiler.h"
+#include "compiler/llvm.h"
+
+// A stored function's symbol is this and its key.
+#define STORED_PREFIX "builtin."
+
+// Each function is a module of its own, with private copies of whatever it needs.
+struct stored {
+    const char *key; // see signature_key
+    struct {
+        const char *bytes;
+        size_t size;
+    } bitcode[2]; // by enum architecture
+};
+
+extern const struct stored stored_functions[]; // sorted by key
+extern const size_t stored_function_count;
+
+static inline size_t instruction_count(LLVMValueRef function) {
+    size_t count = 0;
+    FOR_EACH_BLOCK (block, function)
+        FOR_EACH_INSTRUCTION (instruction, block) count++;
+    return count;
+}
+
+static inline LLVMAttributeRef plain_attribute(LLVMValueRef value, const char *name) {
+    return LLVMCreateEnumAttribute(LLVMGetValueContext(value), attribute_kind(name), 0);
+}
