@@ -1,11 +1,8 @@
 // What a device is to the rest of Weft: facts as data, and a table of operations.
 #pragma once
 
-#include "compiler/compiler.h"
 #include "core/object.h"
-
-// A place is a memory that can hold a copy of a buffer: the host's, or one GPU's.
-enum { HOST_PLACE = 0, MAX_PLACES = 32 };
+#include "core/work.h"
 
 // Limits that are the same on every device.
 enum {
@@ -27,8 +24,10 @@ struct device_info {
     cl_uint cache_line;
     cl_device_local_mem_type local_memory_type;
     size_t max_group_size, max_item_sizes[3];
-    size_t preferred_multiple; // of a work-group's size
-    cl_uint vector_bytes;      // of the native vectors; 0 where code is scalar
+    size_t preferred_multiple;                  // of a work-group's size
+    size_t preferred_group_size, preferred_row; // what to aim for where the application leaves the choice open
+    size_t max_groups[3];                       // of one piece of a range
+    cl_uint vector_bytes;                       // of the native vectors; 0 where code is scalar
     cl_device_fp_config single_config;
     bool error_correction;
     bool unified_memory; // as CL_DEVICE_HOST_UNIFIED_MEMORY
@@ -42,7 +41,42 @@ struct device_info {
     } nvidia; // cl_nv_device_attribute_query
 };
 
-struct device_ops;
+// A device's own memory, or host memory that it reaches directly and at full speed.
+enum memory_kind { MEMORY_DEVICE, MEMORY_PINNED };
+
+// Every operation is thread-safe and is called with no lock of the runtime held. Those that a device has no use for
+// are null, where that is noted.
+struct device_ops {
+    // An error once the device is lost.
+    cl_int (*status)(cl_device_id device);
+
+    // Blocks are aligned to BUFFER_ALIGNMENT. `trim` gives the system what the device keeps for reuse.
+    cl_int (*allocate)(cl_device_id device, enum memory_kind kind, size_t size, char **address);
+    void (*free)(cl_device_id device, enum memory_kind kind, char *address, size_t size);
+    void (*trim)(cl_device_id device);
+
+    // Code that the device's assembler refuses is a CL_BUILD_PROGRAM_FAILURE, explained in the log.
+    cl_int (*load)(cl_device_id device, const struct kernel_code *code, struct text *log,
+                   struct loaded_kernel **kernel);
+    void (*unload)(cl_device_id device, struct loaded_kernel *kernel);
+
+    // The life of a work. `prepare` sets its route. `submit` returns false if the work is over already, done or
+    // failed. Otherwise its end is reported by its pool on ROUTE_THREADS, and else by `poll`. `after` is work in
+    // streams that has to end first. `retire` comes last, when that too has been retired; it may be null.
+    void (*prepare)(struct work *work);
+    bool (*submit)(struct work *work, struct work *const *after, size_t after_count);
+    void (*retire)(struct work *work);
+
+    // Returns a list, linked by `next`, of work in streams that has ended. Null for a device without streams.
+    struct work *(*poll)(cl_device_id device);
+
+    // Lends the calling thread, which has nothing to do but wait, to work on ROUTE_THREADS. Returns whether it could.
+    bool (*assist)(struct work *work);
+
+    // Null for a device that cannot be partitioned. The new device has all but its object header and its parentage.
+    cl_int (*create_part)(cl_device_id parent, cl_uint units, cl_device_id *device);
+    void (*destroy_part)(cl_device_id device);
+};
 
 struct _cl_device_id {
     struct object object;
@@ -59,3 +93,15 @@ struct _cl_device_id {
 // Makes a sub-device of `units` compute units, with a copy of the properties. The caller owns its handle.
 cl_int device_partition(cl_device_id parent, cl_uint units, const cl_device_partition_property *properties,
                         size_t length, cl_device_id *device);
+
+// What the two kinds of device provide. The devices have all but their object header, and last for ever.
+cl_device_id cpu_device(void);
+cl_uint cuda_devices(unsigned first_place, cl_device_id *devices, cl_uint most);
+
+// The extensions that come with the compiler, and so with every device.
+#define COMMON_EXTENSIONS                                                                                              \
+    "cl_khr_fp64 cl_khr_byte_addressable_store cl_khr_global_int32_base_atomics "                                      \
+    "cl_khr_global_int32_extended_atomics cl_khr_local_int32_base_atomics cl_khr_local_int32_extended_atomics "        \
+    "cl_khr_int64_base_atomics cl_khr_int64_extended_atomics __opencl_c_int64 __opencl_c_fp64"
+#define COMMON_SINGLE_CONFIG                                                                                           \
+    (CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_FMA | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT)

@@ -16,3 +16,6 @@ const cl_device_id *platform_devices(bool with_gpus, cl_uint *count);
 
 // The CPU device, which also does the work that any queue has in host memory.
 cl_device_id host_device(void);
+
+// The root device whose memory is that place.
+cl_device_id device_at(unsigned place);

@@ -3,6 +3,14 @@
 
 #include "core/context.h"
 
+struct command;
+
+// A command of an in-order queue. The pointer is good only while the queue has not completed that position.
+struct queue_entry {
+    struct command *command;
+    uint64_t position;
+};
+
 struct _cl_command_queue {
     struct object object;
     cl_context context;
@@ -10,10 +18,27 @@ struct _cl_command_queue {
     cl_command_queue_properties properties;
     cl_queue_properties property_list[5]; // as CL_QUEUE_PROPERTIES_ARRAY: the API layer fills it in
     size_t property_length;
+
+    // Under the graph's lock.
+    struct command *oldest, *newest; // of the commands that are not complete
+    uint64_t enqueued;               // positions count from 1
+    _Atomic uint64_t completed;      // in order: every command up to this position is complete
+    struct queue_entry last_on[ENGINE_COUNT];
+    uint64_t awaited[ENGINE_COUNT][ENGINE_COUNT]; // how far the first engine has waited for the second
+    struct command *barrier;                      // out of order: the last one, until it is complete
+    _Atomic cl_int fault;                         // of a command, until a call that waits has returned it
 };
 
 cl_int queue_create(cl_context context, cl_device_id device, cl_command_queue_properties properties,
                     cl_command_queue *queue);
 
+static inline bool is_in_order(cl_command_queue queue) {
+    return !(queue->properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+}
+
 // Commands are submitted as soon as they are ready, so there is nothing to flush.
 cl_int queue_finish(cl_command_queue queue);
+
+// Returns, once, the error of a command that failed as it ran. Without this, an application that asks for no events
+// would read results that were never computed.
+cl_int queue_take_fault(cl_command_queue queue);

@@ -17,3 +17,7 @@ struct kernel_limits {
 // Generates and loads the general kernel if that has not been done, which is also how inline PTX is checked. Fails
 // with CL_BUILD_PROGRAM_FAILURE, explained in the log, or for lack of resources.
 cl_int variant_set_limits(struct variant_set *set, struct text *log, struct kernel_limits *limits);
+
+// Finds or makes code for a launch that has these facts, its local size among them. It lasts as long as the set.
+cl_int variant_set_select(struct variant_set *set, const struct launch_facts *facts,
+                          const struct loaded_kernel **kernel);

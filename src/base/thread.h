@@ -1,0 +1,30 @@
+// The driver's own threads, and how they wait for each other.
+#pragma once
+
+#include "base/error.h"
+
+#include <stdatomic.h>
+
+// How many cores the process may keep busy, by its affinity and its cgroup's quota.
+unsigned usable_cores(void);
+
+// Starts a thread that runs for ever, on the process's cores, and takes none of the application's signals.
+// A `stack_size` of 0 is the system's default.
+cl_int thread_start(const char *name, size_t stack_size, void *(*run)(void *), void *data);
+
+// One turn of a loop that has spun for `elapsed` nanoseconds. Soon it lets other threads have the core.
+void spin_pause(uint64_t elapsed);
+
+// Wakes threads that wait for some state to change. A waiter reads the bell, checks the state, and only then waits
+// with the value that it read, so no ring is missed. Ringing is cheap while nobody sleeps. Zero-initialise it.
+struct bell {
+    atomic_uint rings, sleepers;
+};
+
+#define FOR_EVER UINT64_MAX
+
+static inline unsigned bell_read(struct bell *bell) { return atomic_load(&bell->rings); }
+void bell_ring(struct bell *bell, int most_sleepers);
+
+// Spins for `spin` nanoseconds, then sleeps for `sleep`, until the bell rings. It may return early.
+void bell_wait(struct bell *bell, unsigned seen, uint64_t spin, uint64_t sleep);

@@ -1,0 +1,42 @@
+// A pool of threads that share out tasks, oldest first.
+#pragma once
+
+#include "base/thread.h"
+
+#include <pthread.h>
+
+// A task is a number of items, which the threads that take part claim as they go.
+struct task {
+    void (*run)(struct task *task);  // called by each thread that takes part; returns when task_claim fails
+    void (*done)(struct task *task); // called once, by the last of them to return
+    uint64_t items;
+    unsigned seats;      // how many threads may take part
+    bool guests_allowed; // whether a thread from outside the pool may, with whatever stack it has
+    // The pool's own.
+    _Atomic uint64_t claimed;
+    unsigned taken, active;
+    bool is_queued;
+    struct task *previous, *next;
+};
+
+struct workers {
+    const char *name;
+    unsigned limit; // of threads, which start when they are first needed
+    size_t stack_size;
+    // The pool's own.
+    pthread_mutex_t lock;
+    struct bell bell;
+    unsigned started, wanted;
+    struct task *first, *last;
+};
+
+void workers_init(struct workers *workers, const char *name, unsigned limit, size_t stack_size);
+
+// Fails only if the pool has no thread and cannot start one.
+cl_int workers_submit(struct workers *workers, struct task *task);
+
+// Takes part in the task on the calling thread, if it is in the pool and has a seat free. Returns whether it did.
+bool workers_join(struct workers *workers, struct task *task);
+
+// Claims the next items, at most `most` of them. Claims shrink towards the end, so that all threads finish together.
+bool task_claim(struct task *task, uint64_t most, uint64_t *first, uint64_t *end);

@@ -1,0 +1,53 @@
+#include "core/event.h"
+
+#include "core/callback.h"
+#include "core/graph.h"
+#include "core/monitor.h"
+#include "core/wait.h"
+
+cl_int event_status(cl_event event) {
+    struct command *command = command_of(event);
+    if (command->stage != STAGE_COMPLETE) poll_devices();
+    // Commands complete one by one under the lock: wait until the others of a batch have.
+    graph_lock();
+    cl_int status = command->status;
+    graph_unlock();
+    return status;
+}
+
+cl_int events_wait(const cl_event *events, cl_uint count) {
+    for (cl_uint i = 0; i < count; i++) command_wait(command_of(events[i]));
+    for (cl_uint i = 0; i < count; i++) {
+        const struct command *command = command_of(events[i]);
+        if (command->status == CL_COMPLETE) continue;
+        // The application now knows, so the queue need not tell it again.
+        if (events[i]->queue) atomic_compare_exchange_strong(&events[i]->queue->fault, &(cl_int){command->status}, 0);
+        return FAIL(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, "event %u failed with error %d%s%s", i,
+                    command->status, command->work.reason ? ": " : "",
+                    command->work.reason ? command->work.reason : "");
+    }
+    return CL_SUCCESS;
+}
+
+cl_int event_add_callback(cl_event event, cl_int status, event_callback callback, void *data) {
+    return callback_add(command_of(event), status, callback, data);
+}
+
+cl_int user_event_create(cl_context context, cl_event *event) {
+    struct command *command = command_create(context, NULL, CL_COMMAND_USER, 0, 0);
+    if (!command) return OUT_OF_MEMORY();
+    *event = &command->event;
+    return CL_SUCCESS;
+}
+
+cl_int user_event_set(cl_event event, cl_int status) {
+    struct command *command = command_of(event);
+    graph_lock();
+    bool was_set = command->step == STEP_FINISH;
+    if (!was_set) command->step = STEP_FINISH;
+    graph_unlock();
+    REQUIRE(!was_set, CL_INVALID_OPERATION, "the event's status has been set before");
+    command->work.status = status;
+    graph_run(retain(command));
+    return CL_SUCCESS;
+}

@@ -1,0 +1,84 @@
+#include "core/memory.h"
+
+#include "core/graph.h"
+#include "core/mapping.h"
+#include "core/residency.h"
+#include "core/wait.h"
+
+#include <stdlib.h>
+
+static void destroy(struct object *object) {
+    cl_mem buffer = (cl_mem)object;
+    destructors_run(&buffer->destructors, buffer);
+    mappings_discard(buffer);
+    if (buffer->residency && !buffer->parent) residency_free(buffer->residency);
+    release(buffer->parent);
+    release(buffer->context);
+    free(buffer);
+}
+
+static cl_mem new_buffer(cl_context context, cl_mem_flags flags, size_t size) {
+    cl_mem buffer = malloc(sizeof *buffer);
+    if (!buffer) return NULL;
+    *buffer =
+        (struct _cl_mem){.context = retain(context), .flags = flags, .size = size, .lock = PTHREAD_MUTEX_INITIALIZER};
+    object_init(&buffer->object, OBJECT_MEMORY, destroy);
+    return buffer;
+}
+
+// Pinning is for the sake of a device with a memory of its own.
+static cl_device_id pinning_device(cl_context context) {
+    for (cl_uint i = 0; i < context->device_count; i++)
+        if (context->devices[i]->place != HOST_PLACE) return context->devices[i];
+    return NULL;
+}
+
+// Where all of a context's devices share one memory, initial content goes straight there.
+static unsigned first_place(cl_mem buffer) {
+    cl_context context = buffer->context;
+    for (cl_uint i = 1; i < context->device_count; i++)
+        if (context->devices[i]->place != context->devices[0]->place) return HOST_PLACE;
+    return buffer->flags & CL_MEM_ALLOC_HOST_PTR ? HOST_PLACE : context->devices[0]->place;
+}
+
+static cl_int copy_content(cl_mem buffer, void *content) {
+    struct location to = {.place = first_place(buffer)};
+    TRY(residency_storage(buffer->residency, to.place, &to.address));
+    residency_set_content(buffer->residency, to.place);
+
+    struct command *command = command_create(buffer->context, NULL, CL_COMMAND_WRITE_BUFFER, 0, 0);
+    if (!command) return OUT_OF_MEMORY();
+    command->work.kind = WORK_COPY;
+    command->work.copy = (struct copy){to, {.address = content, .place = HOST_PLACE}, {buffer->size, 1, 1}};
+    graph_run(retain(command));
+    command_wait(command);
+    cl_int status = command->status;
+    release(command);
+    REQUIRE(status == CL_COMPLETE, CL_OUT_OF_RESOURCES, "the buffer's content could not be copied");
+    return CL_SUCCESS;
+}
+
+cl_int buffer_create(cl_context context, cl_mem_flags flags, size_t size, void *host, cl_mem *buffer) {
+    cl_mem made = new_buffer(context, flags, size);
+    if (!made) return OUT_OF_MEMORY();
+    if (flags & CL_MEM_USE_HOST_PTR) made->host_pointer = host;
+    cl_device_id pinning = flags & CL_MEM_ALLOC_HOST_PTR ? pinning_device(context) : NULL;
+    cl_int status = residency_create(size, made->host_pointer, pinning, &made->residency);
+    if (status == CL_SUCCESS && flags & CL_MEM_COPY_HOST_PTR) status = copy_content(made, host);
+    if (status == CL_SUCCESS)
+        *buffer = made;
+    else
+        release(made);
+    return status;
+}
+
+cl_int sub_buffer_create(cl_mem parent, cl_mem_flags flags, size_t origin, size_t size, cl_mem *buffer) {
+    cl_mem made = new_buffer(parent->context, flags, size);
+    if (!made) return OUT_OF_MEMORY();
+    made->parent = retain(parent);
+    made->origin = origin;
+    made->residency = parent->residency;
+    if (parent->host_pointer) made->host_pointer = (char *)parent->host_pointer + origin;
+    *buffer = made;
+    return CL_SUCCESS;
+}

@@ -1,0 +1,23 @@
+// Notices the end of work in streams. Any thread may look; the monitor is the thread that does so when no other will.
+#pragma once
+
+#include "core/device.h"
+
+// Asks each busy device what has ended and carries on with those commands. Returns whether any device was busy.
+bool poll_devices(void);
+
+// Starts the monitor, if it is not running. Work may enter a stream only after that.
+cl_int monitor_start(void);
+
+// False once the process is exiting, when waiting threads have to poll for themselves.
+bool monitor_is_on_duty(void);
+
+// These bracket each work in a stream, from before it is submitted until its resources are released.
+void monitor_work_begins(cl_device_id device);
+void monitor_work_ends(cl_device_id device);
+
+// Counts the things that depend on the monitor being prompt: callbacks, held commands and sleeping threads.
+void monitor_demand(int change);
+
+// Waits for the work that a device has in streams. Returns false if it had none.
+bool monitor_drain(cl_device_id device);

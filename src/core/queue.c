@@ -1,0 +1,53 @@
+#include "core/queue.h"
+
+#include "core/graph.h"
+#include "core/wait.h"
+
+#include <stdlib.h>
+
+static void destroy(struct object *object) {
+    cl_command_queue queue = (cl_command_queue)object;
+    release(queue->device);
+    release(queue->context);
+    free(queue);
+}
+
+cl_int queue_create(cl_context context, cl_device_id device, cl_command_queue_properties properties,
+                    cl_command_queue *queue) {
+    cl_command_queue made = calloc(1, sizeof *made);
+    if (!made) return OUT_OF_MEMORY();
+    object_init(&made->object, OBJECT_QUEUE, destroy);
+    made->context = retain(context);
+    made->device = retain(device);
+    made->properties = properties;
+    *queue = made;
+    return CL_SUCCESS;
+}
+
+// Some incomplete command up to a position, retained. The newest is best, since the others tend to end before it.
+static struct command *find_incomplete(cl_command_queue queue, uint64_t position) {
+    struct command *command = queue->newest;
+    if (command && command->position > position) command = queue->oldest;
+    return command && command->position <= position ? retain(command) : NULL;
+}
+
+cl_int queue_finish(cl_command_queue queue) {
+    graph_lock();
+    uint64_t position = queue->enqueued;
+    for (struct command *command; (command = find_incomplete(queue, position));) {
+        graph_unlock();
+        command_wait(command);
+        release(command);
+        graph_lock();
+    }
+    graph_unlock();
+    return queue_take_fault(queue);
+}
+
+cl_int queue_take_fault(cl_command_queue queue) {
+    if (!queue->fault) return CL_SUCCESS;
+    cl_int fault = atomic_exchange(&queue->fault, CL_SUCCESS);
+    TRY(queue->device->ops->status(queue->device));
+    REQUIRE(fault == CL_SUCCESS, CL_OUT_OF_RESOURCES, "an earlier command of the queue failed with error %d", fault);
+    return CL_SUCCESS;
+}

@@ -1,0 +1,242 @@
+// Validity describes the buffer as it will be once everything planned so far has run. The application's own ordering
+// makes that true for its commands. It knows nothing of moves, so those are ordered here: a move comes after all that
+// its command comes after, and whatever touches its range comes after the move.
+#include "core/residency.h"
+
+#include "core/monitor.h"
+#include "core/platform.h"
+#include "core/validity.h"
+
+#include <stdlib.h>
+
+// The payload of a command that moves a range from one place to another.
+struct move {
+    struct command *command;
+    struct residency *residency;
+    size_t start, end;
+    unsigned from, to;
+    struct move *previous, *next;
+};
+
+struct residency {
+    size_t size;
+    char *visible;
+    cl_device_id pinning;
+    char *_Atomic storage[MAX_PLACES];
+    pthread_mutex_t lock; // of what follows
+    struct validity validity;
+    struct move *moves; // that have not ended
+};
+
+// ---- Storage ----
+
+static cl_int allocate(cl_device_id device, enum memory_kind kind, size_t size, char **address) {
+    cl_int status = device->ops->allocate(device, kind, size, address);
+    // Buffers that the application has released are freed only when their commands are seen to be over.
+    if (status != CL_SUCCESS && monitor_drain(device)) {
+        clear_reason();
+        status = device->ops->allocate(device, kind, size, address);
+    }
+    REQUIRE(status == CL_SUCCESS, CL_MEM_OBJECT_ALLOCATION_FAILURE, "cannot allocate %zu bytes for %s: %s", size,
+            device->info.name, failure_reason());
+    return CL_SUCCESS;
+}
+
+cl_int residency_storage(struct residency *residency, unsigned place, char **address) {
+    *address = residency->storage[place];
+    if (*address) return CL_SUCCESS;
+    cl_device_id device = place == HOST_PLACE ? host_device() : device_at(place);
+    char *block;
+    TRY(allocate(device, MEMORY_DEVICE, residency->size, &block));
+    if (atomic_compare_exchange_strong(&residency->storage[place], address, block))
+        *address = block;
+    else
+        device->ops->free(device, MEMORY_DEVICE, block, residency->size);
+    return CL_SUCCESS;
+}
+
+const char *residency_visible_address(const struct residency *residency) { return residency->visible; }
+
+cl_int residency_create(size_t size, void *host, cl_device_id pinning, struct residency **residency) {
+    struct residency *made = malloc(sizeof *made);
+    if (!made) return OUT_OF_MEMORY();
+    *made = (struct residency){.size = size, .visible = host, .pinning = pinning, .lock = PTHREAD_MUTEX_INITIALIZER};
+    cl_int status = validity_init(&made->validity, size, host ? only(HOST_PLACE) : 0);
+    if (status == CL_SUCCESS && pinning) status = allocate(pinning, MEMORY_PINNED, size, &made->visible);
+    if (status != CL_SUCCESS) {
+        validity_free(&made->validity);
+        free(made);
+        return status;
+    }
+    made->storage[HOST_PLACE] = made->visible;
+    *residency = made;
+    return CL_SUCCESS;
+}
+
+void residency_free(struct residency *residency) {
+    cl_device_id pinning = residency->pinning;
+    if (pinning) pinning->ops->free(pinning, MEMORY_PINNED, residency->visible, residency->size);
+    for (unsigned place = 0; place < MAX_PLACES; place++) {
+        char *storage = residency->storage[place];
+        if (storage && !(place == HOST_PLACE && residency->visible))
+            device_at(place)->ops->free(device_at(place), MEMORY_DEVICE, storage, residency->size);
+    }
+    validity_free(&residency->validity);
+    free(residency);
+}
+
+void residency_set_content(struct residency *residency, unsigned place) {
+    residency->validity.segments[0].places = only(place);
+}
+
+// ---- Moves ----
+
+// Makes a command wait for the moves of a range that write to a place, and for all others too if it writes itself.
+static cl_int wait_for_moves(struct residency *residency, struct command *command, const struct access *access) {
+    for (struct move *move = residency->moves; move; move = move->next) {
+        if (move->start >= access->end || access->start >= move->end) continue;
+        bool brings_data = move->to == access->place;
+        if (brings_data || access_writes(access))
+            TRY(command_depend(command, move->command, brings_data && access->mode != ACCESS_REPLACE));
+    }
+    return CL_SUCCESS;
+}
+
+static cl_int order_move(struct move *move, const struct command *cause, size_t inherited) {
+    for (size_t i = 0; i < inherited; i++) {
+        struct command *earlier = cause->dependencies[i].on;
+        if (earlier->stage < STAGE_FINISHED) TRY(command_depend(move->command, earlier, false));
+    }
+    // As an update of its source, it also waits for moves that still read the storage that it overwrites.
+    struct access source = {.mode = ACCESS_UPDATE, .place = move->from, .start = move->start, .end = move->end};
+    return wait_for_moves(move->residency, move->command, &source);
+}
+
+// What is being planned: a command, and how many dependencies it had before any move.
+struct plan {
+    struct command *command;
+    size_t own_dependencies;
+    struct command_list *agenda;
+};
+
+static cl_int add_move(const struct plan *plan, cl_mem buffer, struct move range) {
+    struct residency *residency = buffer->residency;
+    struct command *command = command_create(buffer->context, NULL, CL_COMMAND_MIGRATE_MEM_OBJECTS, 0, sizeof range);
+    if (!command) return OUT_OF_MEMORY();
+    struct move *move = command->move = command->payload;
+    *move = range;
+    move->command = command;
+    move->residency = residency;
+    command->held = retain(buffer);
+    command->work.kind = WORK_COPY;
+    command->work.copy = (struct copy){
+        .to = {.address = residency->storage[move->to] + move->start, .place = move->to},
+        .from = {.address = residency->storage[move->from] + move->start, .place = move->from},
+        .region = {move->end - move->start, 1, 1},
+    };
+    // A move that could not be ordered goes through the graph as a failed one, which undoes its record.
+    work_set_status(&command->work, order_move(move, plan->command, plan->own_dependencies));
+    move->next = residency->moves;
+    if (move->next) move->next->previous = move;
+    residency->moves = move;
+    list_push(plan->agenda, command);
+    return CL_SUCCESS;
+}
+
+// After a failed move, what was to arrive is to be found at its source alone.
+static void undo(const struct move *move) {
+    struct validity *validity = &move->residency->validity;
+    for (size_t start = move->start, end; start < move->end; start = end) {
+        struct segment segment = validity_at(validity, start);
+        end = min_size(segment.end, move->end);
+        if (segment.places & only(move->to))
+            validity_set(validity, start, end, (segment.places & ~only(move->to)) ?: only(move->from));
+    }
+}
+
+void residency_move_ended(struct command *command) {
+    struct move *move = command->move;
+    pthread_mutex_lock(&move->residency->lock);
+    *(move->previous ? &move->previous->next : &move->residency->moves) = move->next;
+    if (move->next) move->next->previous = move->previous;
+    if (command->work.status != CL_SUCCESS) undo(move);
+    pthread_mutex_unlock(&move->residency->lock);
+}
+
+// ---- Planning ----
+
+// A device's memory is the better source for another device, as the copy may go from card to card. But only the
+// host's is sure to be there after a device has been lost.
+static unsigned choose_source(place_set places) {
+    cl_device_id device = device_at((unsigned)__builtin_ctz(places & ~only(HOST_PLACE) ?: places));
+    if (device->ops->status(device) == CL_SUCCESS) return device->place;
+    clear_reason();
+    return (unsigned)__builtin_ctz(places);
+}
+
+static cl_int fetch(const struct plan *plan, const struct access *access) {
+    struct validity *validity = &access->buffer->residency->validity;
+    for (size_t start = access->start, end; start < access->end; start = end) {
+        struct segment segment = validity_at(validity, start);
+        end = min_size(segment.end, access->end);
+        if (!segment.places || segment.places & only(access->place)) continue;
+        struct move range = {.start = start, .end = end, .from = choose_source(segment.places), .to = access->place};
+        TRY(add_move(plan, access->buffer, range));
+        TRY(validity_set(validity, start, end, segment.places | only(access->place)));
+    }
+    return CL_SUCCESS;
+}
+
+// The place to copy a range from: the host if it has it all and the copy ends there, the queue's own if that has, any
+// other that has, or else the host once the rest has been gathered there.
+static unsigned choose_place(const struct residency *residency, const struct access *access, unsigned destination) {
+    place_set whole = ~(place_set)0;
+    for (size_t start = access->start; start < access->end;) {
+        struct segment segment = validity_at(&residency->validity, start);
+        if (segment.places) whole &= segment.places;
+        start = segment.end;
+    }
+    if (whole == ~(place_set)0) return residency->storage[access->place] ? access->place : HOST_PLACE;
+    if (whole & only(destination)) return destination;
+    if (whole & only(access->place)) return access->place;
+    return whole ? (unsigned)__builtin_ctz(whole) : HOST_PLACE;
+}
+
+static cl_int bind_source(struct command *command, struct access *access) {
+    struct residency *residency = access->buffer->residency;
+    struct location *source = &command->work.copy.from;
+    source->place = access->place = choose_place(residency, access, command->work.copy.to.place);
+    TRY(residency_storage(residency, access->place, &source->address));
+    source->address += access->start;
+    return CL_SUCCESS;
+}
+
+static cl_int plan_reading(const struct plan *plan, struct access *access) {
+    if (access->mode == ACCESS_READ_ANYWHERE) TRY(bind_source(plan->command, access));
+    if (access->mode != ACCESS_REPLACE) TRY(fetch(plan, access));
+    return wait_for_moves(access->buffer->residency, plan->command, access);
+}
+
+static cl_int plan_writing(const struct plan *plan, struct access *access) {
+    (void)plan;
+    return validity_set(&access->buffer->residency->validity, access->start, access->end, only(access->place));
+}
+
+static cl_int with_lock(cl_int (*step)(const struct plan *, struct access *), const struct plan *plan,
+                        struct access *access) {
+    pthread_mutex_lock(&access->buffer->residency->lock);
+    cl_int status = step(plan, access);
+    pthread_mutex_unlock(&access->buffer->residency->lock);
+    return status;
+}
+
+cl_int residency_plan(struct command *command, struct command_list *agenda) {
+    struct plan plan = {command, command->dependency_count, agenda};
+    struct access *end = command->accesses + command->access_count;
+    // All reads come first: a command may be given the same bytes twice.
+    for (struct access *access = command->accesses; access < end; access++)
+        if (access->buffer) TRY(with_lock(plan_reading, &plan, access));
+    for (struct access *access = command->accesses; access < end; access++)
+        if (access->buffer && access_writes(access)) TRY(with_lock(plan_writing, &plan, access));
+    return CL_SUCCESS;
+}

@@ -1,0 +1,24 @@
+// Where a root buffer's bytes are: its storage in each place, what is current there, and what is on its way.
+#pragma once
+
+#include "core/command.h"
+
+// `host` is the application's memory if the buffer uses that. `pinning` is the device that pins its host storage, if
+// one does.
+cl_int residency_create(size_t size, void *host, cl_device_id pinning, struct residency **residency);
+void residency_free(struct residency *residency);
+
+// The buffer's storage in a place, allocated on first use. Fails with CL_MEM_OBJECT_ALLOCATION_FAILURE.
+cl_int residency_storage(struct residency *residency, unsigned place, char **address);
+
+// Its host storage if the application can hold pointers into that at any time, or else null.
+const char *residency_visible_address(const struct residency *residency);
+
+// Records that the storage in a place holds the whole content of a buffer that is new.
+void residency_set_content(struct residency *residency, unsigned place);
+
+// Gets a command's data to where it needs it, and records what it will write. The moves that this takes become
+// dependencies of the command and are put on the agenda.
+cl_int residency_plan(struct command *command, struct command_list *agenda);
+
+void residency_move_ended(struct command *move);

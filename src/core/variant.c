@@ -1,0 +1,144 @@
+#include "core/variant.h"
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/trace.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+// A kernel is compiled for the exact facts of its launches until it has had this many variants or this much time.
+// After that it makes do with more general code.
+enum { MOST_EXACT_VARIANTS = 4 };
+#define MOST_EXACT_TIME (500 * MILLISECOND)
+
+struct variant {
+    struct launch_facts facts;
+    struct loaded_kernel *kernel;
+    struct variant *next;
+};
+
+struct variant_set {
+    cl_device_id device;
+    const struct executable *executable;
+    size_t index;
+    struct variant *_Atomic variants; // newest first; launches read the list without the lock
+    atomic_bool has_had_enough;
+    pthread_mutex_t lock; // held while generating, so that two threads do not generate the same
+    unsigned count;
+    uint64_t time_spent;
+};
+
+struct variant_set *variant_set_create(cl_device_id device, const struct executable *executable, size_t kernel) {
+    struct variant_set *set = malloc(sizeof *set);
+    if (set) *set = (struct variant_set){device, executable, kernel, .lock = PTHREAD_MUTEX_INITIALIZER};
+    return set;
+}
+
+void variant_set_free(struct variant_set *set) {
+    if (!set) return;
+    for (struct variant *variant = set->variants, *next; variant; variant = next) {
+        next = variant->next;
+        set->device->ops->unload(set->device, variant->kernel);
+        free(variant);
+    }
+    free(set);
+}
+
+static bool same_local_size(const struct launch_facts *a, const struct launch_facts *b) {
+    return !memcmp(a->local_size, b->local_size, sizeof a->local_size);
+}
+
+static const struct variant *find_exact(const struct variant_set *set, const struct launch_facts *facts) {
+    const struct variant *variant = set->variants;
+    while (variant && !(same_local_size(&variant->facts, facts) && variant->facts.zero_offset == facts->zero_offset &&
+                        variant->facts.small_range == facts->small_range))
+        variant = variant->next;
+    return variant;
+}
+
+static bool can_run(const struct variant *variant, const struct launch_facts *launch) {
+    const struct launch_facts *assumed = &variant->facts;
+    if (assumed->zero_offset > launch->zero_offset || assumed->small_range > launch->small_range) return false;
+    if (assumed->local_size[0]) return same_local_size(assumed, launch);
+    const uint32_t *size = launch->local_size;
+    return (size_t)size[0] * size[1] * size[2] <= variant->kernel->max_group_size;
+}
+
+static const struct variant *find_usable(const struct variant_set *set, const struct launch_facts *facts) {
+    const struct variant *variant = set->variants;
+    while (variant && !can_run(variant, facts)) variant = variant->next;
+    return variant;
+}
+
+static cl_int generate(struct variant_set *set, const struct launch_facts *facts, struct text *log,
+                       struct loaded_kernel **kernel) {
+    uint64_t start = clock_now();
+    struct kernel_code code;
+    TRY(executable_generate(set->executable, set->index, facts, log, &code));
+    cl_int status = set->device->ops->load(set->device, &code, log, kernel);
+    kernel_code_free(&code);
+
+    const char *name = set->executable->kernels[set->index].name;
+    uint64_t time = clock_now() - start;
+    if (trace_enabled()) trace_call("generate", name, start);
+    log_message(LOG_INFO, "generated %s for %s, local size %ux%ux%u, in %lu ms", name, set->device->info.name,
+                facts->local_size[0], facts->local_size[1], facts->local_size[2], time / MILLISECOND);
+    set->time_spent += time;
+    set->has_had_enough = ++set->count >= MOST_EXACT_VARIANTS || set->time_spent >= MOST_EXACT_TIME;
+    return status;
+}
+
+// With the lock held.
+static cl_int find_or_add(struct variant_set *set, const struct launch_facts *facts, struct text *log,
+                          const struct variant **found) {
+    *found = find_exact(set, facts);
+    if (*found) return CL_SUCCESS;
+    struct variant *variant = malloc(sizeof *variant);
+    if (!variant) return OUT_OF_MEMORY();
+    *variant = (struct variant){.facts = *facts, .next = set->variants};
+    cl_int status = generate(set, facts, log, &variant->kernel);
+    if (status == CL_SUCCESS)
+        *found = set->variants = variant;
+    else
+        free(variant);
+    return status;
+}
+
+cl_int variant_set_limits(struct variant_set *set, struct text *log, struct kernel_limits *limits) {
+    const struct variant *general;
+    pthread_mutex_lock(&set->lock);
+    cl_int status = find_or_add(set, &(struct launch_facts){0}, log, &general);
+    pthread_mutex_unlock(&set->lock);
+    TRY(status);
+    *limits = (struct kernel_limits){general->kernel->max_group_size, general->kernel->private_size};
+    return CL_SUCCESS;
+}
+
+static cl_int add_for_launch(struct variant_set *set, const struct launch_facts *facts, struct text *log,
+                             const struct variant **variant) {
+    if (set->has_had_enough && !find_exact(set, facts)) {
+        TRY(find_or_add(set, &(struct launch_facts){.small_range = facts->small_range}, log, variant));
+        // Otherwise it needs too many registers for so large a group, and only exact code is made to fit.
+        if (can_run(*variant, facts)) return CL_SUCCESS;
+    }
+    return find_or_add(set, facts, log, variant);
+}
+
+cl_int variant_set_select(struct variant_set *set, const struct launch_facts *facts,
+                          const struct loaded_kernel **kernel) {
+    const struct variant *variant = find_exact(set, facts);
+    if (!variant && set->has_had_enough) variant = find_usable(set, facts);
+    if (!variant) {
+        struct text log = {0};
+        pthread_mutex_lock(&set->lock);
+        cl_int status = add_for_launch(set, facts, &log, &variant);
+        pthread_mutex_unlock(&set->lock);
+        if (status == CL_BUILD_PROGRAM_FAILURE)
+            status = FAIL(CL_OUT_OF_RESOURCES, "the kernel cannot be compiled for this launch: %s", text_string(&log));
+        text_free(&log);
+        TRY(status);
+    }
+    *kernel = variant->kernel;
+    return CL_SUCCESS;
+}

@@ -1,0 +1,37 @@
+#include "core/work.h"
+
+#include "base/clock.h"
+#include "core/graph.h"
+
+#include <string.h>
+
+void work_set_status(struct work *work, cl_int status) {
+    if (status == CL_SUCCESS) return;
+    if (atomic_compare_exchange_strong(&work->status, &(cl_int){CL_SUCCESS}, status))
+        work->reason = strdup(failure_reason());
+    clear_reason();
+}
+
+static void task_done(struct task *task) {
+    struct work *work = CONTAINER_OF(task, struct work, task);
+    if (work->is_timed) work->ended_at = clock_now();
+    graph_run(CONTAINER_OF(work, struct command, work));
+}
+
+bool work_give_to(struct work *work, struct workers *workers) {
+    work->task.done = task_done;
+    cl_int status = workers_submit(workers, &work->task);
+    if (status != CL_SUCCESS) work_set_status(work, status);
+    return status == CL_SUCCESS;
+}
+
+bool work_claim(struct work *work, uint64_t most, uint64_t *first, uint64_t *end) {
+    if (!task_claim(&work->task, most, first, end)) return false;
+    if (*first == 0 && work->is_timed) work->started_at = clock_now();
+    return true;
+}
+
+enum engine transfer_engine(const struct copy *copy) {
+    if (copy->to.place == copy->from.place || region_size(copy->region) <= 64 * KIB) return ENGINE_COMPUTE;
+    return copy->to.place == HOST_PLACE ? ENGINE_DOWNLOAD : ENGINE_UPLOAD;
+}

@@ -1,0 +1,22 @@
+// What the files of the CPU device share. Its sub-devices share everything too, and only use fewer threads at once.
+#pragma once
+
+#include "core/device.h"
+
+// memory.c
+cl_int cpu_allocate(cl_device_id device, enum memory_kind kind, size_t size, char **address);
+void cpu_free(cl_device_id device, enum memory_kind kind, char *address, size_t size);
+void cpu_trim(cl_device_id device);
+
+// kernel.c
+cl_int cpu_load(cl_device_id device, const struct kernel_code *code, struct text *log, struct loaded_kernel **kernel);
+void cpu_unload(cl_device_id device, struct loaded_kernel *kernel);
+size_t worker_stack_size(void);
+
+// Describes a launch as a task, and returns about how many nanoseconds one thread needs for it at most.
+uint64_t plan_groups(struct work *work);
+
+// submit.c
+void cpu_prepare(struct work *work);
+bool cpu_submit(struct work *work, struct work *const *after, size_t after_count);
+bool cpu_assist(struct work *work);

@@ -1,0 +1,111 @@
+// Loads kernels, and runs their work-groups on whichever threads take part.
+#include "cpu/cpu.h"
+
+#include "base/settings.h"
+#include "cpu/load.h"
+
+#include <stdlib.h>
+#include <xmmintrin.h>
+
+// What a kernel may take of the stack of an application's thread, whose size is unknown.
+#define GUEST_STACK (32 * KIB)
+
+struct cpu_kernel {
+    struct loaded_kernel base;
+    struct loaded_object *object;
+    group_function *entry;
+    size_t scratch_size, scratch_per_item, frame_size;
+    uint64_t cost;
+};
+
+size_t worker_stack_size(void) { return 64 * MIB + 16 * settings()->stack_size; }
+
+cl_int cpu_load(cl_device_id device, const struct kernel_code *code, struct text *log, struct loaded_kernel **kernel) {
+    (void)log;
+    REQUIRE(code->frame_size < worker_stack_size() - MIB, CL_OUT_OF_RESOURCES,
+            "the kernel needs %zu bytes of stack, more than a worker has", code->frame_size);
+    struct cpu_kernel *made = malloc(sizeof *made);
+    if (!made) return OUT_OF_MEMORY();
+    *made = (struct cpu_kernel){
+        .base = {.max_group_size = device->info.max_group_size, .private_size = code->private_size},
+        .scratch_size = code->scratch_size,
+        .scratch_per_item = code->scratch_per_item,
+        .frame_size = code->frame_size,
+        .cost = code->cost,
+    };
+    cl_int status = object_load(code, &made->object, &made->entry);
+    if (status == CL_SUCCESS)
+        *kernel = &made->base;
+    else
+        free(made);
+    return status;
+}
+
+void cpu_unload(cl_device_id device, struct loaded_kernel *kernel) {
+    (void)device;
+    object_unload(((struct cpu_kernel *)kernel)->object);
+    free(kernel);
+}
+
+// ---- Each thread's scratch memory ----
+
+static pthread_key_t scratch_key;
+static _Thread_local struct blob scratch;
+
+static void create_scratch_key(void) { pthread_key_create(&scratch_key, free); }
+
+static void drop_scratch(void) {
+    free(scratch.data);
+    scratch = (struct blob){0};
+    pthread_setspecific(scratch_key, NULL);
+}
+
+static cl_int reserve_scratch(size_t size) {
+    if (size <= scratch.size) return CL_SUCCESS;
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, create_scratch_key);
+    drop_scratch();
+    scratch.data = aligned_alloc(LOCAL_ALIGNMENT, size);
+    REQUIRE(scratch.data, CL_OUT_OF_RESOURCES, "cannot allocate %zu bytes of private and local memory", size);
+    scratch.size = size;
+    pthread_setspecific(scratch_key, scratch.data);
+    return CL_SUCCESS;
+}
+
+// ---- Running ----
+
+static size_t group_size(const struct launch_info *info) {
+    return (size_t)info->local_size[0] * info->local_size[1] * info->local_size[2];
+}
+
+static void run_groups(struct task *task) {
+    enum { DEFAULT_FLOAT_CONTROL = 0x1f80, KEPT_SCRATCH = 16 * MIB };
+    struct work *work = CONTAINER_OF(task, struct work, task);
+    const struct launch *launch = &work->launch;
+    const struct cpu_kernel *kernel = (const struct cpu_kernel *)launch->kernel;
+    size_t own = round_up(kernel->scratch_size + kernel->scratch_per_item * group_size(&launch->info), LOCAL_ALIGNMENT);
+    work_set_status(work, reserve_scratch(own + round_up(launch->dynamic_local + 1, LOCAL_ALIGNMENT)));
+    if (work->status != CL_SUCCESS) return;
+
+    // The application may have set another rounding mode, or flushing, on this thread or on the one that started it.
+    unsigned float_control = _mm_getcsr();
+    _mm_setcsr(DEFAULT_FLOAT_CONTROL);
+    char *memory = scratch.data;
+    for (uint64_t first, end; work_claim(work, UINT64_MAX, &first, &end);)
+        kernel->entry(launch->arguments, &launch->info, memory, memory + own, first, end);
+    _mm_setcsr(float_control);
+    if (scratch.size > KEPT_SCRATCH) drop_scratch();
+}
+
+uint64_t plan_groups(struct work *work) {
+    const struct launch_info *info = &work->launch.info;
+    const struct cpu_kernel *kernel = (const struct cpu_kernel *)work->launch.kernel;
+    work->task.run = run_groups;
+    work->task.items = info->group_count[0] * info->group_count[1] * info->group_count[2];
+    work->task.guests_allowed = kernel->frame_size <= GUEST_STACK;
+    // Only the code's own bound counts. How long earlier launches took says nothing about this one's data.
+    uint64_t instructions;
+    if (!kernel->cost || __builtin_mul_overflow(work->task.items * group_size(info), kernel->cost, &instructions))
+        return UINT64_MAX;
+    return instructions / 2;
+}

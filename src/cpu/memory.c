@@ -1,0 +1,53 @@
+// Host memory for buffers. Large blocks are pooled, since a fresh mapping costs a fault for every page.
+#include "cpu/cpu.h"
+
+#include "base/pool.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#define SMALLEST_POOLED (64 * KIB)
+#define HUGE_PAGE (2 * MIB)
+
+static cl_int map_block(void *owner, size_t size, char **address) {
+    (void)owner;
+    size_t slack = size >= HUGE_PAGE ? HUGE_PAGE : 0;
+    char *mapped = mmap(NULL, size + slack, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (mapped == MAP_FAILED) return OUT_OF_MEMORY();
+    *address = mapped;
+    if (!slack) return CL_SUCCESS;
+
+    size_t before = -(uintptr_t)mapped % HUGE_PAGE;
+    *address = mapped + before;
+    if (before) munmap(mapped, before);
+    munmap(*address + size, slack - before);
+    madvise(*address, size, MADV_HUGEPAGE);
+    return CL_SUCCESS;
+}
+
+static void unmap_block(void *owner, char *address, size_t size) {
+    (void)owner;
+    munmap(address, size);
+}
+
+static struct pool pool = {map_block, unmap_block, .limit = GIB, .lock = PTHREAD_MUTEX_INITIALIZER};
+
+cl_int cpu_allocate(cl_device_id device, enum memory_kind kind, size_t size, char **address) {
+    (void)device, (void)kind;
+    if (size >= SMALLEST_POOLED) return pool_take(&pool, size, address);
+    *address = aligned_alloc(BUFFER_ALIGNMENT, round_up(size, BUFFER_ALIGNMENT));
+    return *address ? CL_SUCCESS : OUT_OF_MEMORY();
+}
+
+void cpu_free(cl_device_id device, enum memory_kind kind, char *address, size_t size) {
+    (void)device, (void)kind;
+    if (size >= SMALLEST_POOLED)
+        pool_give(&pool, address, size);
+    else
+        free(address);
+}
+
+void cpu_trim(cl_device_id device) {
+    (void)device;
+    pool_empty(&pool);
+}

@@ -1,0 +1,101 @@
+// Turns work into a task, and runs it on the calling thread if it is sure to be short, or else on the workers.
+#include "cpu/cpu.h"
+
+#include "base/clock.h"
+#include "core/platform.h"
+
+#include <string.h>
+
+// Handing work to a sleeping thread takes about this long, so each thread should get at least as much.
+#define SHORT_WORK (20 * MICROSECOND)
+#define PIECE (256 * KIB)
+enum { BYTES_PER_NANOSECOND = 8 };
+
+static struct workers workers;
+
+// ---- Copies, fills and calls ----
+
+static void run_copy(struct task *task) {
+    struct work *work = CONTAINER_OF(task, struct work, task);
+    bool is_large = region_size(work->copy.region) >= LARGE_COPY;
+    for (uint64_t first, end; work_claim(work, UINT64_MAX, &first, &end);) {
+        for (uint64_t i = first; i < end; i++) {
+            struct copy piece = copy_piece(&work->copy, PIECE, i);
+            copy_on_host(&piece, is_large);
+        }
+    }
+}
+
+static void fill_bytes(char *address, size_t size, const struct fill *fill) {
+    if (fill->pattern_size == 1) {
+        memset(address, fill->pattern[0], size);
+        return;
+    }
+    unsigned char repeated[MAX_PATTERN];
+    for (size_t i = 0; i < MAX_PATTERN; i++) repeated[i] = fill->pattern[i & (fill->pattern_size - 1)];
+    for (; size >= MAX_PATTERN; address += MAX_PATTERN, size -= MAX_PATTERN) memcpy(address, repeated, MAX_PATTERN);
+    memcpy(address, repeated, size);
+}
+
+static void run_fill(struct task *task) {
+    struct work *work = CONTAINER_OF(task, struct work, task);
+    const struct fill *fill = &work->fill;
+    for (uint64_t first, end; work_claim(work, UINT64_MAX, &first, &end);)
+        fill_bytes(fill->address + first * PIECE, min_size(end * PIECE, fill->size) - first * PIECE, fill);
+}
+
+static void run_call(struct task *task) {
+    struct work *work = CONTAINER_OF(task, struct work, task);
+    for (uint64_t first, end; work_claim(work, 1, &first, &end);) work->call.function(work->call.arguments);
+}
+
+static void describe_task(struct task *task, void (*run)(struct task *), uint64_t items, bool guests_allowed) {
+    task->run = run;
+    task->items = items;
+    task->guests_allowed = guests_allowed;
+}
+
+// Returns about how many nanoseconds one thread needs for the work at most.
+static uint64_t plan_task(struct work *work) {
+    switch (work->kind) {
+    case WORK_LAUNCH: return plan_groups(work);
+    case WORK_COPY: {
+        const size_t *region = work->copy.region;
+        describe_task(&work->task, run_copy, copy_piece_count(&work->copy, PIECE), true);
+        return region_size(region) / BYTES_PER_NANOSECOND + region[1] * region[2];
+    }
+    case WORK_FILL:
+        describe_task(&work->task, run_fill, divide_up(work->fill.size, PIECE), true);
+        return work->fill.size / BYTES_PER_NANOSECOND;
+    default: describe_task(&work->task, run_call, 1, false); return UINT64_MAX;
+    }
+}
+
+// ---- The device's operations ----
+
+void cpu_prepare(struct work *work) { work->route = ROUTE_THREADS; }
+
+static void start_workers(void) {
+    workers_init(&workers, "weft cpu", host_device()->info.compute_units, worker_stack_size());
+}
+
+static struct workers *pool(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, start_workers);
+    return &workers;
+}
+
+bool cpu_submit(struct work *work, struct work *const *after, size_t after_count) {
+    (void)after, (void)after_count;
+    struct task *task = &work->task;
+    uint64_t time = plan_task(work);
+    task->seats = (unsigned)min_size(min_size(task->items, work->device->info.compute_units), time / SHORT_WORK + 1);
+    if (time < SHORT_WORK && task->guests_allowed) {
+        task->run(task);
+        if (work->is_timed) work->ended_at = clock_now();
+        return false;
+    }
+    return work_give_to(work, pool());
+}
+
+bool cpu_assist(struct work *work) { return workers_join(pool(), &work->task); }

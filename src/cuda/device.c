@@ -1,0 +1,173 @@
+// Finds the GPUs, describes them, and opens their contexts.
+#include "cuda/gpu.h"
+
+#include "base/log.h"
+#include "base/settings.h"
+
+#include <stdlib.h>
+
+enum { OLDEST_COMPUTE_CAPABILITY = 50 };
+
+static cl_int open_context(struct gpu *gpu) {
+    pthread_mutex_lock(&gpu->open_lock);
+    CUcontext context = gpu->context;
+    cl_int status = context ? CL_SUCCESS : CUDA(cuDevicePrimaryCtxRetain, &context, gpu->handle);
+    if (status == CL_SUCCESS) gpu->context = context;
+    pthread_mutex_unlock(&gpu->open_lock);
+    return status;
+}
+
+cl_int gpu_enter(struct gpu *gpu) {
+    if (!gpu->context) TRY(open_context(gpu));
+    return CUDA(cuCtxPushCurrent, gpu->context);
+}
+
+void gpu_leave(void) { cuda.cuCtxPopCurrent(&(CUcontext){0}); }
+
+static cl_int gpu_status(cl_device_id device) {
+    (void)device;
+    return driver_status();
+}
+
+static const struct device_ops OPS = {
+    .status = gpu_status,
+    .allocate = gpu_allocate,
+    .free = gpu_free,
+    .trim = gpu_trim,
+    .load = gpu_load,
+    .unload = gpu_unload,
+    .prepare = gpu_prepare,
+    .submit = gpu_submit,
+    .retire = gpu_retire,
+    .poll = gpu_poll,
+    .assist = gpu_assist,
+};
+
+static unsigned attribute(const struct gpu *gpu, int which) {
+    int value = 0;
+    cuda.cuDeviceGetAttribute(&value, which, gpu->handle);
+    return (unsigned)value;
+}
+
+static void describe_limits(const struct gpu *gpu, struct device_info *info) {
+    info->compute_units = attribute(gpu, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+    info->clock_mhz = attribute(gpu, CU_DEVICE_ATTRIBUTE_CLOCK_RATE) / 1000;
+    info->cache_size = attribute(gpu, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE);
+    info->local_memory = max_size(attribute(gpu, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK),
+                                  attribute(gpu, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN));
+    info->max_group_size = attribute(gpu, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
+    for (int d = 0; d < 3; d++) {
+        info->max_item_sizes[d] = attribute(gpu, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X + d);
+        info->max_groups[d] = attribute(gpu, CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X + d);
+    }
+    info->preferred_multiple = info->preferred_row = attribute(gpu, CU_DEVICE_ATTRIBUTE_WARP_SIZE);
+}
+
+static void describe_hardware(const struct gpu *gpu, struct device_info *info) {
+    info->error_correction = attribute(gpu, CU_DEVICE_ATTRIBUTE_ECC_ENABLED);
+    info->pci.pci_domain = attribute(gpu, CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID);
+    info->pci.pci_bus = attribute(gpu, CU_DEVICE_ATTRIBUTE_PCI_BUS_ID);
+    info->pci.pci_device = attribute(gpu, CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID);
+    info->nvidia.major = attribute(gpu, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);
+    info->nvidia.minor = attribute(gpu, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+    info->nvidia.registers_per_block = attribute(gpu, CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK);
+    info->nvidia.warp_size = attribute(gpu, CU_DEVICE_ATTRIBUTE_WARP_SIZE);
+    info->nvidia.copy_engines = attribute(gpu, CU_DEVICE_ATTRIBUTE_ASYNC_ENGINE_COUNT);
+    info->nvidia.has_timeout = attribute(gpu, CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT);
+    info->unified_memory = info->nvidia.is_integrated = attribute(gpu, CU_DEVICE_ATTRIBUTE_INTEGRATED);
+}
+
+static cl_int describe(struct gpu *gpu, int ordinal) {
+    struct device_info *info = &gpu->device.info;
+    *info = (struct device_info){
+        .type = CL_DEVICE_TYPE_GPU,
+        .vendor = "NVIDIA Corporation",
+        .vendor_id = 0x10DE,
+        .api_extensions = "cl_khr_device_uuid cl_khr_pci_bus_info",
+        .max_constant_buffer = 16 * MIB,
+        .cache_line = 128,
+        .local_memory_type = CL_LOCAL,
+        .preferred_group_size = 256,
+        .single_config = COMMON_SINGLE_CONFIG,
+    };
+    size_t memory;
+    int version;
+    TRY(CUDA(cuDriverGetVersion, &version));
+    TRY(CUDA(cuDeviceGet, &gpu->handle, ordinal));
+    TRY(CUDA(cuDeviceGetName, info->name, sizeof info->name, gpu->handle));
+    TRY(CUDA(cuDeviceGetUuid, info->uuid, gpu->handle));
+    TRY(CUDA(cuDeviceTotalMem, &memory, gpu->handle));
+    info->global_memory = memory;
+    // All but what CUDA keeps for a context, so that an allocation of this size succeeds on an idle card.
+    info->max_allocation = (memory - min_size(GIB, memory / 8)) / MIB * MIB;
+    describe_limits(gpu, info);
+    describe_hardware(gpu, info);
+    gpu->max_pitch = attribute(gpu, CU_DEVICE_ATTRIBUTE_MAX_PITCH);
+
+    gpu->device.target = (struct target){
+        .architecture = ARCHITECTURE_NVPTX,
+        .extensions = COMMON_EXTENSIONS " cl_nv_compiler_options cl_nv_device_attribute_query cl_nv_pragma_unroll",
+        .stack_size = settings()->stack_size,
+        .compute_capability = 10 * info->nvidia.major + info->nvidia.minor,
+        .cuda_version = (unsigned)version,
+    };
+    REQUIRE(gpu->device.target.compute_capability >= OLDEST_COMPUTE_CAPABILITY, CL_DEVICE_NOT_AVAILABLE,
+            "%s has compute capability %u.%u, and 5.0 is needed", info->name, info->nvidia.major, info->nvidia.minor);
+    return CL_SUCCESS;
+}
+
+static cl_device_id create_gpu(int ordinal, unsigned place) {
+    struct gpu *gpu = calloc(1, sizeof *gpu);
+    if ((gpu ? describe(gpu, ordinal) : OUT_OF_MEMORY()) != CL_SUCCESS) {
+        log_message(LOG_INFO, "GPU %d is left out: %s", ordinal, failure_reason());
+        free(gpu);
+        return NULL;
+    }
+    gpu->device.ops = &OPS;
+    gpu->device.place = place;
+    pthread_mutex_init(&gpu->open_lock, NULL);
+    pthread_mutex_init(&gpu->lock, NULL);
+    gpu_init_memory(gpu);
+    return &gpu->device;
+}
+
+// WEFT_CUDA_DEVICES lists CUDA's ordinals. Like CUDA's own variable, it ends at the first entry that is not one.
+static int read_ordinals(const char *list, int *ordinals, int most) {
+    int count = 0;
+    for (char *end; count < most; list = end + 1) {
+        long ordinal = strtol(list, &end, 10);
+        if (end == list || ordinal < 0 || ordinal > INT16_MAX) break;
+        ordinals[count++] = (int)ordinal;
+        if (*end != ',') break;
+    }
+    return count;
+}
+
+static cl_int choose_ordinals(int *ordinals, int most, int *count) {
+    const char *list = settings()->cuda_devices;
+    if (list) {
+        *count = read_ordinals(list, ordinals, most);
+        REQUIRE(*count > 0, CL_DEVICE_NOT_FOUND, "WEFT_CUDA_DEVICES lists none");
+        return driver_load();
+    }
+    TRY(driver_load());
+    TRY(CUDA(cuDeviceGetCount, count));
+    if (*count > most) *count = most;
+    for (int i = 0; i < *count; i++) ordinals[i] = i;
+    return CL_SUCCESS;
+}
+
+cl_uint cuda_devices(unsigned first_place, cl_device_id *devices, cl_uint most) {
+    int ordinals[MAX_PLACES], count = 0;
+    cl_uint found = 0;
+    if (choose_ordinals(ordinals, (int)most, &count) != CL_SUCCESS) {
+        log_message(LOG_INFO, "no GPU: %s", failure_reason());
+        count = 0;
+    }
+    for (int i = 0; i < count; i++) {
+        devices[found] = create_gpu(ordinals[i], first_place + found);
+        if (devices[found]) found++;
+    }
+    clear_reason();
+    return found;
+}

@@ -1,0 +1,98 @@
+// What the files of the GPU device share.
+#pragma once
+
+#include "base/pool.h"
+#include "core/device.h"
+#include "cuda/driver.h"
+
+// CUDA feeds a card through eight hardware queues by default. More streams would share them.
+enum { MAX_STREAMS = 8 };
+
+// A CUDA event. It is reused but never destroyed, so waiting on one that has been given up is only ever too cautious.
+struct mark {
+    CUevent event;
+    bool is_timed;
+    struct mark *next;
+};
+
+struct stream {
+    struct gpu *gpu;
+    CUstream handle;
+    CUevent latest;            // recorded when another stream has to wait for work that has no mark
+    struct work *first, *last; // that has not been seen to end
+    uint64_t submitted;        // works are numbered from 1
+    uint64_t marked;           // the last that has a mark
+    uint64_t waiting;          // the last that waits for another stream
+    _Atomic uint64_t ended;    // all up to this one have
+};
+
+struct engine_streams {
+    struct stream streams[MAX_STREAMS];
+    unsigned count;
+    unsigned turn;
+};
+
+struct gpu {
+    struct _cl_device_id device;
+    CUdevice handle;
+    size_t max_pitch;
+    struct pool device_pool, pinned_pool;
+
+    pthread_mutex_t open_lock; // of setting up the context
+    _Atomic CUcontext context;
+    atomic_uint peers; // the places whose memory it has tried to reach directly
+
+    pthread_mutex_t lock; // of what follows
+    struct engine_streams engines[ENGINE_COUNT];
+    struct mark *free_marks[2]; // by is_timed
+    struct mark *anchor;        // a timed mark, and the host's time when the GPU reached it
+    uint64_t anchor_time;
+    CUstream staging_streams[2]; // by whether they download
+    struct stager *free_stagers;
+};
+
+static inline struct gpu *gpu_of(cl_device_id device) { return (struct gpu *)device; }
+
+// device.c. The GPU's primary context is current between these two, and afterwards the thread's own is again.
+cl_int gpu_enter(struct gpu *gpu);
+void gpu_leave(void);
+
+// gpu_enter for a context that is open, where there is nobody to tell that CUDA has ended.
+static inline bool gpu_reenter(struct gpu *gpu) { return cuda.cuCtxPushCurrent(gpu->context) == CUDA_SUCCESS; }
+
+// memory.c
+void gpu_init_memory(struct gpu *gpu);
+cl_int gpu_allocate(cl_device_id device, enum memory_kind kind, size_t size, char **address);
+void gpu_free(cl_device_id device, enum memory_kind kind, char *address, size_t size);
+void gpu_trim(cl_device_id device);
+
+// kernel.c
+cl_int gpu_load(cl_device_id device, const struct kernel_code *code, struct text *log, struct loaded_kernel **kernel);
+void gpu_unload(cl_device_id device, struct loaded_kernel *kernel);
+cl_int issue_launch(const struct gpu *gpu, const struct launch *launch, CUstream stream);
+
+// transfer.c
+void gpu_prepare(struct work *work);
+void gpu_retire(struct work *work);
+cl_int issue_copy(const struct gpu *gpu, const struct copy *copy, CUstream stream);
+cl_int issue_transfer(const struct gpu *gpu, const struct work *work, CUstream stream);
+cl_int issue_fill(const struct fill *fill, CUstream stream);
+
+// bounce.c: small pinned blocks. Taking one returns null if none is free.
+enum { LARGEST_BOUNCE = 256 * KIB };
+char *bounce_take(struct gpu *gpu, size_t size);
+void bounce_give(char *block, size_t size);
+
+// staging.c
+bool staging_submit(struct work *work);
+bool gpu_assist(struct work *work);
+
+// stream.c
+bool gpu_submit(struct work *work, struct work *const *after, size_t after_count);
+struct work *gpu_poll(cl_device_id device);
+
+// mark.c: all under the GPU's lock
+cl_int mark_record(struct gpu *gpu, bool is_timed, CUstream stream, struct mark **mark);
+
+// Sets the times of a timed work that has ended, and gives up its marks.
+void marks_retire(struct gpu *gpu, struct work *work);

@@ -1,0 +1,104 @@
+// Loads PTX, and launches it.
+#include "cuda/gpu.h"
+
+#include <stdlib.h>
+
+struct gpu_kernel {
+    struct loaded_kernel base;
+    CUmodule module;
+    CUfunction function;
+};
+
+static cl_int assemble(const struct kernel_code *code, struct text *log, CUmodule *module) {
+    char errors[8 * KIB] = "";
+    int options[] = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
+    void *values[] = {errors, (void *)(sizeof errors - 1)}; // NOLINT(performance-no-int-to-ptr): as CUDA wants it
+    CUresult result = cuda.cuModuleLoadDataEx(module, code->image.data, COUNT_OF(options), options, values);
+    if (result != CUDA_ERROR_INVALID_PTX) return driver_check(result, "cuModuleLoadDataEx");
+    text_printf(log, "error: NVIDIA's assembler refused the PTX of kernel '%s':\n%s\n", code->entry, errors);
+    return FAIL(CL_BUILD_PROGRAM_FAILURE, "NVIDIA's assembler refused the kernel: %s", errors);
+}
+
+// The limit holds for the whole context, which other libraries share, so it only ever rises.
+static cl_int reserve_stack(struct gpu *gpu, size_t size) {
+    size_t current;
+    pthread_mutex_lock(&gpu->open_lock);
+    cl_int status = CUDA(cuCtxGetLimit, &current, CU_LIMIT_STACK_SIZE);
+    if (status == CL_SUCCESS && current < size) status = CUDA(cuCtxSetLimit, CU_LIMIT_STACK_SIZE, size);
+    pthread_mutex_unlock(&gpu->open_lock);
+    return status;
+}
+
+static cl_int configure(struct gpu *gpu, const struct kernel_code *code, struct gpu_kernel *kernel) {
+    int threads, shared, frame;
+    TRY(CUDA(cuModuleGetFunction, &kernel->function, kernel->module, code->entry));
+    TRY(CUDA(cuFuncGetAttribute, &threads, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, kernel->function));
+    TRY(CUDA(cuFuncGetAttribute, &shared, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, kernel->function));
+    TRY(CUDA(cuFuncGetAttribute, &frame, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, kernel->function));
+    kernel->base = (struct loaded_kernel){(size_t)threads, (size_t)frame, code->local_prefix};
+    // Without this, a block gets no more than 48 KiB of shared memory.
+    TRY(CUDA(cuFuncSetAttribute, kernel->function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+             (int)gpu->device.info.local_memory - shared));
+    return code->stack_size ? reserve_stack(gpu, code->stack_size + (size_t)frame) : CL_SUCCESS;
+}
+
+static cl_int load(struct gpu *gpu, const struct kernel_code *code, struct text *log, struct gpu_kernel *kernel) {
+    TRY(gpu_enter(gpu));
+    cl_int status = assemble(code, log, &kernel->module);
+    if (status == CL_SUCCESS) {
+        status = configure(gpu, code, kernel);
+        if (status != CL_SUCCESS) cuda.cuModuleUnload(kernel->module);
+    }
+    gpu_leave();
+    return status;
+}
+
+cl_int gpu_load(cl_device_id device, const struct kernel_code *code, struct text *log, struct loaded_kernel **kernel) {
+    struct gpu_kernel *made = malloc(sizeof *made);
+    if (!made) return OUT_OF_MEMORY();
+    cl_int status = load(gpu_of(device), code, log, made);
+    if (status == CL_SUCCESS)
+        *kernel = &made->base;
+    else
+        free(made);
+    return status;
+}
+
+void gpu_unload(cl_device_id device, struct loaded_kernel *kernel) {
+    if (gpu_reenter(gpu_of(device))) {
+        cuda.cuModuleUnload(((struct gpu_kernel *)kernel)->module);
+        gpu_leave();
+    }
+    free(kernel);
+}
+
+// Moves on to the next piece of a range that exceeds CUDA's grid. Returns false after the last.
+static bool next_piece(struct launch_info *info, const size_t max_groups[3]) {
+    for (int d = 0; d < 3; d++) {
+        info->group_offset[d] += max_groups[d];
+        if (info->group_offset[d] < info->group_count[d]) return true;
+        info->group_offset[d] = 0;
+    }
+    return false;
+}
+
+cl_int issue_launch(const struct gpu *gpu, const struct launch *launch, CUstream stream) {
+    const struct kernel_description *description = launch->description;
+    const struct gpu_kernel *kernel = (const struct gpu_kernel *)launch->kernel;
+    const size_t *max_groups = gpu->device.info.max_groups;
+    struct launch_info info = launch->info;
+
+    void *parameters[description->argument_count + 1];
+    for (uint32_t i = 0; i < description->argument_count; i++)
+        parameters[i] = launch->arguments + description->arguments[i].offset;
+    parameters[description->argument_count] = &info;
+    do {
+        unsigned grid[3];
+        for (int d = 0; d < 3; d++)
+            grid[d] = (unsigned)min_size(info.group_count[d] - info.group_offset[d], max_groups[d]);
+        TRY(CUDA(cuLaunchKernel, kernel->function, grid[0], grid[1], grid[2], info.local_size[0], info.local_size[1],
+                 info.local_size[2], (unsigned)(kernel->base.local_prefix + launch->dynamic_local), stream, parameters,
+                 NULL));
+    } while (next_piece(&info, max_groups));
+    return CL_SUCCESS;
+}

@@ -1,0 +1,53 @@
+// Device and pinned memory. Both are pooled: CUDA allocates slowly, and frees only once the card is idle.
+#include "cuda/gpu.h"
+
+static cl_int allocate_device(void *gpu, size_t size, char **address) {
+    TRY(gpu_enter(gpu));
+    cl_int status = CUDA(cuMemAlloc, address, size);
+    gpu_leave();
+    return status;
+}
+
+static cl_int allocate_pinned(void *gpu, size_t size, char **address) {
+    TRY(gpu_enter(gpu));
+    cl_int status = CUDA(cuMemHostAlloc, (void **)address, size, CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP);
+    gpu_leave();
+    return status;
+}
+
+static void free_device(void *gpu, char *address, size_t size) {
+    (void)size;
+    if (!gpu_reenter(gpu)) return;
+    cuda.cuMemFree(address);
+    gpu_leave();
+}
+
+static void free_pinned(void *gpu, char *address, size_t size) {
+    (void)size;
+    if (!gpu_reenter(gpu)) return;
+    cuda.cuMemFreeHost(address);
+    gpu_leave();
+}
+
+void gpu_init_memory(struct gpu *gpu) {
+    size_t device_limit = gpu->device.info.global_memory / 16;
+    gpu->device_pool = (struct pool){allocate_device, free_device, gpu, device_limit, PTHREAD_MUTEX_INITIALIZER};
+    gpu->pinned_pool = (struct pool){allocate_pinned, free_pinned, gpu, 256 * MIB, PTHREAD_MUTEX_INITIALIZER};
+}
+
+static struct pool *pool_for(cl_device_id device, enum memory_kind kind) {
+    return kind == MEMORY_PINNED ? &gpu_of(device)->pinned_pool : &gpu_of(device)->device_pool;
+}
+
+cl_int gpu_allocate(cl_device_id device, enum memory_kind kind, size_t size, char **address) {
+    return pool_take(pool_for(device, kind), size, address);
+}
+
+void gpu_free(cl_device_id device, enum memory_kind kind, char *address, size_t size) {
+    pool_give(pool_for(device, kind), address, size);
+}
+
+void gpu_trim(cl_device_id device) {
+    pool_empty(pool_for(device, MEMORY_DEVICE));
+    pool_empty(pool_for(device, MEMORY_PINNED));
+}
