@@ -166,9 +166,11 @@ static cl_int answer_required_size(const struct kernel_description *description,
 static cl_int work_group_info(cl_kernel kernel, cl_device_id device, const struct query *query) {
     REQUIRE_HANDLE(kernel, OBJECT_KERNEL);
     if (!device && kernel->program->device_count == 1) device = kernel->program->devices[0];
-    TRY(check_context_device(kernel->context, device));
-    const struct device_kernel *built = &kernel->on_device[context_device_index(kernel->context, device)];
-    REQUIRE(built->description, CL_INVALID_DEVICE, "the kernel's program is not built for %s", device->info.name);
+    REQUIRE_HANDLE(device, OBJECT_DEVICE);
+    int position = context_device_index(kernel->context, device);
+    REQUIRE(position >= 0 && kernel->on_device[position].description, CL_INVALID_DEVICE,
+            "the kernel's program is not built for %s", device->info.name);
+    const struct device_kernel *built = &kernel->on_device[position];
     switch (query->name) {
     case CL_KERNEL_WORK_GROUP_SIZE:
     case CL_KERNEL_PRIVATE_MEM_SIZE: return answer_limit(built, query);

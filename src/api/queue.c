@@ -18,21 +18,6 @@ static cl_int check_properties(cl_command_queue_properties properties) {
     return FAIL(CL_INVALID_QUEUE_PROPERTIES, "queues on the device are not supported");
 }
 
-static cl_int create_queue(cl_context context, cl_device_id device, cl_command_queue_properties properties,
-                           cl_command_queue *queue) {
-    REQUIRE_HANDLE(context, OBJECT_CONTEXT);
-    TRY(check_context_device(context, device));
-    TRY(check_properties(properties));
-    return queue_create(context, device, properties, queue);
-}
-
-cl_command_queue clCreateCommandQueue(cl_context context, cl_device_id device, cl_command_queue_properties properties,
-                                      cl_int *status) {
-    cl_command_queue queue = NULL;
-    store_status(status, API_CALL(context, create_queue(context, device, properties, &queue)));
-    return queue;
-}
-
 // Finds the bit field in a list, and the list's length without its terminator.
 static cl_int read_property_list(const cl_queue_properties *list, cl_command_queue_properties *properties,
                                  size_t *length) {
@@ -50,22 +35,32 @@ static cl_int read_property_list(const cl_queue_properties *list, cl_command_que
     return CL_SUCCESS;
 }
 
-static cl_int create_queue_from_list(cl_context context, cl_device_id device, const cl_queue_properties *list,
-                                     cl_command_queue *queue) {
-    if (!list) return create_queue(context, device, 0, queue);
-    cl_command_queue_properties properties = 0;
+// The properties come as a bit field, or in a list.
+static cl_int create_queue(cl_context context, cl_device_id device, cl_command_queue_properties properties,
+                           const cl_queue_properties *list, cl_command_queue *queue) {
+    REQUIRE_HANDLE(context, OBJECT_CONTEXT);
+    TRY(check_context_device(context, device));
     size_t length = 0;
-    TRY(read_property_list(list, &properties, &length));
-    TRY(create_queue(context, device, properties, queue));
+    if (list) TRY(read_property_list(list, &properties, &length));
+    TRY(check_properties(properties));
+    TRY(queue_create(context, device, properties, queue));
+    if (!list) return CL_SUCCESS;
     (*queue)->property_length = length + 1;
     memcpy((*queue)->property_list, list, (length + 1) * sizeof *list);
     return CL_SUCCESS;
 }
 
+cl_command_queue clCreateCommandQueue(cl_context context, cl_device_id device, cl_command_queue_properties properties,
+                                      cl_int *status) {
+    cl_command_queue queue = NULL;
+    store_status(status, API_CALL(context, create_queue(context, device, properties, NULL, &queue)));
+    return queue;
+}
+
 cl_command_queue clCreateCommandQueueWithProperties(cl_context context, cl_device_id device,
                                                     const cl_queue_properties *list, cl_int *status) {
     cl_command_queue queue = NULL;
-    store_status(status, API_CALL(context, create_queue_from_list(context, device, list, &queue)));
+    store_status(status, API_CALL(context, create_queue(context, device, 0, list, &queue)));
     return queue;
 }
 

@@ -87,9 +87,10 @@ static cl_int find_definition(cl_program program, const char *name, size_t hint,
 // The program's lock is held.
 static cl_int create_defined(cl_program program, const struct kernel_description *definition, size_t hint,
                              cl_kernel *kernel) {
+    cl_uint device_count = program->context->device_count;
     cl_kernel created = new_kernel(program, definition);
     if (!created) return OUT_OF_MEMORY();
-    for (cl_uint i = 0; i < program->context->device_count; i++) {
+    for (cl_uint i = 0; i < device_count; i++) {
         struct build *build = program_build_for(program, program->context->devices[i]);
         if (!build) continue;
         const struct kernel_description *description = find_kernel(build->executable, definition->name, hint);
