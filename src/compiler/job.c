@@ -127,6 +127,7 @@ static void install_handlers(void) { llvm_catch_fatal_errors(on_fatal_error); }
 static void *run_thread(void *data) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, install_handlers);
+    machine_set_options();
     fesetenv(FE_DFL_ENV); // LLVM folds some constants with the host's arithmetic
 
     struct run *run = current_run = data;

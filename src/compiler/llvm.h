@@ -20,6 +20,10 @@ enum address_space { ADDRESS_PRIVATE = 0, ADDRESS_GLOBAL = 1, ADDRESS_LOCAL = 3 
     FOR_EACH_(LLVMValueRef, item, LLVMGetFirstInstruction(block), LLVMGetNextInstruction)
 #define FOR_EACH_USE(item, value) FOR_EACH_(LLVMUseRef, item, LLVMGetFirstUse(value), LLVMGetNextUse)
 
+static inline bool starts_with(const char *string, const char *prefix) {
+    return !strncmp(string, prefix, strlen(prefix));
+}
+
 // Terminated, and empty for a value that has none. It lasts until the value is renamed or erased.
 static inline const char *value_name(LLVMValueRef value) {
     size_t length;

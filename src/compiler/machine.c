@@ -8,6 +8,7 @@
 // LLVM's command line belongs to the process, so each option has to suit both back ends.
 static const char *const LLVM_OPTIONS[] = {
     "weft",
+    "-disable-auto-upgrade-debug-info",  // which would verify all bitcode that is read, though it is our own
     "-unroll-threshold-aggressive=3000", // for O3 alone, which is the GPU's pipeline
 };
 
@@ -30,7 +31,7 @@ static const struct {
 
 static void set_options(void) { LLVMParseCommandLineOptions(COUNT_OF(LLVM_OPTIONS), LLVM_OPTIONS, NULL); }
 
-static void set_options_once(void) {
+void machine_set_options(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, set_options);
 }
@@ -52,7 +53,7 @@ static void initialize_nvptx(void) {
 // LLVM's list of back ends has no lock of its own.
 static void initialize_once(pthread_once_t *once, void (*initialize)(void)) {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    set_options_once();
+    machine_set_options();
     pthread_mutex_lock(&lock);
     pthread_once(once, initialize);
     pthread_mutex_unlock(&lock);

@@ -1,0 +1,37 @@
+// A module's call graph, and what each function does by itself or through those that it calls.
+#pragma once
+
+#include "compiler/ir/map.h"
+#include "compiler/ir/vector.h"
+
+enum effect {
+    EFFECT_ASSEMBLY = 1 << 0,
+    EFFECT_BARRIER = 1 << 1,
+    EFFECT_LOCAL_VARIABLE = 1 << 2, // names one
+    EFFECT_ORDERING = 1 << 3,       // a barrier, fence, atomic, volatile access or volatile assembly
+    EFFECT_PLACEHOLDER = 1 << 4,
+    EFFECT_PRINTF = 1 << 5,
+    EFFECT_RECURSION = 1 << 6,
+};
+
+// A function that the module defines.
+struct routine {
+    LLVMValueRef function;
+    struct vector callees;         // of routines, with an item for each call
+    struct vector local_variables; // that it names itself
+    size_t caller_count;           // of calls to it
+    size_t size;                   // in instructions
+    unsigned effects;              // its own and its callees'
+    bool is_recursive;             // it is on a cycle of calls
+};
+
+// It describes the module as it was: after a change, build another.
+struct call_graph {
+    struct vector routines; // each after its callees, except on a cycle
+    struct map by_function;
+};
+
+struct call_graph call_graph_create(struct job *job);
+
+// The routines that can be reached from one, itself included.
+struct vector reachable_routines(struct job *job, struct routine *from);

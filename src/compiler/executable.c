@@ -1,0 +1,157 @@
+// Turns a module into an executable, and one kernel of an executable into code.
+//
+// An executable keeps bitcode in a form from which the linker can pick out one kernel and what it reaches, without
+// reading the rest.
+#include "compiler/edit.h"
+#include "compiler/front/check.h"
+#include "compiler/front/describe.h"
+#include "compiler/lower/steps.h"
+#include "compiler/module.h"
+
+#include <llvm-c/DebugInfo.h>
+#include <llvm-c/Linker.h>
+#include <stdlib.h>
+
+// Keeps the program's names from meeting those of the built-ins, of the C library and of PTX.
+#define USER_PREFIX "user."
+
+// The widest access that either target has to local memory without a reason to align it further.
+enum { LOCAL_ARRAY_ALIGNMENT = 16 };
+
+struct whole_executable {
+    struct executable public;
+    const struct target *target;
+    struct blob bitcode;
+};
+
+// ---- Creating ----
+
+struct creation {
+    const struct module *module;
+    struct whole_executable *executable;
+};
+
+static void internalize(LLVMValueRef value) {
+    if (LLVMIsDeclaration(value)) return;
+    LLVMSetLinkage(value, LLVMInternalLinkage);
+    LLVMSetSection(value, "");
+}
+
+static void keep_what_kernels_reach(struct job *job) {
+    FOR_EACH_FUNCTION (function, job->module) {
+        if (is_kernel(function))
+            LLVMSetLinkage(function, LLVMExternalLinkage);
+        else
+            internalize(function);
+    }
+    FOR_EACH_GLOBAL (global, job->module) {
+        if (LLVMGetLinkage(global) == LLVMAppendingLinkage) // the lists of `used` and annotated symbols
+            LLVMDeleteGlobal(global);
+        else
+            internalize(global);
+    }
+    job_run_portable_passes(job, "globaldce,function(sroa)");
+}
+
+// Neighbouring elements can then be loaded together.
+static void align_local_arrays(struct job *job) {
+    FOR_EACH_GLOBAL (global, job->module) {
+        if (!is_pointer_in(global, ADDRESS_LOCAL)) continue;
+        if (size_of_type(job, LLVMGlobalGetValueType(global)) % LOCAL_ARRAY_ALIGNMENT == 0)
+            LLVMSetAlignment(global, max_size(LLVMGetAlignment(global), LOCAL_ARRAY_ALIGNMENT));
+    }
+}
+
+static void prepare_for_picking(struct job *job, LLVMValueRef value) {
+    if (LLVMIsDeclaration(value)) return;
+    set_value_name(value, job_format(job, USER_PREFIX "%s", value_name(value)));
+    if (LLVMGetLinkage(value) == LLVMExternalLinkage) LLVMSetLinkage(value, LLVMLinkOnceODRLinkage);
+}
+
+static void create(struct job *job, void *data) {
+    struct creation *creation = data;
+    job->module = bitcode_read(job, creation->module->bitcode);
+    keep_what_kernels_reach(job);
+    align_local_arrays(job);
+    struct call_graph graph = call_graph_create(job);
+    check_program(job, &graph);
+    describe_kernels(job, &graph, &creation->executable->public);
+
+    LLVMStripModuleDebugInfo(job->module);
+    FOR_EACH_FUNCTION (function, job->module) prepare_for_picking(job, function);
+    FOR_EACH_GLOBAL (global, job->module) prepare_for_picking(job, global);
+    job_step_done(job, "checked");
+    creation->executable->bitcode = bitcode_write(job);
+}
+
+cl_int executable_create(const struct target *target, const struct module *module, struct text *log,
+                         struct executable **executable) {
+    struct whole_executable *whole = calloc(1, sizeof *whole);
+    if (!whole) return OUT_OF_MEMORY();
+    whole->target = target;
+    if (!job_run(target, log, create, &(struct creation){module, whole})) {
+        executable_free(&whole->public);
+        return CL_BUILD_PROGRAM_FAILURE;
+    }
+    *executable = &whole->public;
+    return CL_SUCCESS;
+}
+
+void executable_free(struct executable *executable) {
+    if (!executable) return;
+    struct whole_executable *whole = CONTAINER_OF(executable, struct whole_executable, public);
+    free_descriptions(executable);
+    free(whole->bitcode.data);
+    free(whole);
+}
+
+// ---- Generating ----
+
+struct generation {
+    const struct whole_executable *executable;
+    struct lowered_kernel kernel;
+    struct kernel_code *code;
+};
+
+// The linker brings in a `linkonce` function only where it is declared, and an internal one only where it is used.
+static LLVMValueRef pick_kernel(struct job *job, struct blob bitcode, const char *name) {
+    const char *symbol = job_format(job, USER_PREFIX "%s", name);
+    job->module = LLVMModuleCreateWithNameInContext(name, job->context);
+    LLVMAddFunction(job->module, symbol, LLVMFunctionType(LLVMVoidTypeInContext(job->context), NULL, 0, false));
+    LLVMLinkModules2(job->module, bitcode_read_lazily(job, bitcode));
+    job_check_diagnostics(job);
+    LLVMValueRef kernel = LLVMGetNamedFunction(job->module, symbol);
+    LLVMSetLinkage(kernel, LLVMExternalLinkage);
+    return kernel;
+}
+
+static void generate(struct job *job, void *data) {
+    struct generation *generation = data;
+    struct lowered_kernel *kernel = &generation->kernel;
+    struct kernel_code *code = generation->code;
+    const char *name = kernel->description->name;
+    kernel->function = pick_kernel(job, generation->executable->bitcode, name);
+    lower_kernel(job, kernel);
+    code->entry = job_require(job, strdup(name));
+    (job->target->architecture == ARCHITECTURE_NVPTX ? ptx_generate : simd_generate)(job, kernel, code);
+}
+
+cl_int executable_generate(const struct executable *executable, size_t kernel, const struct launch_facts *facts,
+                           struct text *log, struct kernel_code *code) {
+    const struct whole_executable *whole = CONTAINER_OF(executable, struct whole_executable, public);
+    const struct kernel_description *description = &executable->kernels[kernel];
+    struct launch_facts known = *facts;
+    if (description->required_size[0]) memcpy(known.local_size, description->required_size, sizeof known.local_size);
+
+    *code = (struct kernel_code){0};
+    struct generation generation = {whole, {.description = description, .facts = &known}, code};
+    if (job_run(whole->target, log, generate, &generation)) return CL_SUCCESS;
+    kernel_code_free(code);
+    return CL_BUILD_PROGRAM_FAILURE;
+}
+
+void kernel_code_free(struct kernel_code *code) {
+    free(code->image.data);
+    free(code->entry);
+    *code = (struct kernel_code){0};
+}

@@ -1,0 +1,104 @@
+// Finds what would keep a program from being lowered: undefined symbols, and constructs that a target does not have.
+#include "compiler/front/check.h"
+
+#include "compiler/edit.h"
+#include "compiler/lower/builtins.h"
+#include "compiler/lower/steps.h"
+#include "compiler/names.h"
+
+// What Clang emits for OpenCL C and for those of its own __builtin functions that both back ends turn into
+// instructions. Each stands for the names that continue it after a dot.
+static const char *const PORTABLE_INTRINSICS[] = {
+    "abs",     "assume", "bitreverse", "bswap",     "ceil",       "copysign", "ctlz", "ctpop",    "cttz",   "expect",
+    "fabs",    "floor",  "fma",        "fmuladd",   "fshl",       "fshr",     "is",   "lifetime", "maxnum", "memcpy",
+    "memmove", "memset", "minnum",     "nearbyint", "objectsize", "rint",     "sadd", "smax",     "smin",   "smul",
+    "sqrt",    "ssub",   "trunc",      "uadd",      "umax",       "umin",     "umul", "usub",
+};
+
+static LLVMValueRef first_user(LLVMValueRef value) {
+    LLVMValueRef user = NULL;
+    FOR_EACH_USE (use, value) user = LLVMGetUser(use); // the list has the latest first
+    return user;
+}
+
+static void check_intrinsic(struct job *job, LLVMValueRef intrinsic) {
+    const char *name = value_name(intrinsic) + strlen("llvm.");
+    size_t length = strcspn(name, ".");
+    if (starts_with(name, "nvvm.") && job->target->architecture == ARCHITECTURE_NVPTX) return;
+    for (size_t i = 0; i < COUNT_OF(PORTABLE_INTRINSICS); i++)
+        if (strlen(PORTABLE_INTRINSICS[i]) == length && starts_with(name, PORTABLE_INTRINSICS[i])) return;
+    job_fail(job, first_user(intrinsic), "this device does not support Clang's built-in '%s'", name);
+}
+
+static bool is_printf(LLVMValueRef function) {
+    return !strcmp(value_name(function), "printf") && LLVMIsFunctionVarArg(LLVMGlobalGetValueType(function));
+}
+
+static void check_declaration(struct job *job, LLVMValueRef function) {
+    if (is_printf(function) || is_work_item_function(function) || builtins_provide(job, function)) return;
+    const char *symbol = value_name(function);
+    LLVMValueRef where = first_user(function);
+    if (!strcmp(symbol, "__translate_sampler_initializer")) job_fail(job, where, "samplers are not supported");
+    bool may_be_builtin = starts_with(symbol, "_Z") || (symbol[0] == '_' && !starts_with(symbol, KERNEL_TWIN_PREFIX));
+    job_fail(job, where, "undefined function '%s'%s", source_name(job, function),
+             may_be_builtin ? ": this device has no such built-in for these types" : "");
+}
+
+static void check_uses(struct job *job, LLVMValueRef function) {
+    FOR_EACH_USE (use, function) {
+        LLVMValueRef user = LLVMGetUser(use);
+        if (called_function(user) != function)
+            job_fail(job, LLVMIsAInstruction(user) ? user : function, "blocks and function pointers are not supported");
+        if (LLVMGetCalledFunctionType(user) != LLVMGlobalGetValueType(function))
+            job_fail(job, user, "this call does not match the definition of '%s'", source_name(job, function));
+    }
+}
+
+static void check_function(struct job *job, LLVMValueRef function) {
+    check_uses(job, function);
+    if (LLVMGetIntrinsicID(function))
+        check_intrinsic(job, function);
+    else if (LLVMIsDeclaration(function))
+        check_declaration(job, function);
+    else if (LLVMIsFunctionVarArg(LLVMGlobalGetValueType(function)))
+        job_fail(job, function, "variadic functions are not supported");
+}
+
+static void check_variable(struct job *job, LLVMValueRef variable) {
+    if (LLVMIsDeclaration(variable))
+        job_fail(job, first_user(variable), "undefined variable '%s'", value_name(variable));
+    if (!LLVMIsGlobalConstant(variable) && !is_pointer_in(variable, ADDRESS_LOCAL))
+        job_fail(job, first_user(variable),
+                 "'%s': program-scope and static variables that can change are not supported", value_name(variable));
+}
+
+static void check_instruction(struct job *job, LLVMValueRef instruction) {
+    if (LLVMIsAIndirectBrInst(instruction) || LLVMIsACallBrInst(instruction))
+        job_fail(job, instruction, "computed jumps are not supported");
+    if (LLVMIsAAllocaInst(instruction) && !LLVMIsAConstantInt(LLVMGetOperand(instruction, 0)))
+        job_fail(job, instruction, "private memory of variable size is not supported");
+    if (!LLVMIsACallInst(instruction) || called_function(instruction)) return;
+    if (!LLVMIsAInlineAsm(LLVMGetCalledValue(instruction)))
+        job_fail(job, instruction, "blocks and function pointers are not supported");
+    if (job->target->architecture != ARCHITECTURE_NVPTX)
+        job_fail(job, instruction, "inline assembly is supported on NVIDIA GPUs alone");
+}
+
+static void check_recursion(struct job *job, const struct routine *routine) {
+    if (!routine->is_recursive || !(routine->effects & (EFFECT_BARRIER | EFFECT_LOCAL_VARIABLE))) return;
+    job_fail(job, routine->function, "recursive function '%s' reaches %s, which is not supported",
+             source_name(job, routine->function),
+             routine->effects & EFFECT_BARRIER ? "a barrier" : "the declaration of a local variable");
+}
+
+void check_program(struct job *job, const struct call_graph *graph) {
+    size_t assembly_length;
+    LLVMGetModuleInlineAsm(job->module, &assembly_length);
+    if (assembly_length && job->target->architecture != ARCHITECTURE_NVPTX)
+        job_fail(job, NULL, "inline assembly is supported on NVIDIA GPUs alone");
+    if (LLVMGetFirstGlobalAlias(job->module)) job_fail(job, NULL, "the alias attribute is not supported");
+    FOR_EACH_FUNCTION (function, job->module) check_function(job, function);
+    FOR_EACH_GLOBAL (variable, job->module) check_variable(job, variable);
+    visit_instructions(job, check_instruction);
+    FOR_EACH_IN (const struct routine *, routine, graph->routines) check_recursion(job, routine);
+}

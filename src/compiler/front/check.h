@@ -1,0 +1,7 @@
+// The errors in a whole program that Clang cannot see.
+#pragma once
+
+#include "compiler/calls.h"
+
+// Fails the job at the first. The module holds only what its kernels reach.
+void check_program(struct job *job, const struct call_graph *graph);

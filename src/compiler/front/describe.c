@@ -1,0 +1,207 @@
+// Describes kernels from their parameters and Clang's metadata, and lays out their argument blocks.
+#include "compiler/front/describe.h"
+
+#include "compiler/edit.h"
+#include "compiler/front/writes.h"
+#include "compiler/module.h"
+
+#include <stdlib.h>
+
+enum { MAX_BLOCK_SIZE = 3840, MAX_ARGUMENT_ALIGNMENT = 128 };
+
+// By the numbers in Clang's kernel_arg_addr_space, which are SPIR's on every target.
+static const enum argument_kind ARGUMENT_KINDS[] = {ARGUMENT_VALUE, ARGUMENT_GLOBAL, ARGUMENT_CONSTANT, ARGUMENT_LOCAL};
+
+static const struct {
+    const char *word;
+    cl_kernel_arg_type_qualifier bit;
+} QUALIFIERS[] = {
+    {"const", CL_KERNEL_ARG_TYPE_CONST},
+    {"restrict", CL_KERNEL_ARG_TYPE_RESTRICT},
+    {"volatile", CL_KERNEL_ARG_TYPE_VOLATILE},
+};
+
+// ---- Metadata ----
+
+// The operands of one of a kernel's nodes; none if it does not have the node.
+static struct vector metadata(struct job *job, LLVMValueRef kernel, const char *name) {
+    unsigned kind = metadata_kind(job, name);
+    size_t count;
+    LLVMValueMetadataEntry *entries = LLVMGlobalCopyAllMetadata(kernel, &count);
+    LLVMValueRef node = NULL;
+    for (size_t i = 0; i < count; i++)
+        if (LLVMValueMetadataEntriesGetKind(entries, i) == kind)
+            node = LLVMMetadataAsValue(job->context, LLVMValueMetadataEntriesGetMetadata(entries, i));
+    LLVMDisposeValueMetadataEntries(entries);
+    if (!node) return (struct vector){0};
+    unsigned length = LLVMGetMDNodeNumOperands(node);
+    LLVMValueRef *operands = job_allocate(job, length, sizeof *operands);
+    LLVMGetMDNodeOperands(node, operands);
+    return (struct vector){(void **)operands, length, length};
+}
+
+static uint64_t number_at(struct job *job, struct vector operands, size_t index) {
+    if (index >= operands.count || !LLVMIsAConstantInt(operands.items[index])) job_fail(job, NULL, "invalid metadata");
+    return LLVMConstIntGetZExtValue(operands.items[index]);
+}
+
+static const char *string_at(struct job *job, struct vector operands, size_t index) {
+    unsigned length;
+    const char *string = index < operands.count ? LLVMGetMDString(operands.items[index], &length) : NULL;
+    if (!string) job_fail(job, NULL, "invalid metadata");
+    return job_format(job, "%.*s", (int)length, string);
+}
+
+static const char *keep(struct job *job, const char *string) { return job_require(job, strdup(string)); }
+
+// ---- Attributes ----
+
+static const char *size_attribute(struct job *job, LLVMValueRef kernel, const char *name) {
+    struct vector sizes = metadata(job, kernel, name);
+    if (!sizes.count) return "";
+    return job_format(job, " %s(%lu,%lu,%lu)", name, number_at(job, sizes, 0), number_at(job, sizes, 1),
+                      number_at(job, sizes, 2));
+}
+
+static const char *scalar_name(LLVMTypeRef type) {
+    if (LLVMGetTypeKind(type) == LLVMHalfTypeKind) return "half";
+    if (LLVMGetTypeKind(type) == LLVMFloatTypeKind) return "float";
+    if (LLVMGetTypeKind(type) != LLVMIntegerTypeKind) return "double";
+    unsigned bits = LLVMGetIntTypeWidth(type);
+    return bits == 8 ? "char" : bits == 16 ? "short" : bits == 32 ? "int" : "long";
+}
+
+static const char *type_hint_attribute(struct job *job, LLVMValueRef kernel) {
+    struct vector hint = metadata(job, kernel, "vec_type_hint");
+    if (!hint.count) return "";
+    LLVMTypeRef type = LLVMTypeOf(hint.items[0]), scalar = scalar_of(type);
+    bool is_unsigned = LLVMGetTypeKind(scalar) == LLVMIntegerTypeKind && !number_at(job, hint, 1);
+    const char *width = is_vector(type) ? job_format(job, "%u", LLVMGetVectorSize(type)) : "";
+    return job_format(job, " vec_type_hint(%s%s%s)", is_unsigned ? "u" : "", scalar_name(scalar), width);
+}
+
+static void describe_attributes(struct job *job, LLVMValueRef kernel, struct kernel_description *description) {
+    const char *all = job_format(job, "%s%s%s", size_attribute(job, kernel, "reqd_work_group_size"),
+                                 size_attribute(job, kernel, "work_group_size_hint"), type_hint_attribute(job, kernel));
+    description->attributes = keep(job, all + strspn(all, " "));
+    struct vector required = metadata(job, kernel, "reqd_work_group_size");
+    for (size_t i = 0; required.count && i < 3; i++) description->required_size[i] = number_at(job, required, i);
+}
+
+// ---- Arguments ----
+
+struct argument_metadata {
+    struct vector spaces, accesses, types, base_types, qualifiers, names;
+};
+
+// Only images and pipes have an access qualifier.
+static bool is_supported(struct job *job, const struct argument_metadata *metadata, unsigned index) {
+    const char *type = string_at(job, metadata->base_types, index);
+    return !strcmp(string_at(job, metadata->accesses, index), "none") && strcmp(type, "sampler_t") != 0 &&
+           strcmp(type, "queue_t") != 0 && number_at(job, metadata->spaces, index) < COUNT_OF(ARGUMENT_KINDS);
+}
+
+static void place_argument(struct job *job, LLVMValueRef kernel, unsigned index, struct argument_description *argument,
+                           uint32_t *block_size) {
+    LLVMAttributeRef by_value = get_attribute(kernel, index + 1, "byval");
+    LLVMAttributeRef stated_alignment = by_value ? get_attribute(kernel, index + 1, "align") : NULL;
+    LLVMTypeRef type = by_value ? LLVMGetTypeAttributeValue(by_value) : LLVMTypeOf(LLVMGetParam(kernel, index));
+    size_t size = size_of_type(job, type);
+    size_t alignment = max_size(LLVMABIAlignmentOfType(LLVMGetModuleDataLayout(job->module), type),
+                                stated_alignment ? LLVMGetEnumAttributeValue(stated_alignment) : 1);
+    size_t offset = round_up(*block_size, alignment);
+    if (!size) job_fail(job, kernel, "argument '%s' has a size of zero", argument->name);
+    if (alignment > MAX_ARGUMENT_ALIGNMENT)
+        job_fail(job, kernel, "argument '%s' is aligned to more than %d bytes", argument->name, MAX_ARGUMENT_ALIGNMENT);
+    if (offset + size > MAX_BLOCK_SIZE)
+        job_fail(job, kernel, "the arguments of kernel '%s' take more than the limit of %d bytes", value_name(kernel),
+                 MAX_BLOCK_SIZE);
+    argument->offset = offset;
+    argument->size = size;
+    *block_size = offset + size;
+}
+
+static void describe_argument(struct job *job, LLVMValueRef kernel, const struct argument_metadata *metadata,
+                              unsigned index, struct argument_description *argument) {
+    argument->name = keep(job, string_at(job, metadata->names, index));
+    argument->type_name = keep(job, string_at(job, metadata->types, index));
+    if (!is_supported(job, metadata, index))
+        job_fail(job, kernel, "argument '%s': images, samplers, pipes and queues are not supported", argument->name);
+    argument->kind = ARGUMENT_KINDS[number_at(job, metadata->spaces, index)];
+    const char *qualifiers = string_at(job, metadata->qualifiers, index);
+    for (size_t i = 0; i < COUNT_OF(QUALIFIERS); i++)
+        if (strstr(qualifiers, QUALIFIERS[i].word)) argument->type_qualifier |= QUALIFIERS[i].bit;
+}
+
+static void describe_arguments(struct job *job, LLVMValueRef kernel, const struct map *written,
+                               struct kernel_description *description) {
+    const struct argument_metadata nodes = {
+        .spaces = metadata(job, kernel, "kernel_arg_addr_space"),
+        .accesses = metadata(job, kernel, "kernel_arg_access_qual"),
+        .types = metadata(job, kernel, "kernel_arg_type"),
+        .base_types = metadata(job, kernel, "kernel_arg_base_type"),
+        .qualifiers = metadata(job, kernel, "kernel_arg_type_qual"),
+        .names = metadata(job, kernel, "kernel_arg_name"),
+    };
+    unsigned count = LLVMCountParams(kernel);
+    struct argument_description *arguments = job_require(job, calloc(count + 1, sizeof *arguments));
+    description->arguments = arguments;
+    description->argument_count = count;
+    for (unsigned i = 0; i < count; i++) {
+        struct argument_description *argument = &arguments[i];
+        describe_argument(job, kernel, &nodes, i, argument);
+        place_argument(job, kernel, i, argument, &description->block_size);
+        bool is_buffer = argument->kind == ARGUMENT_GLOBAL || argument->kind == ARGUMENT_CONSTANT;
+        argument->may_write =
+            is_buffer ? map_get(written, LLVMGetParam(kernel, i)) != NULL : argument->kind == ARGUMENT_LOCAL;
+    }
+}
+
+// ---- Kernels ----
+
+// No variable is counted twice, since only the kernel that declares it can name it.
+static size_t local_memory(struct job *job, struct routine *kernel) {
+    size_t size = 0;
+    if (!(kernel->effects & EFFECT_LOCAL_VARIABLE)) return size;
+    struct vector reached = reachable_routines(job, kernel);
+    FOR_EACH_IN (struct routine *, routine, reached)
+        FOR_EACH_IN (LLVMValueRef, variable, routine->local_variables) place_variable(job, variable, &size);
+    return size;
+}
+
+static void describe_kernel(struct job *job, struct routine *routine, const struct map *written,
+                            struct kernel_description *description) {
+    LLVMValueRef kernel = routine->function;
+    description->name = keep(job, value_name(kernel));
+    describe_attributes(job, kernel, description);
+    describe_arguments(job, kernel, written, description);
+    description->local_memory = local_memory(job, routine);
+    description->has_argument_info = string_attribute(job, kernel, ATTRIBUTE_ARGUMENT_INFO);
+    description->needs_report = routine->effects & (EFFECT_PRINTF | EFFECT_RECURSION);
+    description->has_assembly = routine->effects & EFFECT_ASSEMBLY;
+}
+
+void describe_kernels(struct job *job, const struct call_graph *graph, struct executable *executable) {
+    size_t count = 0;
+    FOR_EACH_FUNCTION (function, job->module) count += is_kernel(function);
+    struct kernel_description *next = job_require(job, calloc(count + 1, sizeof *next));
+    *executable = (struct executable){next, count};
+    struct map written = find_written_pointers(job);
+    FOR_EACH_FUNCTION (function, job->module) {
+        if (is_kernel(function)) describe_kernel(job, map_get(&graph->by_function, function), &written, next++);
+    }
+}
+
+void free_descriptions(struct executable *executable) {
+    for (size_t i = 0; i < executable->kernel_count; i++) {
+        const struct kernel_description *kernel = &executable->kernels[i];
+        for (size_t j = 0; j < kernel->argument_count; j++) {
+            free((void *)kernel->arguments[j].name);
+            free((void *)kernel->arguments[j].type_name);
+        }
+        free((void *)kernel->arguments);
+        free((void *)kernel->attributes);
+        free((void *)kernel->name);
+    }
+    free((void *)executable->kernels);
+}

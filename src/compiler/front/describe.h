@@ -1,0 +1,13 @@
+// What the runtime needs to know about each kernel.
+#pragma once
+
+#include "compiler/calls.h"
+
+static inline bool is_kernel(LLVMValueRef function) {
+    return LLVMGetFunctionCallConv(function) == LLVMPTXKernelCallConv && !LLVMIsDeclaration(function);
+}
+
+// Fills in the executable with memory that outlasts the job, or fails the job if a kernel's arguments cannot be passed.
+// Either way the caller frees it.
+void describe_kernels(struct job *job, const struct call_graph *graph, struct executable *executable);
+void free_descriptions(struct executable *executable);

@@ -1,0 +1,196 @@
+// Splits an option string into words, and sorts those into Clang's arguments and what the later steps need.
+#include "compiler/front/options.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define SPACES " \t\n\v\f\r"
+#define BOTH_STAGES (STAGE_COMPILE | STAGE_LINK)
+
+enum value_kind {
+    VALUE_NONE,
+    VALUE_FOR_CLANG, // joined to the name, or the next word
+    VALUE_LANGUAGE,  // these three follow an equals sign, or are the next word
+    VALUE_REGISTERS,
+    VALUE_HINT,
+};
+
+// An option with neither flags nor a part for Clang is a hint that changes nothing.
+static const struct option {
+    const char *name;
+    unsigned stages;
+    unsigned flags;
+    bool for_clang;
+    bool nvptx_only;
+    enum value_kind value;
+} OPTIONS[] = {
+    {"-D", STAGE_COMPILE, .for_clang = true, .value = VALUE_FOR_CLANG},
+    {"-U", STAGE_COMPILE, .for_clang = true, .value = VALUE_FOR_CLANG},
+    {"-I", STAGE_COMPILE, .for_clang = true, .value = VALUE_FOR_CLANG},
+    {"-w", STAGE_COMPILE, .for_clang = true},
+    {"-Werror", STAGE_COMPILE, OPTION_WARNINGS_ARE_ERRORS, .for_clang = true},
+    {"-g", BOTH_STAGES},
+    {"-cl-std", STAGE_COMPILE, .value = VALUE_LANGUAGE},
+    {"-cl-kernel-arg-info", BOTH_STAGES, OPTION_ARGUMENT_INFO},
+    {"-cl-opt-disable", STAGE_COMPILE},
+    {"-cl-strict-aliasing", STAGE_COMPILE, OPTION_STRICT_ALIASING},
+    {"-cl-uniform-work-group-size", STAGE_COMPILE},
+    {"-cl-no-subgroup-ifp", BOTH_STAGES},
+    {"-cl-single-precision-constant", STAGE_COMPILE, .for_clang = true},
+    {"-cl-fp32-correctly-rounded-divide-sqrt", STAGE_COMPILE, OPTION_EXACT_DIVIDE, .for_clang = true},
+    {"-cl-denorms-are-zero", BOTH_STAGES, OPTION_FLUSH_DENORMALS},
+    {"-cl-mad-enable", BOTH_STAGES, .for_clang = true},
+    {"-cl-no-signed-zeros", BOTH_STAGES, .for_clang = true},
+    {"-cl-finite-math-only", BOTH_STAGES, .for_clang = true},
+    {"-cl-unsafe-math-optimizations", BOTH_STAGES, OPTION_RELAXED_MATH | OPTION_FLUSH_DENORMALS, .for_clang = true},
+    {"-cl-fast-relaxed-math", BOTH_STAGES, OPTION_RELAXED_MATH | OPTION_FLUSH_DENORMALS, .for_clang = true},
+    {"-create-library", STAGE_LINK, OPTION_CREATE_LIBRARY},
+    {"-enable-link-options", STAGE_LINK, OPTION_ENABLE_LINK_OPTIONS},
+    {"-cl-nv-maxrregcount", BOTH_STAGES, .nvptx_only = true, .value = VALUE_REGISTERS},
+    {"-cl-nv-cstd", STAGE_COMPILE, .nvptx_only = true, .value = VALUE_LANGUAGE},
+    {"-cl-nv-opt-level", BOTH_STAGES, .nvptx_only = true, .value = VALUE_HINT},
+    {"-cl-nv-arch", BOTH_STAGES, .nvptx_only = true, .value = VALUE_HINT},
+    {"-cl-nv-verbose", BOTH_STAGES, .nvptx_only = true},
+    {"-nv-line-info", BOTH_STAGES, .nvptx_only = true},
+};
+
+static const struct {
+    const char *name;
+    unsigned version;
+} LANGUAGES[] = {{"CL1.0", 100}, {"CL1.1", 110}, {"CL1.2", 120}, {"CL2.0", 200}, {"CL3.0", 300}};
+
+struct parser {
+    const struct target *target;
+    cl_int invalid;
+    const char *rest; // of the string
+    char *free_space; // in options->words
+    struct options *options;
+};
+
+static bool is_one_of(char character, const char *set) { return character && strchr(set, character); }
+
+// Yields null at the end. Double quotes group anywhere in a word, single quotes only at its start: elsewhere they are
+// more likely a character literal or part of a path. A backslash escapes only a space, a quote or itself.
+static cl_int next_word(struct parser *parser, const char **word) {
+    const char *in = parser->rest + strspn(parser->rest, SPACES);
+    char *out = parser->free_space;
+    *word = *in ? out : NULL;
+    char quote = *in == '\'' ? *in++ : '\0';
+    for (; *in && (quote || !is_one_of(*in, SPACES)); in++) {
+        if (*in == '\\' && is_one_of(in[1], " \"'\\"))
+            *out++ = *++in;
+        else if (*in == quote)
+            quote = '\0';
+        else if (*in == '"' && !quote)
+            quote = '"';
+        else
+            *out++ = *in;
+    }
+    REQUIRE(!quote, parser->invalid, "the options end inside quotes");
+    if (*word) *out++ = '\0';
+    parser->rest = in;
+    parser->free_space = out;
+    return CL_SUCCESS;
+}
+
+// Also yields the value that is joined to the option's name, or null.
+static const struct option *find_option(const char *word, const char **value) {
+    for (const struct option *option = OPTIONS; option < OPTIONS + COUNT_OF(OPTIONS); option++) {
+        size_t length = strlen(option->name);
+        if (strncmp(word, option->name, length) != 0) continue;
+        *value = word[length] ? word + length : NULL;
+        if (!*value || option->value == VALUE_FOR_CLANG) return option;
+        if (option->value != VALUE_NONE && *(*value)++ == '=') return option;
+    }
+    return NULL;
+}
+
+static void pass_to_clang(struct options *options, const char *argument) {
+    options->clang_arguments[options->clang_argument_count++] = argument;
+}
+
+static cl_int read_language(struct parser *parser, const char *name) {
+    for (size_t i = 0; i < COUNT_OF(LANGUAGES); i++) {
+        if (strcmp(name, LANGUAGES[i].name) != 0) continue;
+        parser->options->language_version = LANGUAGES[i].version;
+        return CL_SUCCESS;
+    }
+    return FAIL(parser->invalid, "unsupported language version '%s': use CL1.0, CL1.1, CL1.2, CL2.0 or CL3.0", name);
+}
+
+static cl_int read_registers(struct parser *parser, const char *number) {
+    REQUIRE(!number[strspn(number, "0123456789")], parser->invalid, "'%s' is not a number of registers", number);
+    parser->options->max_registers = min_size(strtoul(number, NULL, 10), UINT16_MAX);
+    return CL_SUCCESS;
+}
+
+static cl_int read_value(struct parser *parser, const struct option *option, const char *value) {
+    if (!value) TRY(next_word(parser, &value));
+    REQUIRE(value && *value, parser->invalid, "option '%s' needs a value", option->name);
+    if (option->value == VALUE_LANGUAGE) return read_language(parser, value);
+    if (option->value == VALUE_REGISTERS) return read_registers(parser, value);
+    if (option->for_clang) pass_to_clang(parser->options, value);
+    return CL_SUCCESS;
+}
+
+static cl_int read_option(struct parser *parser, const char *word) {
+    const char *value;
+    const struct option *option = find_option(word, &value);
+    REQUIRE(option, parser->invalid, "unknown option '%s'", word);
+    REQUIRE(option->stages & parser->options->stage, parser->invalid, "'%s' is not an option of the %s", word,
+            parser->options->stage == STAGE_LINK ? "linker" : "compiler");
+    REQUIRE(!option->nvptx_only || parser->target->architecture == ARCHITECTURE_NVPTX, parser->invalid,
+            "option '%s' is for NVIDIA GPUs alone", word);
+    parser->options->flags |= option->flags;
+    if (option->for_clang) pass_to_clang(parser->options, option->name);
+    return option->value == VALUE_NONE ? CL_SUCCESS : read_value(parser, option, value);
+}
+
+static cl_int read_options(struct parser *parser) {
+    for (;;) {
+        const char *word;
+        TRY(next_word(parser, &word));
+        if (!word) break;
+        TRY(read_option(parser, word));
+    }
+    unsigned flags = parser->options->flags;
+    REQUIRE(flags & OPTION_CREATE_LIBRARY || !(flags & OPTION_ENABLE_LINK_OPTIONS), parser->invalid,
+            "-enable-link-options needs -create-library");
+    return CL_SUCCESS;
+}
+
+cl_int options_parse(const struct target *target, const char *string, enum option_stage stage, cl_int invalid,
+                     struct options *options) {
+    if (!string) string = "";
+    size_t size = strlen(string) + 1; // there are no more arguments than characters
+    *options = (struct options){
+        .stage = stage,
+        .language_version = 120,
+        .clang_arguments = calloc(size, sizeof *options->clang_arguments),
+        .words = malloc(size),
+    };
+    struct parser parser = {target, invalid, string, options->words, options};
+    cl_int error = options->clang_arguments && options->words ? read_options(&parser) : OUT_OF_MEMORY();
+    if (error) options_free(options);
+    return error;
+}
+
+void options_free(struct options *options) {
+    free(options->clang_arguments);
+    free(options->words);
+}
+
+static cl_int check_options(const struct target *target, const char *string, enum option_stage stage, cl_int invalid) {
+    struct options options;
+    TRY(options_parse(target, string, stage, invalid, &options));
+    options_free(&options);
+    return CL_SUCCESS;
+}
+
+cl_int check_build_options(const struct target *target, const char *options) {
+    return check_options(target, options, STAGE_COMPILE, CL_INVALID_BUILD_OPTIONS);
+}
+
+cl_int check_link_options(const struct target *target, const char *options) {
+    return check_options(target, options, STAGE_LINK, CL_INVALID_LINKER_OPTIONS);
+}

@@ -1,0 +1,33 @@
+// Build options: the string that an application passes, checked and taken apart.
+#pragma once
+
+#include "compiler/compiler.h"
+
+// The calls that take options. clBuildProgram takes those of clCompileProgram.
+enum option_stage { STAGE_COMPILE = 1, STAGE_LINK = 2 };
+
+enum option_flag {
+    OPTION_ARGUMENT_INFO = 1 << 0,
+    OPTION_CREATE_LIBRARY = 1 << 1,
+    OPTION_ENABLE_LINK_OPTIONS = 1 << 2,
+    OPTION_EXACT_DIVIDE = 1 << 3,
+    OPTION_FLUSH_DENORMALS = 1 << 4,
+    OPTION_RELAXED_MATH = 1 << 5,
+    OPTION_STRICT_ALIASING = 1 << 6,
+    OPTION_WARNINGS_ARE_ERRORS = 1 << 7,
+};
+
+struct options {
+    enum option_stage stage;
+    unsigned flags;
+    unsigned language_version; // 120 for OpenCL C 1.2
+    unsigned max_registers;    // 0 for no limit
+    const char **clang_arguments;
+    size_t clang_argument_count;
+    char *words; // what the arguments point into
+};
+
+// Fails with `invalid`, or for lack of memory. The caller frees the options only after success.
+cl_int options_parse(const struct target *target, const char *string, enum option_stage stage, cl_int invalid,
+                     struct options *options);
+void options_free(struct options *options);

@@ -1,0 +1,149 @@
+// Works out the files and arguments with which Clang compiles a program: the language that the target offers, its
+// macros, and the application's options.
+#include "compiler/front/source.h"
+
+#include "compiler/front/clang.h"
+#include "compiler/ir/vector.h"
+#include "compiler/llvm.h"
+
+#include <llvm-c/DebugInfo.h>
+#include <llvm-c/Linker.h>
+
+// The program and its embedded headers lie in a folder that exists only in memory, and that no message mentions.
+#define FOLDER "/<program>/"
+#define MAIN_FILE FOLDER "<source>"
+#define PRELUDE_FILE FOLDER "<prelude>"
+
+#define MAX_SOURCE_SIZE (64 * MIB)
+#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
+
+// These have no spaces but those between arguments.
+static const char COMMON_ARGUMENTS[] =
+    "-D__OPENCL_VERSION__=300 -Dasm=__asm__ -cl-kernel-arg-info -ferror-limit 100 -Wno-null-character -include " //
+    PRELUDE_FILE " -I" FOLDER " -fmacro-prefix-map=" FOLDER "= -fdebug-prefix-map=" FOLDER "= "
+    "-debug-info-kind=line-tables-only -fdebug-compilation-dir=. -discard-value-names "
+    "-no-enable-noundef-analysis"; // or passing an uninitialised variable would delete the code around the call
+
+// Older compilers only warned of these, and programs in use contain them.
+static const char LENIENT_ARGUMENTS[] = "-Wno-error=incompatible-pointer-types -Wno-error=int-conversion "
+                                        "-Wno-error=implicit-int -Wno-error=return-mismatch";
+
+static const char *const ARCHITECTURE_ARGUMENTS[] = {
+    [ARCHITECTURE_X86_64] = "-U__NVPTX__ -U__PTX__",
+    [ARCHITECTURE_NVPTX] = "-D__NV_CL_C_VERSION=120",
+};
+
+// Clang's built-in declarations for OpenCL C 2.0 depend on features that the version has without naming them.
+static const char VERSION_2_FEATURES[] = "-cl-ext=+__opencl_c_generic_address_space,+__opencl_c_atomic_order_acq_rel,"
+                                         "+__opencl_c_atomic_order_seq_cst,+__opencl_c_atomic_scope_device,"
+                                         "+__opencl_c_atomic_scope_all_devices";
+
+static void add(struct job *job, struct vector *list, const char *string) { vector_push(job, list, (char *)string); }
+
+static void add_words(struct job *job, struct vector *list, const char *words) {
+    char *rest;
+    for (char *word = strtok_r(job_format(job, "%s", words), " ", &rest); word; word = strtok_r(NULL, " ", &rest))
+        add(job, list, word);
+}
+
+static bool is_feature(const char *name) { return starts_with(name, "__opencl_c_"); }
+
+// Clang defines macros only for the extensions that it knows.
+static void add_extensions(struct job *job, struct vector *arguments, const struct vector *extensions,
+                           unsigned language_version) {
+    add(job, arguments, "-cl-ext=-all,+cl_clang_storage_class_specifiers");
+    FOR_EACH_IN (const char *, name, *extensions) {
+        add(job, arguments, job_format(job, "-cl-ext=+%s", name));
+        if (!is_feature(name) || language_version >= 300) add(job, arguments, job_format(job, "-D%s=1", name));
+    }
+    if (language_version == 200) add(job, arguments, VERSION_2_FEATURES);
+}
+
+// Makes Clang accept a pragma for every extension.
+static struct clang_file prelude(struct job *job, const struct vector *extensions) {
+    const char *text = "";
+    FOR_EACH_IN (const char *, name, *extensions) {
+        if (!is_feature(name)) text = job_format(job, "%s#pragma OPENCL EXTENSION %s : begin\n", text, name);
+    }
+    return (struct clang_file){PRELUDE_FILE, text, strlen(text)};
+}
+
+static struct vector clang_arguments(struct job *job, const struct options *options, const struct vector *extensions) {
+    struct vector arguments = {0};
+    unsigned version = options->language_version;
+    add(job, &arguments, job_format(job, "-cl-std=CL%u.%u", version / 100, version / 10 % 10));
+    add_words(job, &arguments, COMMON_ARGUMENTS);
+    add_words(job, &arguments, ARCHITECTURE_ARGUMENTS[job->target->architecture]);
+    add_extensions(job, &arguments, extensions, version);
+    if (!(options->flags & OPTION_WARNINGS_ARE_ERRORS)) add_words(job, &arguments, LENIENT_ARGUMENTS);
+    if (!(options->flags & OPTION_STRICT_ALIASING)) add(job, &arguments, "-relaxed-aliasing");
+    if (options->flags & OPTION_FLUSH_DENORMALS && job->target->architecture == ARCHITECTURE_NVPTX)
+        add(job, &arguments, "-fdenormal-fp-math-f32=preserve-sign,preserve-sign");
+    for (size_t i = 0; i < options->clang_argument_count; i++) add(job, &arguments, options->clang_arguments[i]);
+    add(job, &arguments, "-I.");
+    add(job, &arguments, MAIN_FILE);
+    return arguments;
+}
+
+// Clang skips a byte-order mark only at the start of a file, but a program is often several files joined.
+static struct clang_file main_file(struct job *job, const struct source *source) {
+    if (source->length > MAX_SOURCE_SIZE)
+        job_fail(job, NULL, "the source is longer than the limit of %zu MiB", MAX_SOURCE_SIZE / MIB);
+    const size_t mark_length = strlen(BYTE_ORDER_MARK);
+    char *text = job_allocate(job, source->length + 1, 1);
+    size_t length = 0;
+    for (size_t at = 0; at < source->length;) {
+        bool starts_line = !length || text[length - 1] == '\n' || text[length - 1] == '\r';
+        if (starts_line && source->length - at >= mark_length &&
+            !memcmp(source->text + at, BYTE_ORDER_MARK, mark_length))
+            at += mark_length;
+        else
+            text[length++] = source->text[at++];
+    }
+    return (struct clang_file){MAIN_FILE, text, length};
+}
+
+static struct clang_file header_file(struct job *job, const struct header *header) {
+    const char *path = header->name[0] == '/' ? header->name : job_format(job, FOLDER "%s", header->name);
+    return (struct clang_file){path, header->source, strlen(header->source)};
+}
+
+static void append_diagnostics(void *log, const char *text, size_t length) {
+    const char *end = text + length, *folder;
+    for (; (folder = memmem(text, end - text, FOLDER, strlen(FOLDER))); text = folder + strlen(FOLDER))
+        text_append(log, text, folder - text);
+    text_append(log, text, end - text);
+}
+
+static LLVMModuleRef run_clang(struct job *job, const struct source *source, const struct options *options) {
+    struct vector extensions = {0};
+    add_words(job, &extensions, job->target->extensions);
+    struct vector arguments = clang_arguments(job, options, &extensions);
+
+    struct clang_file *files = job_allocate(job, source->header_count + 2, sizeof *files);
+    size_t count = 0;
+    files[count++] = main_file(job, source);
+    files[count++] = prelude(job, &extensions);
+    for (size_t i = 0; i < source->header_count; i++) files[count++] = header_file(job, &source->headers[i]);
+
+    struct clang_input input = {
+        (const char **)arguments.items, arguments.count, files, count, append_diagnostics, job->log};
+    LLVMModuleRef module = clang_compile(job->context, &input);
+    if (!module) job_stop(job);
+    return module;
+}
+
+void source_compile(struct job *job, const struct source *source, const struct options *options) {
+    job->module = run_clang(job, source, options);
+    // C99 leaves the external definition of an `inline` function to another file. OpenCL programs never supply one.
+    FOR_EACH_FUNCTION (function, job->module) {
+        if (LLVMGetLinkage(function) == LLVMAvailableExternallyLinkage) LLVMSetLinkage(function, LLVMInternalLinkage);
+    }
+}
+
+void source_link_support(struct job *job, const struct source *source) {
+    LLVMModuleRef support = run_clang(job, source, &(struct options){.language_version = 120});
+    LLVMStripModuleDebugInfo(support);
+    LLVMLinkModules2(job->module, support);
+    job_check_diagnostics(job);
+}

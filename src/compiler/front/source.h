@@ -1,0 +1,11 @@
+// OpenCL C source to IR.
+#pragma once
+
+#include "compiler/front/options.h"
+#include "compiler/job.h"
+
+// Sets the job's module, or fails the job. Warnings go to the log.
+void source_compile(struct job *job, const struct source *source, const struct options *options);
+
+// Compiles a part of Weft that is written in OpenCL C, and links it into the job's module.
+void source_link_support(struct job *job, const struct source *source);

@@ -1,0 +1,63 @@
+// Makes integer division defined for every divisor.
+//
+// OpenCL gives an unspecified value for a divisor of 0 and for MIN / -1. To LLVM they are undefined behaviour, which
+// deletes the code around them, and on x86 they trap. So 0 and -1 become 1, and the quotient is negated for -1. The
+// test leaves the dividend out, so that it can leave a loop, or stay scalar, whenever the divisor can.
+#include "compiler/edit.h"
+#include "compiler/lower/steps.h"
+
+// A value of the given type, scalar or vector, with `scalar` in every element.
+static LLVMValueRef build_splat(struct job *job, LLVMValueRef scalar, LLVMTypeRef like) {
+    if (!is_vector(like)) return scalar;
+    unsigned length = LLVMGetVectorSize(like);
+    LLVMValueRef empty = LLVMGetPoison(LLVMVectorType(LLVMTypeOf(scalar), length));
+    LLVMValueRef first = LLVMBuildInsertElement(job->builder, empty, scalar, integer(job, 32, 0), "");
+    LLVMValueRef zeros = LLVMConstNull(LLVMVectorType(integer_type(job, 32), length));
+    return LLVMBuildShuffleVector(job->builder, first, empty, zeros, "");
+}
+
+// The GPU's own division never traps, so there the guard is needed only to satisfy LLVM. It is made to depend on a
+// `false` that LLVM cannot see through and ptxas can, which then removes it.
+static LLVMValueRef where_needed(struct job *job, LLVMValueRef condition) {
+    static const char TEXT[] = "setp.ne.u32 $0, 0, 0;", CONSTRAINTS[] = "=b";
+    if (job->target->architecture != ARCHITECTURE_NVPTX) return condition;
+    LLVMTypeRef type = LLVMFunctionType(integer_type(job, 1), NULL, 0, false);
+    LLVMValueRef assembly = LLVMGetInlineAsm(type, TEXT, strlen(TEXT), CONSTRAINTS, strlen(CONSTRAINTS), false, false,
+                                             LLVMInlineAsmDialectATT, false);
+    LLVMValueRef never = LLVMBuildCall2(job->builder, type, assembly, NULL, 0, "");
+    mark_pure(job, never);
+    add_attribute(job, never, LLVMAttributeReturnIndex, "noundef", 0);
+    return LLVMBuildAnd(job->builder, condition, build_splat(job, never, LLVMTypeOf(condition)), "");
+}
+
+static void negate_for_minus_one(struct job *job, LLVMValueRef division, LLVMValueRef is_minus_one) {
+    LLVMBuilderRef builder = job->builder;
+    LLVMValueRef dividend = LLVMGetOperand(division, 0);
+    LLVMValueRef quotient = LLVMBuildSDiv(builder, dividend, LLVMGetOperand(division, 1), "");
+    LLVMValueRef negated = LLVMBuildNeg(builder, dividend, "");
+    replace_instruction(division, LLVMBuildSelect(builder, where_needed(job, is_minus_one), negated, quotient, ""));
+}
+
+static void guard_division(struct job *job, LLVMValueRef division) {
+    LLVMOpcode opcode = LLVMGetInstructionOpcode(division);
+    bool is_signed = opcode == LLVMSDiv || opcode == LLVMSRem;
+    if (!is_signed && opcode != LLVMUDiv && opcode != LLVMURem) return;
+
+    LLVMBuilderRef builder = job->builder;
+    build_before(job, division);
+    LLVMValueRef divisor = LLVMGetOperand(division, 1);
+    LLVMTypeRef type = LLVMTypeOf(divisor);
+    if (!LLVMIsAConstantInt(divisor) && !LLVMIsAConstantDataVector(divisor)) // it may be uninitialised
+        divisor = LLVMBuildFreeze(builder, divisor, "");
+    LLVMValueRef is_unsafe = LLVMBuildIsNull(builder, divisor, "");
+    LLVMValueRef is_minus_one =
+        is_signed ? LLVMBuildICmp(builder, LLVMIntEQ, divisor, LLVMConstAllOnes(type), "") : NULL;
+    if (is_signed) is_unsafe = LLVMBuildOr(builder, is_unsafe, is_minus_one, "");
+    if (LLVMIsNull(is_unsafe)) return;
+
+    LLVMValueRef one = LLVMConstNeg(LLVMConstAllOnes(type));
+    LLVMSetOperand(division, 1, LLVMBuildSelect(builder, where_needed(job, is_unsafe), one, divisor, ""));
+    if (opcode == LLVMSDiv) negate_for_minus_one(job, division, is_minus_one);
+}
+
+void guard_divisions(struct job *job) { visit_instructions(job, guard_division); }

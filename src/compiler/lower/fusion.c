@@ -1,0 +1,38 @@
+// Decides each multiply-add that the source allowed to be fused, before any optimisation.
+//
+// LLVM may treat an `llvm.fmuladd` either way, depending on what it knows of the operands, and then two variants of a
+// kernel would round differently. So it becomes an `llvm.fma` where the target has the instruction, and a
+// multiplication and an addition where it has not.
+#include "compiler/edit.h"
+#include "compiler/lower/steps.h"
+
+static bool has_fma(struct job *job) {
+    if (job->target->architecture == ARCHITECTURE_NVPTX) return true;
+    return strstr(job_format(job, ",%s,", job->target->cpu_features), ",+fma,");
+}
+
+static LLVMValueRef with_flags_of(LLVMValueRef call, LLVMValueRef result) {
+    if (LLVMIsAInstruction(result)) LLVMSetFastMathFlags(result, LLVMGetFastMathFlags(call));
+    return result;
+}
+
+static void decide(struct job *job, LLVMValueRef call, bool fuse) {
+    LLVMValueRef operands[] = {LLVMGetOperand(call, 0), LLVMGetOperand(call, 1), LLVMGetOperand(call, 2)};
+    build_before(job, call);
+    LLVMValueRef result;
+    if (fuse) {
+        result = build_intrinsic(job, "llvm.fma", LLVMTypeOf(call), operands, 3);
+    } else {
+        LLVMValueRef product = with_flags_of(call, LLVMBuildFMul(job->builder, operands[0], operands[1], ""));
+        result = LLVMBuildFAdd(job->builder, product, operands[2], "");
+    }
+    replace_instruction(call, with_flags_of(call, result));
+}
+
+void fuse_multiply_adds(struct job *job) {
+    bool fuse = has_fma(job);
+    FOR_EACH_FUNCTION (function, job->module) {
+        if (!starts_with(value_name(function), "llvm.fmuladd.")) continue;
+        FOR_EACH_USE (use, function) decide(job, LLVMGetUser(use), fuse);
+    }
+}

@@ -1,0 +1,29 @@
+// The steps that lower a kernel. Each works on the job's whole module.
+#pragma once
+
+#include "compiler/lower/lower.h"
+
+// Runs them all. The caller has filled in everything but `is_recursive`.
+void lower_kernel(struct job *job, struct lowered_kernel *kernel);
+
+void guard_divisions(struct job *job);
+void fuse_multiply_adds(struct job *job);
+void lower_printf(struct job *job);
+void lower_work_item_functions(struct job *job, const struct launch_facts *facts);
+bool choose_inlining(struct job *job, LLVMValueRef kernel); // returns whether there is recursion
+void lower_recursion(struct job *job, const struct lowered_kernel *kernel);
+
+// ---- The work-item, for the steps to use where the job's builder stands ----
+
+bool is_work_item_function(LLVMValueRef declaration);
+
+LLVMValueRef build_local_id(struct job *job, const struct launch_facts *facts, unsigned dimension);
+
+// Within the piece: 32 bits wide under small_range, and otherwise 64.
+LLVMValueRef build_piece_group_id(struct job *job, const struct launch_facts *facts, unsigned dimension);
+
+// The integer at an offset into the struct launch_info.
+LLVMValueRef build_launch_field(struct job *job, size_t offset, unsigned bits);
+
+// A global pointer to the struct kernel_report.
+LLVMValueRef build_report_pointer(struct job *job);

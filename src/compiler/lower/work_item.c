@@ -1,0 +1,219 @@
+// Expresses the work-item functions with placeholders, fields of the launch_info, and the launch's facts.
+//
+// In a small range everything is computed in 32 bits and widened last, so that the usual cast to `int` undoes the
+// widening and indices stay narrow.
+#include "compiler/edit.h"
+#include "compiler/lower/steps.h"
+
+#define SMALL_LIMIT (UINT64_C(1) << 31) // no id, size or count of a small range, and no local size, reaches it
+#define FIELD(name, dimension) offsetof(struct launch_info, name[dimension])
+
+struct item {
+    struct job *job;
+    const struct launch_facts *facts;
+    unsigned bits; // of the arithmetic
+};
+
+// ---- Placeholders and fields ----
+
+static LLVMValueRef build_placeholder(struct job *job, const char *name, LLVMTypeRef result, LLVMValueRef dimension) {
+    LLVMValueRef function = LLVMGetNamedFunction(job->module, name);
+    if (!function) {
+        LLVMTypeRef parameter = integer_type(job, 32);
+        function = LLVMAddFunction(job->module, name, LLVMFunctionType(result, &parameter, dimension != NULL, false));
+        mark_pure(job, function);
+        add_attribute(job, function, LLVMAttributeFunctionIndex, "speculatable", 0);
+        add_attribute(job, function, LLVMAttributeReturnIndex, "noundef", 0);
+    }
+    return build_call_to(job, function, &dimension, dimension != NULL);
+}
+
+static LLVMValueRef build_id(struct job *job, const char *name, unsigned bits, unsigned dimension, uint64_t limit) {
+    LLVMValueRef id = build_placeholder(job, name, integer_type(job, bits), integer(job, 32, dimension));
+    const uint64_t zero = 0;
+    LLVMAttributeRef range =
+        LLVMCreateConstantRangeAttribute(job->context, attribute_kind("range"), bits, &zero, &limit);
+    LLVMAddCallSiteAttribute(id, LLVMAttributeReturnIndex, range);
+    return id;
+}
+
+LLVMValueRef build_local_id(struct job *job, const struct launch_facts *facts, unsigned dimension) {
+    uint32_t size = facts->local_size[dimension];
+    if (size == 1) return integer(job, 32, 0);
+    return build_id(job, PLACEHOLDER_LOCAL_ID, 32, dimension, size ? size : SMALL_LIMIT - 1);
+}
+
+LLVMValueRef build_piece_group_id(struct job *job, const struct launch_facts *facts, unsigned dimension) {
+    if (!facts->small_range) return build_id(job, PLACEHOLDER_GROUP_ID_64, 64, dimension, UINT64_MAX);
+    uint64_t limit = (SMALL_LIMIT - 1) / max_size(facts->local_size[dimension], 1);
+    return build_id(job, PLACEHOLDER_GROUP_ID, 32, dimension, max_size(limit, 1));
+}
+
+static void set_metadata(struct job *job, LLVMValueRef instruction, const char *name, LLVMMetadataRef *operands,
+                         size_t count) {
+    LLVMValueRef node = LLVMMetadataAsValue(job->context, LLVMMDNodeInContext2(job->context, operands, count));
+    LLVMSetMetadata(instruction, metadata_kind(job, name), node);
+}
+
+LLVMValueRef build_launch_field(struct job *job, size_t offset, unsigned bits) {
+    LLVMValueRef info = build_placeholder(job, PLACEHOLDER_LAUNCH_INFO, pointer_type(job, ADDRESS_PRIVATE), NULL);
+    add_attribute(job, info, LLVMAttributeReturnIndex, "dereferenceable", sizeof(struct launch_info));
+    add_attribute(job, info, LLVMAttributeReturnIndex, "align", _Alignof(struct launch_info));
+    LLVMValueRef field =
+        LLVMBuildLoad2(job->builder, integer_type(job, bits), build_field_address(job, info, offset), "");
+    set_metadata(job, field, "invariant.load", NULL, 0);
+    set_metadata(job, field, "noundef", NULL, 0);
+    return field;
+}
+
+LLVMValueRef build_report_pointer(struct job *job) {
+    LLVMValueRef address = build_launch_field(job, offsetof(struct launch_info, report), 64);
+    return LLVMBuildIntToPtr(job->builder, address, pointer_type(job, ADDRESS_GLOBAL), "");
+}
+
+// A field that is at least `least` and below SMALL_LIMIT. Of a 64-bit field this reads the low half.
+static LLVMValueRef small_field(struct job *job, size_t offset, unsigned least) {
+    LLVMValueRef field = build_launch_field(job, offset, 32);
+    LLVMMetadataRef range[] = {LLVMValueAsMetadata(integer(job, 32, least)),
+                               LLVMValueAsMetadata(integer(job, 32, SMALL_LIMIT))};
+    set_metadata(job, field, "range", range, 2);
+    return field;
+}
+
+static LLVMValueRef range_field(const struct item *item, size_t offset, unsigned least) {
+    return item->facts->small_range ? small_field(item->job, offset, least) : build_launch_field(item->job, offset, 64);
+}
+
+// ---- Arithmetic that cannot wrap ----
+
+static LLVMValueRef widen(struct job *job, LLVMValueRef value, unsigned bits) {
+    LLVMValueRef wide = LLVMBuildZExtOrBitCast(job->builder, value, integer_type(job, bits), "");
+    if (wide != value && LLVMIsAZExtInst(wide)) LLVMSetNNeg(wide, true);
+    return wide;
+}
+
+static LLVMValueRef exactly(const struct item *item, LLVMOpcode opcode, LLVMValueRef left, LLVMValueRef right) {
+    LLVMValueRef result = LLVMBuildBinOp(item->job->builder, opcode, left, right, "");
+    if (!LLVMIsAInstruction(result)) return result;
+    LLVMSetNUW(result, true);
+    LLVMSetNSW(result, item->bits == 32);
+    return result;
+}
+
+// ---- The functions, for a dimension below 3 ----
+
+typedef LLVMValueRef query(const struct item *item, unsigned dimension);
+
+static LLVMValueRef local_id(const struct item *item, unsigned dimension) {
+    return widen(item->job, build_local_id(item->job, item->facts, dimension), item->bits);
+}
+
+static LLVMValueRef local_size(const struct item *item, unsigned dimension) {
+    uint32_t known = item->facts->local_size[dimension];
+    if (known) return integer(item->job, item->bits, known);
+    return widen(item->job, small_field(item->job, FIELD(local_size, dimension), 1), item->bits);
+}
+
+static LLVMValueRef group_id(const struct item *item, unsigned dimension) {
+    LLVMValueRef id = build_piece_group_id(item->job, item->facts, dimension);
+    if (item->facts->small_range) return id;
+    return exactly(item, LLVMAdd, id, range_field(item, FIELD(group_offset, dimension), 0));
+}
+
+static LLVMValueRef group_count(const struct item *item, unsigned dimension) {
+    return range_field(item, FIELD(group_count, dimension), 1);
+}
+
+static LLVMValueRef global_size(const struct item *item, unsigned dimension) {
+    return range_field(item, FIELD(global_size, dimension), 1);
+}
+
+static LLVMValueRef global_offset(const struct item *item, unsigned dimension) {
+    if (item->facts->zero_offset) return integer(item->job, item->bits, 0);
+    return range_field(item, FIELD(global_offset, dimension), 0);
+}
+
+static LLVMValueRef id_without_offset(const struct item *item, unsigned dimension) {
+    LLVMValueRef group = group_id(item, dimension);
+    LLVMValueRef first = exactly(item, LLVMMul, group, local_size(item, dimension));
+    return exactly(item, LLVMAdd, first, local_id(item, dimension));
+}
+
+static LLVMValueRef global_id(const struct item *item, unsigned dimension) {
+    LLVMValueRef id = id_without_offset(item, dimension);
+    return item->facts->zero_offset ? id : exactly(item, LLVMAdd, id, global_offset(item, dimension));
+}
+
+// ---- Calls ----
+
+static const struct work_item_function {
+    const char *symbol;
+    query *value;
+    uint64_t beyond; // its value for a dimension past the third
+    query *size;     // for a linear id: the extent of `value` in each dimension
+} FUNCTIONS[] = {
+    {"_Z12get_local_idj", local_id},
+    {"_Z12get_group_idj", group_id},
+    {"_Z13get_global_idj", global_id},
+    {"_Z17get_global_offsetj", global_offset},
+    {"_Z14get_local_sizej", local_size, .beyond = 1},
+    {"_Z23get_enqueued_local_sizej", local_size, .beyond = 1},
+    {"_Z14get_num_groupsj", group_count, .beyond = 1},
+    {"_Z15get_global_sizej", global_size, .beyond = 1},
+    {"_Z19get_local_linear_idv", local_id, .size = local_size},
+    {"_Z20get_global_linear_idv", id_without_offset, .size = global_size},
+    {"_Z12get_work_dimv"},
+};
+
+static LLVMValueRef as_size(const struct item *item, query *value, unsigned dimension) {
+    return widen(item->job, value(item, dimension), 64);
+}
+
+static LLVMValueRef linear_id(const struct item *item, const struct work_item_function *function) {
+    LLVMBuilderRef builder = item->job->builder;
+    LLVMValueRef id = as_size(item, function->value, 2);
+    for (int dimension = 1; dimension >= 0; dimension--) {
+        id = LLVMBuildMul(builder, id, as_size(item, function->size, dimension), "");
+        id = LLVMBuildAdd(builder, id, as_size(item, function->value, dimension), "");
+    }
+    return id;
+}
+
+static LLVMValueRef in_dimension(const struct item *item, const struct work_item_function *function,
+                                 LLVMValueRef dimension) {
+    struct job *job = item->job;
+    LLVMValueRef result = integer(job, 64, function->beyond);
+    for (unsigned i = 0; i < 3; i++) {
+        LLVMValueRef is_this = LLVMBuildICmp(job->builder, LLVMIntEQ, dimension, integer(job, 32, i), "");
+        if (LLVMIsNull(is_this)) continue;
+        LLVMValueRef value = as_size(item, function->value, i);
+        result = LLVMIsAConstantInt(is_this) ? value : LLVMBuildSelect(job->builder, is_this, value, result, "");
+    }
+    return result;
+}
+
+static LLVMValueRef evaluate(const struct item *item, const struct work_item_function *function, LLVMValueRef call) {
+    if (!function->value) return small_field(item->job, offsetof(struct launch_info, work_dim), 1);
+    return function->size ? linear_id(item, function) : in_dimension(item, function, LLVMGetOperand(call, 0));
+}
+
+bool is_work_item_function(LLVMValueRef declaration) {
+    for (size_t i = 0; i < COUNT_OF(FUNCTIONS); i++)
+        if (!strcmp(value_name(declaration), FUNCTIONS[i].symbol)) return true;
+    return false;
+}
+
+void lower_work_item_functions(struct job *job, const struct launch_facts *facts) {
+    const struct item item = {job, facts, facts->small_range ? 32 : 64};
+    for (const struct work_item_function *function = FUNCTIONS; function < FUNCTIONS + COUNT_OF(FUNCTIONS);
+         function++) {
+        LLVMValueRef declaration = LLVMGetNamedFunction(job->module, function->symbol);
+        if (!declaration) continue;
+        FOR_EACH_USE (use, declaration) {
+            LLVMValueRef call = LLVMGetUser(use);
+            build_before(job, call);
+            replace_instruction(call, evaluate(&item, function, call));
+        }
+        LLVMDeleteFunction(declaration);
+    }
+}

@@ -1,0 +1,122 @@
+// Computes a kernel's PTX entry point: its name, its parameters, its launch bounds and its shared memory.
+#include "compiler/edit.h"
+#include "compiler/module.h"
+#include "compiler/ptx/steps.h"
+
+#include <stdlib.h>
+
+enum {
+    MAX_STATIC_SHARED = 48 * KIB,
+    MAX_BLOCK_THREADS = 1024,
+    BLOCK_REGISTERS = 65536,
+    WARP_SIZE = 32,
+    MIN_THREAD_REGISTERS = 24, // ptxas raises a lower limit to this, and warns
+    MAX_THREAD_REGISTERS = 255,
+};
+
+#define IDENTIFIER_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
+
+// The identifiers that ptxas refuses as a kernel's name.
+static const char *const RESERVED_NAMES[] = {"_", "WARP_SZ", "function_name", "inlined_at"};
+
+static const char *allowed_name(struct job *job, const char *name) {
+    bool is_allowed = !name[strspn(name, IDENTIFIER_CHARACTERS)] && !starts_with(name, "__");
+    for (size_t i = 0; i < COUNT_OF(RESERVED_NAMES); i++) is_allowed &= strcmp(name, RESERVED_NAMES[i]) != 0;
+    if (is_allowed) return name;
+    char *changed = job_format(job, "kernel_%s", name);
+    for (char *at = changed; *at; at++)
+        if (!strchr(IDENTIFIER_CHARACTERS, *at)) *at = '_';
+    return changed;
+}
+
+// ---- Shared memory ----
+
+static LLVMValueRef declare_dynamic_memory(struct job *job) {
+    LLVMTypeRef type = LLVMArrayType2(integer_type(job, 8), 0);
+    LLVMValueRef memory = LLVMAddGlobalInAddressSpace(job->module, type, "__weft_dynamic_local", ADDRESS_LOCAL);
+    LLVMSetAlignment(memory, LOCAL_ALIGNMENT);
+    return memory;
+}
+
+// CUDA allows more than 48 KiB only as dynamic memory. Returns the size of the prefix that the variables take.
+static size_t move_variables(struct job *job, LLVMValueRef memory) {
+    size_t size = 0;
+    FOR_EACH_GLOBAL (variable, job->module) {
+        if (variable == memory || !is_pointer_in(variable, ADDRESS_LOCAL)) continue;
+        LLVMSetAlignment(memory, max_size(LLVMGetAlignment(memory), LLVMGetAlignment(variable)));
+        LLVMValueRef offset = integer(job, 64, place_variable(job, variable, &size));
+        LLVMReplaceAllUsesWith(variable, LLVMConstGEP2(integer_type(job, 8), memory, &offset, 1));
+        LLVMDeleteGlobal(variable);
+    }
+    return round_up(size, LOCAL_ALIGNMENT);
+}
+
+// The mask tells LLVM what abi.h promises of an offset: that it is small and aligned.
+static LLVMValueRef build_local_argument(struct job *job, LLVMValueRef memory, size_t prefix, LLVMValueRef offset) {
+    LLVMValueRef index = LLVMBuildAnd(job->builder, offset, integer(job, 64, INT32_MAX & -LOCAL_ALIGNMENT), "");
+    index = LLVMBuildAdd(job->builder, index, integer(job, 64, prefix), "");
+    return LLVMBuildGEP2(job->builder, integer_type(job, 8), memory, &index, 1, "");
+}
+
+// ---- Launch bounds ----
+
+// With the block's size stated, ptxas keeps to as few registers as let that block run.
+static void set_launch_bounds(struct job *job, LLVMValueRef entry, const uint32_t size[3]) {
+    size_t threads = 1;
+    for (int i = 0; i < 3; i++) threads *= min_size(size[i], MAX_BLOCK_THREADS + 1);
+    size_t available = MAX_THREAD_REGISTERS;
+    if (threads && threads <= MAX_BLOCK_THREADS) {
+        set_string_attribute(entry, "nvvm.reqntid", job_format(job, "%u,%u,%u", size[0], size[1], size[2]));
+        // A quarter of the registers serves each quarter of the warps, in units of 8 for each thread.
+        available = min_size(available, BLOCK_REGISTERS / round_up(threads, 4 * WARP_SIZE) / 8 * 8);
+    }
+    const char *wanted = string_attribute(job, entry, ATTRIBUTE_MAX_REGISTERS);
+    if (!wanted) return;
+    size_t registers = min_size(max_size(strtoul(wanted, NULL, 10), MIN_THREAD_REGISTERS), available);
+    set_string_attribute(entry, "nvvm.maxnreg", job_format(job, "%zu", registers));
+}
+
+// ---- Parameters ----
+
+static LLVMValueRef with_entry_parameters(struct job *job, const struct lowered_kernel *kernel) {
+    unsigned count = kernel->description->argument_count;
+    LLVMTypeRef *types = parameter_types(job, kernel->function, 1);
+    for (unsigned i = 0; i < count; i++)
+        if (kernel->description->arguments[i].kind == ARGUMENT_LOCAL) types[i] = integer_type(job, 64);
+    types[count] = pointer_type(job, ADDRESS_PRIVATE);
+    LLVMValueRef entry = move_function(job, kernel->function, types, count + 1);
+
+    LLVMTypeRef info = LLVMArrayType2(integer_type(job, 8), sizeof(struct launch_info));
+    LLVMAddAttributeAtIndex(entry, count + 1, LLVMCreateTypeAttribute(job->context, attribute_kind("byval"), info));
+    add_attribute(job, entry, count + 1, "align", _Alignof(struct launch_info));
+    return entry;
+}
+
+static void give_name(struct job *job, LLVMValueRef entry, struct kernel_code *code) {
+    char *name = job_require(job, strdup(allowed_name(job, code->entry)));
+    free(code->entry);
+    code->entry = name;
+    // Something of the built-in library's may have the name already.
+    LLVMValueRef namesake = LLVMGetNamedFunction(job->module, name);
+    if (!namesake) namesake = LLVMGetNamedGlobal(job->module, name);
+    if (namesake) set_value_name(namesake, job_format(job, "library.%s", name));
+    set_value_name(entry, name);
+}
+
+LLVMValueRef ptx_create_entry(struct job *job, const struct lowered_kernel *kernel, struct kernel_code *code) {
+    const struct kernel_description *description = kernel->description;
+    LLVMValueRef entry = with_entry_parameters(job, kernel);
+    LLVMValueRef memory = declare_dynamic_memory(job);
+    if (description->local_memory > MAX_STATIC_SHARED) code->local_prefix = move_variables(job, memory);
+    build_at_start(job, entry);
+    for (unsigned i = 0; i < description->argument_count; i++) {
+        if (description->arguments[i].kind != ARGUMENT_LOCAL) continue;
+        LLVMValueRef pointer = build_local_argument(job, memory, code->local_prefix, LLVMGetParam(entry, i));
+        LLVMReplaceAllUsesWith(LLVMGetParam(kernel->function, i), pointer);
+    }
+    LLVMDeleteFunction(kernel->function);
+    give_name(job, entry, code);
+    LLVMSetFunctionCallConv(entry, LLVMPTXKernelCallConv);
+    set_launch_bounds(job, entry, kernel->facts->local_size);
+    return entry;
+}
