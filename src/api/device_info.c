@@ -41,6 +41,7 @@ static const struct constant {
     {CL_DEVICE_PREFERRED_LOCAL_ATOMIC_ALIGNMENT, sizeof(cl_uint), 0},
 
     // Optional features that are absent.
+    {CL_DEVICE_HALF_FP_CONFIG, sizeof(cl_bitfield), 0},
     {CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF, sizeof(cl_uint), 0},
     {CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF, sizeof(cl_uint), 0},
     {CL_DEVICE_IMAGE_SUPPORT, sizeof(cl_bool), CL_FALSE},

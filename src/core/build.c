@@ -32,12 +32,6 @@ static void destroy_build(struct object *object) {
 
 static cl_int prepare_kernel(struct build *build, size_t index, struct text *log) {
     const struct kernel_description *kernel = &build->executable->kernels[index];
-    if (kernel->block_size > MAX_PARAMETER_SIZE) {
-        set_reason("the arguments of kernel %s take %u bytes, and the limit is %d", kernel->name, kernel->block_size,
-                   MAX_PARAMETER_SIZE);
-        text_printf(log, "error: %s\n", failure_reason());
-        return CL_BUILD_PROGRAM_FAILURE;
-    }
     build->variants[index] = variant_set_create(build->device, build->executable, index);
     if (!build->variants[index]) return OUT_OF_MEMORY();
     // Only the device's assembler can check inline assembly, and its errors belong in the build log.

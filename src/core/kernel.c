@@ -5,8 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-// Frees a kernel that is in no list. It leaves the program alone, so the program's lock may be held: while it is, the
-// program too holds each build.
+// Frees a kernel that is in no list, and leaves its program alone.
 static void free_kernel(cl_kernel kernel) {
     for (cl_uint i = 0; kernel->on_device && i < kernel->context->device_count; i++)
         release(kernel->on_device[i].build);
