@@ -3,8 +3,6 @@
 
 #include <string.h>
 
-static cl_mem make_counter(void) { return make_buffer(sizeof(cl_uint), &(cl_uint){0}); }
-
 // Scans from the last event to the first, so that one found complete was complete before the earlier ones were asked.
 static bool all_complete_in_order(const cl_event *events, size_t count) {
     size_t complete = 0;
@@ -27,11 +25,9 @@ static void status_keeps_order_on_an_in_order_queue(void **state) {
     cl_kernel increment = make_increment(counter);
     cl_event events[4 * ROUNDS], *next = events;
     for (int round = 0; round < ROUNDS; round++) {
-        assert_ok(clEnqueueWriteBuffer(queue, in, CL_FALSE, 0, SIZE, round % 2 ? pinned : pageable, 0, NULL, next));
-        owned_event(*next++);
+        *next++ = start_write(queue, in, round % 2 ? pinned : pageable, SIZE);
         *next++ = launch_items(queue, increment, 0, 1, NULL);
-        assert_ok(clEnqueueReadBuffer(queue, out, CL_FALSE, 0, SIZE, round % 2 ? pageable : pinned, 0, NULL, next));
-        owned_event(*next++);
+        *next++ = start_read(queue, out, round % 2 ? pageable : pinned, SIZE);
         *next++ = launch_items(queue, increment, 0, 1, NULL);
         all_complete_in_order(events, next - events);
     }
@@ -47,7 +43,7 @@ static void a_blocking_command_ends_after_all_before_it(void **state) {
     cl_mem large = make_buffer(SIZE, NULL), counter = make_counter();
     assert_ok(try_fill(queue, large, 0x01010101, SIZE));
     memset(content, 0, SIZE);
-    assert_ok(clEnqueueReadBuffer(queue, large, CL_FALSE, 0, SIZE, content, 0, NULL, NULL));
+    start_read(queue, large, content, SIZE);
     read_word(queue, counter, 0);
     assert_int_equal(content[SIZE - 1], 1);
     assert_null(memchr(content, 0, SIZE));
@@ -60,7 +56,7 @@ static void an_in_order_queue_inherits_a_wait(void **state) {
     cl_event gate = make_gate();
     cl_uint late = 1;
     launch_items(queue, make_increment(make_counter()), 0, 1, gate);
-    assert_ok(clEnqueueWriteBuffer(queue, buffer, CL_FALSE, 0, sizeof late, &late, 0, NULL, NULL));
+    start_write(queue, buffer, &late, sizeof late);
     assert_ok(clFlush(queue));
     assert_ok(try_fill(make_queue(0), make_counter(), 0, sizeof(cl_uint)));
     late = 2;

@@ -46,7 +46,7 @@ static void use_and_release(void) {
 
 static void objects_outlive_main(void **state) {
     (void)state;
-    struct survivor left = {context, queue, make_buffer(sizeof(cl_uint), &(cl_uint){0}), .is_gpu = device_is_gpu()};
+    struct survivor left = {context, queue, make_counter(), .is_gpu = device_is_gpu()};
     left.increment = make_increment(left.counter);
     for (int i = 0; i < LAUNCHES; i++) left.last = launch_items(queue, left.increment, 0, 1, NULL);
     assert_ok(clRetainContext(left.context));

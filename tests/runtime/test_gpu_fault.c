@@ -1,15 +1,10 @@
 // A kernel that faults ends CUDA for the whole process, so this test has a process of its own.
 #include "support/runtime.h"
 
-static cl_device_id find_cpu(void) {
+static void expect_cpu_goes_on(cl_mem on_host) {
     cl_device_id cpu;
     assert_ok(clGetDeviceIDs(platform, CL_DEVICE_TYPE_CPU, 1, &cpu, NULL));
-    return cpu;
-}
-
-static void expect_cpu_goes_on(cl_mem on_host) {
-    cl_device_id cpu = find_cpu();
-    if (context_devices[context_device_count - 1] != cpu) return;
+    if (context_devices[context_device_count - 1] != cpu) return; // WEFT_TEST_DEVICE left it out
     cl_command_queue on_cpu = make_queue_on(cpu, 0);
     assert_ok(final_status(launch_items(on_cpu, make_increment(on_host), 0, 1, NULL)));
     assert_int_equal(read_word(on_cpu, on_host, 0), 42);
@@ -18,7 +13,7 @@ static void expect_cpu_goes_on(cl_mem on_host) {
 static void a_fault_fails_events_with_a_message(void **state) {
     (void)state;
     if (!device_is_gpu()) skip();
-    cl_mem on_host = make_buffer(sizeof(cl_uint), &(cl_uint){41}), on_gpu = make_buffer(sizeof(cl_uint), &(cl_uint){0});
+    cl_mem on_host = make_buffer(sizeof(cl_uint), &(cl_uint){41}), on_gpu = make_counter();
     cl_kernel increment = make_increment(on_gpu);
     assert_ok(final_status(launch_items(queue, increment, 0, 1, NULL)));
 

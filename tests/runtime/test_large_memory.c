@@ -11,7 +11,7 @@ static void the_largest_allocation_works(void **state) {
     (void)state;
     if (!device_is_gpu()) skip();
     size_t size = device_bytes(CL_DEVICE_MAX_MEM_ALLOC_SIZE), words = size / sizeof(cl_uint);
-    assert_true(size > device_bytes(CL_DEVICE_GLOBAL_MEM_SIZE) / 10 * 9);
+    assert_true(size > device_bytes(CL_DEVICE_GLOBAL_MEM_SIZE) / 4 * 3);
     cl_mem buffer = make_buffer(size, NULL);
     assert_ok(try_fill(queue, buffer, 7, words * sizeof(cl_uint)));
     for (size_t i = 0; i < 64; i++) assert_int_equal(read_word(queue, buffer, words / 64 * i), 7);

@@ -3,6 +3,7 @@
 // Each command waits for just those earlier ones that it conflicts with and that nothing else orders it after, so the
 // graph has no race, and no more order than it needs. WEFT_TEST_SEED=N runs one graph and prints its commands;
 // WEFT_TEST_GRAPHS=N runs more graphs than usual.
+#include "support/mix.h"
 #include "support/random.h"
 #include "support/runtime.h"
 
@@ -297,9 +298,7 @@ static void add_kernel(struct lane *lane) {
     SET_ARG(graph.kernel, 4, salt);
     plan("kernel", lane, from, to);
     assert_ok(clEnqueueNDRangeKernel(lane->queue, graph.kernel, 1, NULL, &count, NULL, PLANNED));
-    cl_uint *words = (cl_uint *)model_of(to) + to_first;
-    const cl_uint *others = (cl_uint *)model_of(from) + from_first;
-    for (size_t i = 0; i < count; i++) words[i] = mixed(words[i], others[i], salt);
+    mix((cl_uint *)model_of(to) + to_first, (cl_uint *)model_of(from) + from_first, count, salt);
 }
 
 static void add_map(struct lane *lane) {
@@ -426,6 +425,7 @@ static void check_spaces(void) {
 
 static void run_graph(cl_kernel kernel, size_t size, uint64_t seed, bool verbose) {
     graph = (struct graph){.seed = seed, .random = seed, .verbose = verbose, .size = size, .kernel = kernel};
+    const struct owned *mark = mark_objects();
     make_spaces();
     make_lanes();
     // Some graphs keep to one queue for long, where the runtime alone decides what may overlap.
@@ -437,6 +437,7 @@ static void run_graph(cl_kernel kernel, size_t size, uint64_t seed, bool verbose
     }
     finish_graph();
     check_spaces();
+    release_objects_since(mark);
 }
 
 static void run_graphs(size_t size, size_t count) {

@@ -19,7 +19,7 @@ static size_t resident_bytes(void) {
 
 // The first tenth of the batches may fill the driver's pools.
 static void expect_flat(void (*run_batch)(cl_kernel increment), size_t batches, cl_uint launches_per_batch) {
-    cl_mem counter = make_buffer(sizeof(cl_uint), &(cl_uint){0});
+    cl_mem counter = make_counter();
     cl_kernel increment = make_increment(counter);
     size_t settled = 0;
     for (size_t i = 0; i < batches; i++) {

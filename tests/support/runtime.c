@@ -8,6 +8,8 @@ void *make_pinned(size_t size) {
     return host;
 }
 
+cl_mem make_counter(void) { return make_buffer(sizeof(cl_uint), &(cl_uint){0}); }
+
 cl_int try_fill(cl_command_queue on, cl_mem buffer, cl_uint word, size_t size) {
     cl_event event;
     cl_int error = clEnqueueFillBuffer(on, buffer, &word, sizeof word, 0, size, 0, NULL, &event);
@@ -70,6 +72,18 @@ cl_kernel make_increment(cl_mem words) {
     cl_kernel kernel = kernel_from(build_runtime_kernels(), "increment");
     SET_ARG(kernel, 0, words);
     return kernel;
+}
+
+cl_event start_write(cl_command_queue on, cl_mem buffer, const void *host, size_t size) {
+    cl_event event;
+    assert_ok(clEnqueueWriteBuffer(on, buffer, CL_FALSE, 0, size, host, 0, NULL, &event));
+    return owned_event(event);
+}
+
+cl_event start_read(cl_command_queue on, cl_mem buffer, void *host, size_t size) {
+    cl_event event;
+    assert_ok(clEnqueueReadBuffer(on, buffer, CL_FALSE, 0, size, host, 0, NULL, &event));
+    return owned_event(event);
 }
 
 cl_event launch_items(cl_command_queue on, cl_kernel kernel, size_t first, size_t count, cl_event after) {

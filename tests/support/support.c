@@ -43,8 +43,10 @@ cl_event owned_event(cl_event event) {
     return event;
 }
 
-static void release_owned(void) {
-    while (owned_objects) {
+const struct owned *mark_objects(void) { return owned_objects; }
+
+void release_objects_since(const struct owned *mark) {
+    while (owned_objects != mark) {
         struct owned object = *owned_objects;
         free(owned_objects);
         owned_objects = object.next;
@@ -191,7 +193,7 @@ static int set_up(void **state) {
 
 static int tear_down(void **state) {
     (void)state;
-    release_owned();
+    release_objects_since(NULL);
     assert_ok(clReleaseContext(context));
     return 0;
 }
