@@ -3,13 +3,52 @@ add_library(test_support STATIC support/support.c support/runtime.c)
 target_include_directories(test_support PUBLIC . ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(test_support PUBLIC cmocka OpenCL m)
 
-file(GLOB sources CONFIGURE_DEPENDS api/test_*.c language/test_*.c builtins/test_*.c runtime/test_*.c)
-foreach(source ${sources})
+# Sets the variable `result` to the program's name.
+function(add_test_program source result)
     cmake_path(GET source STEM name)
     add_executable(${name} ${source})
     target_link_libraries(${name} test_support)
     add_dependencies(${name} weft)
-    add_test(NAME ${name} COMMAND ${name})
-    set_tests_properties(${name} PROPERTIES TIMEOUT 240
+    set(${result} ${name} PARENT_SCOPE)
+endfunction()
+
+# add_weft_test(NAME PROGRAM [VARIABLE=VALUE...])
+function(add_weft_test name program)
+    add_test(NAME ${name} COMMAND ${program})
+    set_tests_properties(${name} PROPERTIES TIMEOUT 240 ENVIRONMENT "${ARGN}"
         ENVIRONMENT_MODIFICATION "OCL_ICD_FILENAMES=unset:;OCL_ICD_VENDORS=set:${PROJECT_BINARY_DIR}/vendors/")
+endfunction()
+
+# These tests leave their programs' sources in a folder, for cuda/ to assemble.
+set(record_folder ${CMAKE_CURRENT_BINARY_DIR}/records)
+add_test(NAME clear_records COMMAND sh -c "rm -rf records && mkdir records")
+set_tests_properties(clear_records PROPERTIES FIXTURES_SETUP records)
+
+file(GLOB sources CONFIGURE_DEPENDS api/test_*.c language/test_*.c builtins/test_*.c)
+foreach(source ${sources})
+    add_test_program(${source} name)
+    add_weft_test(${name} ${name} "WEFT_TEST_RECORD=${record_folder}")
+    set_tests_properties(${name} PROPERTIES FIXTURES_REQUIRED records)
+    list(APPEND recording_tests ${name})
 endforeach()
+
+# The tests with the label `runtime`, which also run under sanitizers.
+add_custom_target(runtime_tests)
+
+file(GLOB sources CONFIGURE_DEPENDS runtime/test_*.c)
+if(WEFT_SANITIZE)
+    # Sanitizers hold on to freed memory.
+    list(FILTER sources EXCLUDE REGEX test_resident_memory.c$)
+endif()
+foreach(source ${sources})
+    add_test_program(${source} name)
+    add_dependencies(runtime_tests ${name})
+    add_weft_test(${name} ${name})
+    set_tests_properties(${name} PROPERTIES LABELS runtime)
+endforeach()
+add_weft_test(test_random_graphs_on_one_gpu_twice test_random_graphs WEFT_CUDA_DEVICES=0,0)
+
+# It takes all of a real card's memory.
+set_tests_properties(test_large_memory PROPERTIES RUN_SERIAL ON)
+
+add_subdirectory(cuda)

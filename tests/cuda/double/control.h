@@ -1,0 +1,63 @@
+// A test double for libcuda.so.1, and how tests steer it.
+//
+// It keeps to what CUDA documents, at its least convenient: work runs late and in any order that streams and events
+// allow, and the host cannot touch device memory. A call that breaks CUDA's rules aborts with a message. It runs no
+// PTX: it assembles modules with ptxas, and launches the host stand-ins of kernels.c.
+//
+// cuInit reads these variables:
+//
+//   CUDA_DOUBLE_GPUS        a compute capability for each GPU, as in 90,50; or none. One of 90 by default
+//   CUDA_DOUBLE_MEMORY      MiB in each GPU, 512 by default
+//   CUDA_DOUBLE_VERSION     of the driver, 12090 by default
+//   CUDA_DOUBLE_PEERS       0 if GPUs cannot reach each other's memory
+//   CUDA_DOUBLE_INIT_ERROR  what cuInit returns
+//   CUDA_DOUBLE_SEED        for the order of work
+//   CUDA_DOUBLE_PTXAS       the assembler, ptxas on the PATH by default
+#pragma once
+
+#include "base/common.h"
+
+enum work_kind {
+    WORK_UPLOAD,
+    WORK_DOWNLOAD,
+    WORK_PEER_COPY,
+    WORK_DEVICE_COPY,
+    WORK_HOST_COPY,
+    WORK_FILL,
+    WORK_KERNEL,
+    WORK_KINDS,
+};
+
+struct double_counts {
+    size_t commands[WORK_KINDS], bytes[WORK_KINDS];
+    size_t modules; // that ptxas accepted
+};
+
+// What has been submitted since the last call.
+struct double_counts double_take_counts(void);
+
+size_t double_allocated_bytes(int gpu);
+
+// Nothing runs between these two.
+void double_pause(void);
+void double_resume(void);
+
+enum { MAX_HELD = 64 };
+
+struct held_work {
+    enum work_kind kind;
+    int gpu;
+    uint64_t after; // a bit for each piece of held work that has to end before this one starts
+};
+
+// Waits until `count` pieces of work have been submitted during this pause, and returns them in that order.
+const struct held_work *double_held_work(size_t count);
+
+// While set, allocations of that kind fail.
+void double_refuse_memory(bool on_device, bool pinned);
+
+// From now on all work and every call fail, as after an uncorrectable memory error.
+void double_lose_device(void);
+
+// The calling thread's current context, or null.
+const void *double_current_context(void);

@@ -1,0 +1,237 @@
+// The machine: its GPUs, their contexts, and their loss.
+#include "cuda/double/double.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct machine machine = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+void unlock_machine(const int *locked) {
+    (void)locked;
+    pthread_mutex_unlock(&machine.lock);
+}
+
+void expect(bool condition, const char *format, ...) {
+    if (condition) return;
+    va_list arguments;
+    va_start(arguments, format);
+    fprintf(stderr, "CUDA double: ");
+    vfprintf(stderr, format, arguments);
+    fprintf(stderr, "\n");
+    va_end(arguments);
+    // cmocka does not catch this signal, so nothing goes on with the lock held.
+    abort();
+}
+
+void *allocate_zeroed(size_t size) {
+    void *memory = calloc(1, size);
+    expect(memory, "out of host memory");
+    return memory;
+}
+
+long number_setting(const char *name, long otherwise) {
+    const char *value = getenv(name);
+    return value ? strtol(value, NULL, 10) : otherwise;
+}
+
+// ---- Starting and ending ----
+
+static void add_gpus(const char *list) {
+    for (char *end; machine.gpu_count < MAX_GPUS; list = end + (*end == ',')) {
+        int capability = (int)strtol(list, &end, 10), index = machine.gpu_count;
+        if (end == list) return;
+        machine.gpus[machine.gpu_count++] = (struct CUctx_st){index, capability, .stack_size = KIB};
+    }
+}
+
+// The real driver has an exit handler too, which runs before those that were registered earlier.
+static void shut_down(void) {
+    LOCK();
+    machine.lost = CUDA_ERROR_DEINITIALIZED;
+}
+
+CUresult cuInit(unsigned flags) {
+    ENTER();
+    expect(!flags, "cuInit takes no flags");
+    if (machine.gpu_count) return CUDA_SUCCESS;
+    CUresult error = (CUresult)number_setting("CUDA_DOUBLE_INIT_ERROR", CUDA_SUCCESS);
+    if (error) return error;
+    const char *gpus = getenv("CUDA_DOUBLE_GPUS");
+    add_gpus(gpus ? gpus : "90");
+    if (!machine.gpu_count) return NO_DEVICE;
+    machine.memory = number_setting("CUDA_DOUBLE_MEMORY", 512) * MIB;
+    machine.version = (int)number_setting("CUDA_DOUBLE_VERSION", 12090);
+    machine.has_peers = number_setting("CUDA_DOUBLE_PEERS", true);
+    expect(!atexit(shut_down), "cannot register an exit handler");
+    start_streams();
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDriverGetVersion(int *version) {
+    *version = machine.version;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGetErrorString(CUresult result, const char **text) {
+    switch (result) {
+    case CUDA_ERROR_OUT_OF_MEMORY: *text = "out of memory"; break;
+    case CUDA_ERROR_DEINITIALIZED: *text = "driver shutting down"; break;
+    case CUDA_ERROR_ECC_UNCORRECTABLE: *text = "uncorrectable ECC error"; break;
+    case CUDA_ERROR_ILLEGAL_ADDRESS: *text = "illegal memory access"; break;
+    case CUDA_ERROR_INVALID_PTX: *text = "PTX compilation failed"; break;
+    case UNSUPPORTED_PTX_VERSION: *text = "PTX newer than the driver"; break;
+    case NO_DEVICE: *text = "no device"; break;
+    default: *text = NULL; return INVALID_VALUE;
+    }
+    return CUDA_SUCCESS;
+}
+
+// ---- Devices ----
+
+static CUcontext gpu_at(CUdevice device) {
+    expect(device >= 0 && device < machine.gpu_count, "there is no device %d", device);
+    return &machine.gpus[device];
+}
+
+CUresult cuDeviceGetCount(int *count) {
+    *count = machine.gpu_count;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGet(CUdevice *device, int ordinal) {
+    if (ordinal < 0 || ordinal >= machine.gpu_count) return INVALID_DEVICE;
+    *device = ordinal;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetName(char *name, int size, CUdevice device) {
+    snprintf(name, size, "CUDA double %d (sm_%d)", device, gpu_at(device)->capability);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetUuid(unsigned char *uuid, CUdevice device) {
+    memset(uuid, 0xd0 + gpu_at(device)->index, CL_UUID_SIZE_KHR);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceTotalMem_v2(size_t *bytes, CUdevice device) {
+    gpu_at(device);
+    *bytes = machine.memory;
+    return CUDA_SUCCESS;
+}
+
+size_t max_shared_memory(CUcontext gpu) {
+    if (gpu->capability < 70) return PLAIN_SHARED_MEMORY;
+    return (gpu->capability == 90 || gpu->capability == 100 ? 227 : 64) * KIB;
+}
+
+static int attribute_of(CUcontext gpu, int attribute) {
+    switch (attribute) {
+    case CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK:
+    case CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X:
+    case CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X + 1: return MAX_THREADS;
+    case CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X + 2: return MAX_BLOCK_Z;
+    case CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X:
+    case CU_DEVICE_ATTRIBUTE_MAX_PITCH: return INT32_MAX;
+    case CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X + 1:
+    case CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X + 2: return MAX_GRID_YZ;
+    case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK: return PLAIN_SHARED_MEMORY;
+    case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN: return (int)max_shared_memory(gpu);
+    case CU_DEVICE_ATTRIBUTE_WARP_SIZE: return 32;
+    case CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK: return 65536;
+    case CU_DEVICE_ATTRIBUTE_CLOCK_RATE: return 1500000;
+    case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT: return 16;
+    case CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE: return 4 * MIB;
+    case CU_DEVICE_ATTRIBUTE_ASYNC_ENGINE_COUNT: return 2;
+    case CU_DEVICE_ATTRIBUTE_ECC_ENABLED: return true;
+    case CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT:
+    case CU_DEVICE_ATTRIBUTE_INTEGRATED:
+    case CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID:
+    case CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID: return 0;
+    case CU_DEVICE_ATTRIBUTE_PCI_BUS_ID: return 1 + gpu->index;
+    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: return gpu->capability / 10;
+    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR: return gpu->capability % 10;
+    default: return -1;
+    }
+}
+
+CUresult cuDeviceGetAttribute(int *value, int attribute, CUdevice device) {
+    *value = attribute_of(gpu_at(device), attribute);
+    expect(*value >= 0, "device attribute %d is not modelled", attribute);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceCanAccessPeer(int *can, CUdevice device, CUdevice peer) {
+    *can = machine.has_peers && gpu_at(device) != gpu_at(peer);
+    return CUDA_SUCCESS;
+}
+
+// ---- Contexts ----
+
+static _Thread_local CUcontext stack[8];
+static _Thread_local size_t depth;
+
+CUcontext current_context(void) {
+    expect(depth, "the call needs a current context");
+    return stack[depth - 1];
+}
+
+CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device) {
+    ENTER();
+    *context = gpu_at(device);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxPushCurrent_v2(CUcontext context) {
+    expect(context, "a null context is pushed");
+    expect(depth < COUNT_OF(stack), "contexts are pushed and never popped");
+    stack[depth++] = context;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxPopCurrent_v2(CUcontext *context) {
+    CUcontext top = current_context();
+    if (context) *context = top;
+    depth--;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxEnablePeerAccess(CUcontext peer, unsigned flags) {
+    ENTER();
+    CUcontext gpu = current_context();
+    expect(!flags && peer && peer != gpu, "cuCtxEnablePeerAccess takes another context and no flags");
+    if (!machine.has_peers) return PEER_ACCESS_UNSUPPORTED;
+    if (gpu->reaches[peer->index]) return PEER_ACCESS_ALREADY_ENABLED;
+    gpu->reaches[peer->index] = true;
+    return CUDA_SUCCESS;
+}
+
+static size_t *limit_of(int limit) {
+    expect(limit == CU_LIMIT_STACK_SIZE, "limit %d is not modelled", limit);
+    return &current_context()->stack_size;
+}
+
+CUresult cuCtxGetLimit(size_t *value, int limit) {
+    ENTER();
+    *value = *limit_of(limit);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxSetLimit(int limit, size_t value) {
+    ENTER();
+    *limit_of(limit) = value;
+    return CUDA_SUCCESS;
+}
+
+// ---- Control ----
+
+const void *double_current_context(void) { return depth ? current_context() : NULL; }
+
+struct double_counts double_take_counts(void) {
+    LOCK();
+    struct double_counts counts = machine.counts;
+    machine.counts = (struct double_counts){0};
+    return counts;
+}

@@ -1,0 +1,116 @@
+// What the files of the double share. One lock guards all of its state.
+#pragma once
+
+#include "cuda/double/control.h"
+#include "cuda/driver.h"
+
+#include <pthread.h>
+
+#define DECLARE_FUNCTION(name, suffix, ...) CUresult name##suffix(__VA_ARGS__);
+CUDA_FUNCTIONS(DECLARE_FUNCTION)
+#undef DECLARE_FUNCTION
+
+#pragma GCC visibility push(hidden)
+
+// Results that Weft has no name for.
+enum {
+    INVALID_VALUE = 1,
+    NO_DEVICE = 100,
+    INVALID_DEVICE = 101,
+    PEER_ACCESS_UNSUPPORTED = 217,
+    UNSUPPORTED_PTX_VERSION = 222,
+    NOT_FOUND = 500,
+    PEER_ACCESS_ALREADY_ENABLED = 704,
+};
+
+enum { MAX_GPUS = 16, MAX_THREADS = 1024, MAX_GRID_YZ = 65535, MAX_BLOCK_Z = 64, PLAIN_SHARED_MEMORY = 48 << 10 };
+
+// A GPU and its primary context.
+struct CUctx_st {
+    int index, capability;
+    size_t allocated, stack_size;
+    bool reaches[MAX_GPUS];
+};
+
+extern struct machine {
+    pthread_mutex_t lock;
+    struct CUctx_st gpus[MAX_GPUS];
+    int gpu_count, version;
+    size_t memory;
+    bool has_peers;
+    CUresult lost; // the sticky error
+    struct double_counts counts;
+} machine;
+
+// ---- device.c ----
+
+// Holds the lock until the end of the block.
+#define LOCK() __attribute__((cleanup(unlock_machine))) int locked_ = pthread_mutex_lock(&machine.lock)
+void unlock_machine(const int *locked);
+
+// Opens each function that a lost device fails.
+#define ENTER()                                                                                                        \
+    LOCK();                                                                                                            \
+    if (machine.lost) return machine.lost
+
+// Aborts with the message unless the condition holds.
+void expect(bool condition, const char *format, ...) PRINTF_LIKE(2);
+
+void *allocate_zeroed(size_t size);
+long number_setting(const char *name, long otherwise);
+CUcontext current_context(void);
+size_t max_shared_memory(CUcontext gpu);
+
+// ---- memory.c ----
+
+struct allocation {
+    CUdeviceptr address;
+    char *bytes;
+    size_t size;
+    CUcontext gpu; // null for pinned host memory
+    struct allocation *next;
+};
+
+bool is_device_address(const void *address);
+
+// The live allocation that holds the whole range, or null.
+const struct allocation *find_allocation(const void *address, size_t size);
+
+// Where the bytes of a range of device or pinned memory are, if a kernel on the GPU may touch them. Otherwise null.
+void *reach(CUcontext gpu, const void *address, size_t size);
+
+// ---- stream.c ----
+
+// The head of a larger struct from allocate_zeroed, which the stream frees.
+struct work {
+    void (*run)(struct work *work); // may set `machine.lost`
+    CUstream stream;
+    struct point {
+        CUstream stream;
+        uint64_t count; // of the stream's work that has to be finished
+    } after;
+    struct work *next;
+};
+
+void start_streams(void);
+void submit(CUstream stream, struct work *work, enum work_kind kind, size_t bytes);
+CUresult drain(CUstream stream);
+
+// It has to be the current one.
+CUcontext context_of(CUstream stream);
+
+// ---- kernels.c ----
+
+struct launch {
+    CUcontext gpu;
+    unsigned grid[3], block[3];
+    void *const *parameters;
+    size_t parameter_count;
+};
+
+// Returns false if the kernel faults.
+typedef bool stand_in(const struct launch *launch);
+
+stand_in *find_stand_in(const char *entry);
+
+#pragma GCC visibility pop

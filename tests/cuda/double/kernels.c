@@ -1,0 +1,64 @@
+// Host stand-ins for the kernels of support/runtime.h. They find their work-items as compiler/abi.h says.
+#include "cuda/double/double.h"
+
+#include "compiler/abi.h"
+#include "support/mix.h"
+
+#include <string.h>
+
+#define PARAMETER(launch, index, type) (*(type *)(launch)->parameters[index])
+
+static const struct launch_info *info_of(const struct launch *launch) {
+    return launch->parameters[launch->parameter_count - 1];
+}
+
+// The global ids that the launch covers in one dimension.
+struct ids {
+    size_t first, count;
+};
+
+static struct ids ids_of(const struct launch *launch, int dimension) {
+    const struct launch_info *info = info_of(launch);
+    size_t local_size = launch->block[dimension];
+    expect(local_size == info->local_size[dimension], "the block is not the work-group");
+    return (struct ids){info->global_offset[dimension] + info->group_offset[dimension] * local_size,
+                        launch->grid[dimension] * local_size};
+}
+
+// Null if the kernel would fault on them.
+static uint32_t *words_at(const struct launch *launch, int parameter, size_t first, size_t count) {
+    uintptr_t address = PARAMETER(launch, parameter, uintptr_t) + first * sizeof(uint32_t);
+    return reach(launch->gpu, (void *)address, count * sizeof(uint32_t));
+}
+
+static bool increment(const struct launch *launch) {
+    const uint64_t *sizes = info_of(launch)->global_size;
+    struct ids xs = ids_of(launch, 0), ys = ids_of(launch, 1), zs = ids_of(launch, 2);
+    for (size_t z = zs.first; z < zs.first + zs.count; z++) {
+        for (size_t y = ys.first; y < ys.first + ys.count; y++) {
+            uint32_t *row = words_at(launch, 0, (z * sizes[1] + y) * sizes[0] + xs.first, xs.count);
+            if (!row) return false;
+            for (size_t x = 0; x < xs.count; x++) row[x]++;
+        }
+    }
+    return true;
+}
+
+static bool mix_words(const struct launch *launch) {
+    struct ids ids = ids_of(launch, 0);
+    uint32_t *to = words_at(launch, 0, PARAMETER(launch, 2, uint64_t) + ids.first, ids.count);
+    const uint32_t *from = words_at(launch, 1, PARAMETER(launch, 3, uint64_t) + ids.first, ids.count);
+    if (!to || !from) return false;
+    mix(to, from, ids.count, PARAMETER(launch, 4, uint32_t));
+    return true;
+}
+
+stand_in *find_stand_in(const char *entry) {
+    static const struct {
+        const char *entry;
+        stand_in *run;
+    } TABLE[] = {{"increment", increment}, {"mix_words", mix_words}};
+    for (size_t i = 0; i < COUNT_OF(TABLE); i++)
+        if (!strcmp(entry, TABLE[i].entry)) return TABLE[i].run;
+    return NULL;
+}

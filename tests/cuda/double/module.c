@@ -1,0 +1,172 @@
+// Modules, their functions, and launches.
+#include "cuda/double/double.h"
+#include "cuda/double/ptx.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct CUmod_st {
+    CUcontext gpu;
+    char *ptx, *report;
+    CUfunction functions;
+    size_t pending_launches;
+};
+
+struct CUfunc_st {
+    CUmodule module;
+    stand_in *run;
+    struct ptx_entry entry;
+    size_t static_shared, max_dynamic_shared, frame;
+    CUfunction next;
+};
+
+static void write_log(const char *text, unsigned count, const int *options, void **values) {
+    char *log = NULL;
+    size_t size = 0;
+    for (unsigned i = 0; i < count; i++) {
+        if (options[i] == CU_JIT_ERROR_LOG_BUFFER) log = values[i];
+        if (options[i] == CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES) size = (unsigned)(uintptr_t)values[i];
+    }
+    if (log) snprintf(log, size, "%s", text);
+}
+
+static CUresult add_module(CUmodule *module, const char *ptx, const char *report) {
+    ENTER();
+    *module = allocate_zeroed(sizeof **module);
+    **module = (struct CUmod_st){current_context(), strdup(ptx), strdup(report)};
+    machine.counts.modules++;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuModuleLoadDataEx(CUmodule *module, const void *image, unsigned count, int *options, void **values) {
+    if (!ptx_is_known_to(image, machine.version)) return UNSUPPORTED_PTX_VERSION;
+    char *report;
+    bool assembled = ptx_assemble(image, current_context()->capability, &report);
+    write_log(assembled ? "" : report, count, options, values);
+    CUresult result = assembled ? add_module(module, image, report) : CUDA_ERROR_INVALID_PTX;
+    free(report);
+    return result;
+}
+
+static void free_module(CUmodule module) {
+    for (CUfunction function = module->functions, next; function; function = next) {
+        next = function->next;
+        free(function);
+    }
+    free(module->ptx);
+    free(module->report);
+    free(module);
+}
+
+CUresult cuModuleUnload(CUmodule module) {
+    LOCK();
+    expect(module->gpu == current_context(), "the module is not of the current context");
+    expect(!module->pending_launches || machine.lost, "a module is unloaded before its launches have run");
+    free_module(module);
+    return machine.lost;
+}
+
+CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *name) {
+    ENTER();
+    CUfunction found = allocate_zeroed(sizeof *found);
+    found->next = module->functions;
+    module->functions = found;
+    if (!ptx_find_entry(module->ptx, name, &found->entry)) return NOT_FOUND;
+    found->module = module;
+    found->run = find_stand_in(name);
+    found->static_shared = ptx_reported(module->report, name, " bytes smem");
+    found->max_dynamic_shared = PLAIN_SHARED_MEMORY - found->static_shared;
+    found->frame = ptx_reported(module->report, name, " bytes stack frame");
+    *function = found;
+    return CUDA_SUCCESS;
+}
+
+static size_t max_threads(CUfunction function) {
+    size_t limit = max_size(function->entry.max_threads, function->entry.required_threads);
+    return limit ? min_size(limit, MAX_THREADS) : MAX_THREADS;
+}
+
+CUresult cuFuncGetAttribute(int *value, int attribute, CUfunction function) {
+    ENTER();
+    switch (attribute) {
+    case CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK: *value = (int)max_threads(function); break;
+    case CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES: *value = (int)function->static_shared; break;
+    case CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES: *value = (int)function->frame; break;
+    case CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES: *value = (int)function->max_dynamic_shared; break;
+    default: expect(false, "function attribute %d is not modelled", attribute);
+    }
+    return CUDA_SUCCESS;
+}
+
+CUresult cuFuncSetAttribute(CUfunction function, int attribute, int value) {
+    ENTER();
+    expect(attribute == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, "attribute %d is not modelled", attribute);
+    if (value < 0 || function->static_shared + value > max_shared_memory(function->module->gpu)) return INVALID_VALUE;
+    function->max_dynamic_shared = value;
+    return CUDA_SUCCESS;
+}
+
+// ---- Launches ----
+
+struct kernel_work {
+    struct work work;
+    CUfunction function;
+    struct launch launch;
+    _Alignas(16) char block[];
+};
+
+static void run_launch(struct work *work) {
+    struct kernel_work *kernel = (struct kernel_work *)work;
+    const struct ptx_entry *entry = &kernel->function->entry;
+    void *parameters[entry->parameter_count];
+    for (size_t i = 0; i < entry->parameter_count; i++) parameters[i] = kernel->block + entry->parameters[i].offset;
+    kernel->launch.parameters = parameters;
+    kernel->launch.parameter_count = entry->parameter_count;
+    if (!kernel->function->run(&kernel->launch)) machine.lost = CUDA_ERROR_ILLEGAL_ADDRESS;
+    kernel->function->module->pending_launches--;
+}
+
+static void check_shape(CUfunction function, const struct launch *launch, size_t shared) {
+    const unsigned *grid = launch->grid, *block = launch->block;
+    size_t threads = (size_t)block[0] * block[1] * block[2], required = function->entry.required_threads;
+    expect(grid[0] && grid[1] && grid[2] && grid[0] <= INT32_MAX && grid[1] <= MAX_GRID_YZ && grid[2] <= MAX_GRID_YZ,
+           "a grid of %u x %u x %u is out of range", grid[0], grid[1], grid[2]);
+    expect(threads && threads <= max_threads(function) && block[2] <= MAX_BLOCK_Z && (!required || threads == required),
+           "a block of %u x %u x %u is out of range", block[0], block[1], block[2]);
+    expect(shared <= function->max_dynamic_shared, "%zu bytes of shared memory were not asked for", shared);
+}
+
+// `extra` lists keys and values, which give the parameters as one block.
+static void copy_extra(char *block, size_t size, void *const *extra) {
+    enum { BUFFER_POINTER = 1, BUFFER_SIZE = 2 };
+    const void *given = NULL;
+    size_t given_size = 0;
+    for (; extra && extra[0]; extra += 2) {
+        if ((uintptr_t)extra[0] == BUFFER_POINTER) given = extra[1];
+        if ((uintptr_t)extra[0] == BUFFER_SIZE) given_size = *(size_t *)extra[1];
+    }
+    expect(given && given_size == size, "a kernel takes %zu bytes of parameters, not %zu", size, given_size);
+    memcpy(block, given, size);
+}
+
+CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
+                        unsigned block_y, unsigned block_z, unsigned shared, CUstream stream, void **parameters,
+                        void **extra) {
+    ENTER();
+    struct launch launch = {context_of(stream), {grid_x, grid_y, grid_z}, {block_x, block_y, block_z}};
+    expect(function->module->gpu == launch.gpu, "a function is launched in another context than its own");
+    expect(function->run, "the kernel has no stand-in in kernels.c");
+    expect(!parameters || !extra, "parameters are given twice");
+    check_shape(function, &launch, shared);
+
+    const struct ptx_entry *entry = &function->entry;
+    struct kernel_work *kernel = allocate_zeroed(sizeof *kernel + entry->parameter_bytes);
+    *kernel = (struct kernel_work){{run_launch}, function, launch};
+    for (size_t i = 0; parameters && i < entry->parameter_count; i++)
+        memcpy(kernel->block + entry->parameters[i].offset, parameters[i], entry->parameters[i].size);
+    if (!parameters) copy_extra(kernel->block, entry->parameter_bytes, extra);
+    function->module->pending_launches++;
+    submit(stream, &kernel->work, WORK_KERNEL, 0);
+    return CUDA_SUCCESS;
+}

@@ -1,0 +1,95 @@
+// Allocations that CUDA refuses, and the pool that stands between.
+#include "cuda/double/control.h"
+#include "support/runtime.h"
+
+#include <string.h>
+
+// The first test of the process, when nothing has been pinned yet.
+static void a_transfer_without_staging_memory_fails_or_works(void **state) {
+    (void)state;
+    static cl_uint words[1 << 20] = {5};
+    cl_mem buffer = make_buffer(sizeof words, NULL);
+    double_refuse_memory(false, true);
+    cl_int status = final_status(start_write(make_queue(0), buffer, words, sizeof words));
+    double_refuse_memory(false, false);
+    if (status) assert_ok(final_status(start_write(queue, buffer, words, sizeof words)));
+    assert_int_equal(read_word(queue, buffer, 0), 5);
+}
+
+static void a_refused_launch_changes_nothing(void **state) {
+    (void)state;
+    static cl_uint words[3 << 20] = {5};
+    cl_mem buffer = make_buffer(sizeof words, NULL);
+    cl_command_queue on_cpu = make_queue_on(context_devices[1], 0);
+    assert_ok(final_status(start_write(on_cpu, buffer, words, sizeof words)));
+    cl_kernel increment = make_increment(buffer);
+    double_refuse_memory(true, false);
+    cl_int error = clEnqueueTask(queue, increment, 0, NULL, NULL);
+    double_refuse_memory(false, false);
+    assert_int_equal(error, CL_MEM_OBJECT_ALLOCATION_FAILURE);
+    assert_non_null(strstr(last_reason(), "out of memory"));
+    launch_items(queue, increment, 0, 1, NULL);
+    assert_int_equal(read_word(queue, buffer, 0), 6);
+}
+
+static void refused_pinned_memory_is_an_error(void **state) {
+    (void)state;
+    cl_int error;
+    double_refuse_memory(false, true);
+    cl_mem buffer = clCreateBuffer(context, CL_MEM_ALLOC_HOST_PTR, 20 * MIB, NULL, &error);
+    double_refuse_memory(false, false);
+    assert_null(buffer);
+    assert_int_equal(error, CL_MEM_OBJECT_ALLOCATION_FAILURE);
+    assert_non_null(make_pinned(20 * MIB));
+}
+
+// Fills a new buffer and releases it without waiting.
+static void use_temporary(size_t size) {
+    cl_int error;
+    cl_mem buffer = clCreateBuffer(context, 0, size, NULL, &error);
+    assert_ok(error);
+    assert_ok(clEnqueueFillBuffer(queue, buffer, &(cl_uint){1}, sizeof(cl_uint), 0, KIB, 0, NULL, NULL));
+    assert_ok(clReleaseMemObject(buffer));
+}
+
+static void released_memory_is_reused(void **state) {
+    (void)state;
+    use_temporary(MIB);
+    assert_ok(clFinish(queue));
+    double_refuse_memory(true, false);
+    cl_int status = try_fill(queue, make_buffer(MIB, NULL), 1, MIB);
+    double_refuse_memory(false, false);
+    assert_ok(status);
+}
+
+static void released_memory_is_given_back_under_pressure(void **state) {
+    (void)state;
+    size_t most = device_bytes(CL_DEVICE_MAX_MEM_ALLOC_SIZE);
+    for (size_t size = MIB; size < most; size += size / 2) use_temporary(size);
+    for (int i = 0; i < 10; i++) use_temporary(most);
+    assert_ok(clFinish(queue));
+}
+
+// Other libraries in the process allocate from the same card.
+static void the_pool_keeps_little(void **state) {
+    (void)state;
+    size_t total = device_bytes(CL_DEVICE_GLOBAL_MEM_SIZE);
+    const struct owned *mark = mark_objects();
+    for (int i = 0; i < 48; i++) assert_ok(try_fill(queue, make_buffer(total / 64, NULL), 1, KIB));
+    assert_true(double_allocated_bytes(0) >= total / 4 * 3);
+    release_objects_since(mark);
+    assert_ok(clFinish(queue));
+    assert_true(double_allocated_bytes(0) <= total / 4);
+}
+
+int main(int argc, char **argv) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_transfer_without_staging_memory_fails_or_works),
+        cmocka_unit_test(a_refused_launch_changes_nothing),
+        cmocka_unit_test(refused_pinned_memory_is_an_error),
+        cmocka_unit_test(released_memory_is_reused),
+        cmocka_unit_test(released_memory_is_given_back_under_pressure),
+        cmocka_unit_test(the_pool_keeps_little),
+    };
+    return RUN_ON_ALL_DEVICES(tests, argc, argv);
+}
