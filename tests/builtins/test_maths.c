@@ -1,0 +1,393 @@
+// The maths and common functions, against the C library's long double ones, within OpenCL's bounds.
+#include "builtins/evaluate.h"
+
+#include <limits.h>
+
+enum { SAMPLES = 512 * EVERY_WIDTH };
+
+#define PI 3.14159265358979323846264338327950288L
+#define ROUNDED 0.501 // correctly, given that the reference is rounded too
+
+static const struct type *real; // under test
+
+// ---- References that the C library lacks ----
+
+static number ref_sinpi(number x) {
+    number r = remainderl(x, 2);
+    if (fabsl(r) > 0.5) r = copysignl(1, r) - r;
+    return r == 0 ? copysignl(0, x) : sinl(PI * r);
+}
+static number ref_cospi(number x) {
+    number r = fabsl(remainderl(x, 2));
+    return r < 0.25 ? cosl(PI * r) : sinl(PI * (0.5 - r));
+}
+static number ref_tanpi(number x) { return ref_sinpi(x) / ref_cospi(x); }
+static number ref_asinpi(number x) { return asinl(x) / PI; }
+static number ref_acospi(number x) { return acosl(x) / PI; }
+static number ref_atanpi(number x) { return atanl(x) / PI; }
+static number ref_rsqrt(number x) { return 1 / sqrtl(x); }
+static number ref_recip(number x) { return 1 / x; }
+static number ref_degrees(number x) { return x * 180 / PI; }
+static number ref_radians(number x) { return x * PI / 180; }
+static number ref_sign(number x) { return isnan(x) ? 0 : copysignl(x != 0, x); }
+static number ref_modf(number x) { return modfl(x, &(number){0}); }
+static number ref_frexp(number x) { return frexpl(x, &(int){0}); }
+static number ref_nan(number x) { return x * NAN; }
+static number ref_fract(number x) {
+    if (isnan(x)) return x;
+    return x == 0 || isinf(x) ? copysignl(0, x) : fminl(x - floorl(x), 1 - ulp_at(real, 0.5));
+}
+static number ref_exponent(number x) { return isfinite(x) && x != 0 ? ilogbl(x) + 1 : 0; }
+static number ref_ilogb(number x) { return x == 0 ? INT_MIN : isfinite(x) ? ilogbl(x) : INT_MAX; }
+static number ref_gamma_sign(number x) { return x < 0 && fmodl(floorl(x), 2) != 0 ? -1 : 1; }
+
+static number ref_divide(number x, number y) { return x / y; }
+static number ref_atan2pi(number y, number x) { return atan2l(y, x) / PI; }
+static number ref_step(number edge, number x) { return !(x < edge); }
+static number ref_ldexp(number x, number n) { return ldexpl(x, (int)fminl(fmaxl(n, -5000), 5000)); }
+static number ref_maxmag(number x, number y) { return fabsl(x) > fabsl(y) ? x : fabsl(y) > fabsl(x) ? y : fmaxl(x, y); }
+static number ref_minmag(number x, number y) { return fabsl(x) < fabsl(y) ? x : fabsl(y) < fabsl(x) ? y : fminl(x, y); }
+static number ref_nextafter(number x, number y) { return real->bits == 32 ? nextafterf(x, y) : nextafter(x, y); }
+static number ref_powr(number x, number y) { return x < 0 || isnan(y * logl(x)) ? NAN : powl(fabsl(x), y); }
+static number ref_rootn(number x, number n) {
+    bool is_odd = fmodl(n, 2) != 0;
+    if (n == 0 || (x < 0 && !is_odd)) return NAN;
+    return copysignl(powl(fabsl(x), 1 / n), is_odd ? x : 1);
+}
+static number ref_quotient(number x, number y) {
+    number rest = remainderl(x, y);
+    if (isnan(rest) || isinf(y)) return 0;
+    number turns = fmodl(fabsl(x), 128 * fabsl(y));
+    return copysignl(fmodl(rintl((turns - remainderl(fabsl(x), y)) / fabsl(y)), 128), x * y);
+}
+
+static number ref_mad(number x, number y, number z) { return x * y + z; }
+static number ref_mix(number x, number y, number weight) { return x + (y - x) * weight; }
+static number ref_clamp(number x, number y, number z) { return fminl(fmaxl(x, fminl(y, z)), fmaxl(y, z)); }
+static number ref_smoothstep(number x, number y, number z) {
+    number t = fminl(fmaxl((4 * z - 2 + x) / (x + y + 1), 0), 1);
+    return t * t * (3 - 2 * t);
+}
+
+// ---- The table ----
+
+enum flag {
+    EITHER_ZERO = 1,  // the sign of a zero result is not checked
+    INT_ARGUMENT = 2, // y is an int
+    INT_RESULT = 4,
+    FLOAT_ONLY = 8,
+    ABSOLUTE = 16, // the bound is on the error itself, or the relative error for results above 1
+    RELAXED = 32,  // built with -cl-fast-relaxed-math
+    APPROXIMATE = FLOAT_ONLY | ABSOLUTE,
+};
+
+struct function {
+    const char *expression;
+    double bound; // in ulp
+    number (*unary)(number);
+    number (*binary)(number, number);
+    number (*ternary)(number, number, number);
+    int flags;
+    double low, high; // of all arguments, if they are limited
+};
+
+#define SECOND(type, call) "({ " type " second; " call "; second; })"
+
+static const struct function EXPONENTIALS[] = {
+    {"exp(x)", 3, expl},     {"exp2(x)", 3, exp2l},   {"exp10(x)", 3, exp10l}, {"expm1(x)", 3, expm1l},
+    {"log(x)", 3, logl},     {"log2(x)", 3, log2l},   {"log10(x)", 3, log10l}, {"log1p(x)", 2, log1pl},
+    {"sinh(x)", 4, sinhl},   {"cosh(x)", 4, coshl},   {"tanh(x)", 5, tanhl},   {"asinh(x)", 4, asinhl},
+    {"acosh(x)", 4, acoshl}, {"atanh(x)", 5, atanhl},
+};
+
+static const struct function POWERS[] = {
+    {"sqrt(x)", 3, sqrtl, .flags = FLOAT_ONLY},
+    {"rsqrt(x)", 2, ref_rsqrt},
+    {"cbrt(x)", 2, cbrtl},
+    {"hypot(x, y)", 4, .binary = hypotl},
+    {"pow(x, y)", 16, .binary = powl},
+    {"powr(x, y)", 16, .binary = ref_powr},
+    {"pown(x, y)", 16, .binary = powl, .flags = INT_ARGUMENT},
+    {"rootn(x, y)", 16, .binary = ref_rootn, .flags = INT_ARGUMENT},
+};
+
+static const struct function TRIGONOMETRY[] = {
+    {"sin(x)", 4, sinl},
+    {"cos(x)", 4, cosl},
+    {"tan(x)", 5, tanl},
+    {"sincos(x, &x)", 4, sinl},
+    {SECOND("T", "sincos(x, &second)"), 4, cosl},
+    {"sinpi(x)", 4, ref_sinpi},
+    {"cospi(x)", 4, ref_cospi},
+    {"tanpi(x)", 6, ref_tanpi, .flags = EITHER_ZERO},
+    {"asin(x)", 4, asinl},
+    {"acos(x)", 4, acosl},
+    {"atan(x)", 5, atanl},
+    {"asinpi(x)", 5, ref_asinpi},
+    {"acospi(x)", 5, ref_acospi},
+    {"atanpi(x)", 5, ref_atanpi},
+    {"atan2(x, y)", 6, .binary = atan2l},
+    {"atan2pi(x, y)", 6, .binary = ref_atan2pi},
+};
+
+// OpenCL sets no bound for lgamma.
+static const struct function SPECIAL[] = {
+    {"erf(x)", 16, erfl},
+    {"erfc(x)", 16, erfcl},
+    {"tgamma(x)", 16, tgammal},
+    {"lgamma(x)", 1e-5, lgammal, .flags = ABSOLUTE, .low = -30, .high = 100},
+    {SECOND("int#", "lgamma_r(x, &second)"), 0, ref_gamma_sign, .flags = INT_RESULT, .low = -30, .high = 100},
+};
+
+static const struct function EXACT[] = {
+    {"ceil(x)", 0, ceill},
+    {"floor(x)", 0, floorl},
+    {"rint(x)", 0, rintl},
+    {"round(x)", 0, roundl},
+    {"trunc(x)", 0, truncl},
+    {"fabs(x)", 0, fabsl},
+    {"logb(x)", 0, logbl},
+    {"ilogb(x)", 0, ref_ilogb, .flags = INT_RESULT},
+    {"nan(as_uint#(x))", 0, ref_nan, .flags = FLOAT_ONLY},
+    {"modf(x, &x)", 0, ref_modf},
+    {SECOND("T", "modf(x, &second)"), 0, truncl},
+    {"fract(x, &x)", ROUNDED, ref_fract},
+    {SECOND("T", "fract(x, &second)"), 0, floorl},
+    {"({ int# exponent; frexp(x, &exponent); })", 0, ref_frexp},
+    {SECOND("int#", "frexp(x, &second)"), 0, ref_exponent, .flags = INT_RESULT},
+    {"ldexp(x, y)", ROUNDED, .binary = ref_ldexp, .flags = INT_ARGUMENT},
+    {"copysign(x, y)", 0, .binary = copysignl},
+    {"nextafter(x, y)", 0, .binary = ref_nextafter},
+    {"fdim(x, y)", ROUNDED, .binary = fdiml},
+    {"fmax(x, y)", 0, .binary = fmaxl, .flags = EITHER_ZERO},
+    {"fmin(x, y)", 0, .binary = fminl, .flags = EITHER_ZERO},
+    {"maxmag(x, y)", 0, .binary = ref_maxmag, .flags = EITHER_ZERO},
+    {"minmag(x, y)", 0, .binary = ref_minmag, .flags = EITHER_ZERO},
+    {"fmod(x, y)", 0, .binary = fmodl},
+    {"remainder(x, y)", 0, .binary = remainderl},
+    {"({ int# quotient; remquo(x, y, &quotient); })", 0, .binary = remainderl},
+    {SECOND("int#", "remquo(x, y, &second)") " % 128", 0, .binary = ref_quotient, .flags = INT_RESULT | EITHER_ZERO},
+    {"fma(x, y, z)", ROUNDED, .ternary = fmal},
+    {"mad(x, y, z)", 1, .ternary = ref_mad, .low = 0, .high = 100},
+};
+
+static const struct function COMMON[] = {
+    {"degrees(x)", 2, ref_degrees},
+    {"radians(x)", 2, ref_radians},
+    {"sign(x)", 0, ref_sign},
+    {"step(x, y)", 0, .binary = ref_step},
+    {"min(x, y)", 0, .binary = fminl, .low = -100, .high = 100},
+    {"max(x, y)", 0, .binary = fmaxl, .low = -100, .high = 100},
+    {"clamp(x, fmin(y, z), fmax(y, z))", 0, .ternary = ref_clamp, .low = -100, .high = 100},
+    {"mix(x, y, z)", 1e-6, .ternary = ref_mix, .flags = ABSOLUTE, .low = 0, .high = 1},
+    {"smoothstep(-x, y + 1, 4 * z - 2)", 1e-5, .ternary = ref_smoothstep, .flags = ABSOLUTE, .low = 0, .high = 1},
+};
+
+static const struct function HALF[] = {
+    {"half_sin(x)", 8192, sinl, .flags = FLOAT_ONLY, .low = -65536, .high = 65536},
+    {"half_cos(x)", 8192, cosl, .flags = FLOAT_ONLY, .low = -65536, .high = 65536},
+    {"half_tan(x)", 8192, tanl, .flags = FLOAT_ONLY, .low = -65536, .high = 65536},
+    {"half_exp(x)", 8192, expl, .flags = FLOAT_ONLY},
+    {"half_exp2(x)", 8192, exp2l, .flags = FLOAT_ONLY},
+    {"half_exp10(x)", 8192, exp10l, .flags = FLOAT_ONLY},
+    {"half_log(x)", 8192, logl, .flags = FLOAT_ONLY},
+    {"half_log2(x)", 8192, log2l, .flags = FLOAT_ONLY},
+    {"half_log10(x)", 8192, log10l, .flags = FLOAT_ONLY},
+    {"half_recip(x)", 8192, ref_recip, .flags = FLOAT_ONLY},
+    {"half_sqrt(x)", 8192, sqrtl, .flags = FLOAT_ONLY},
+    {"half_rsqrt(x)", 8192, ref_rsqrt, .flags = FLOAT_ONLY},
+    {"half_divide(x, y)", 8192, .binary = ref_divide, .flags = FLOAT_ONLY},
+    {"half_powr(x, y)", 8192, .binary = ref_powr, .flags = FLOAT_ONLY},
+};
+
+// OpenCL sets no bounds for these.
+static const struct function NATIVE[] = {
+    {"native_sin(x)", 1e-5, sinl, .flags = APPROXIMATE, .low = -6, .high = 6},
+    {"native_cos(x)", 1e-5, cosl, .flags = APPROXIMATE, .low = -6, .high = 6},
+    {"native_tan(x)", 1e-4, tanl, .flags = APPROXIMATE, .low = -1.4, .high = 1.4},
+    {"native_exp(x)", 1e-5, expl, .flags = APPROXIMATE, .low = -20, .high = 20},
+    {"native_exp2(x)", 1e-5, exp2l, .flags = APPROXIMATE, .low = -20, .high = 20},
+    {"native_exp10(x)", 1e-5, exp10l, .flags = APPROXIMATE, .low = -20, .high = 20},
+    {"native_log(x)", 1e-5, logl, .flags = APPROXIMATE, .low = 0.01, .high = 100},
+    {"native_log2(x)", 1e-5, log2l, .flags = APPROXIMATE, .low = 0.01, .high = 100},
+    {"native_log10(x)", 1e-5, log10l, .flags = APPROXIMATE, .low = 0.01, .high = 100},
+    {"native_recip(x)", 1e-5, ref_recip, .flags = APPROXIMATE, .low = 0.01, .high = 100},
+    {"native_sqrt(x)", 1e-5, sqrtl, .flags = APPROXIMATE, .low = 0.01, .high = 100},
+    {"native_rsqrt(x)", 1e-5, ref_rsqrt, .flags = APPROXIMATE, .low = 0.01, .high = 100},
+    {"native_divide(x, y)", 1e-5, .binary = ref_divide, .flags = APPROXIMATE, .low = 0.01, .high = 100},
+    {"native_powr(x, y)", 1e-5, .binary = powl, .flags = APPROXIMATE, .low = 0.01, .high = 5},
+};
+
+// The last ones have no relaxed form, and the option must not spoil their arithmetic.
+static const struct function FAST_MATH[] = {
+    {"exp(x)", 3 + 2 * 8, expl, .flags = RELAXED | FLOAT_ONLY, .low = -8, .high = 8},
+    {"log(x)", 0x1p-21, logl, .flags = RELAXED | APPROXIMATE, .low = 0.5, .high = 100},
+    {"log2(x)", 0x1p-21, log2l, .flags = RELAXED | APPROXIMATE, .low = 0.5, .high = 100},
+    {"sin(x)", 0x1p-11, sinl, .flags = RELAXED | APPROXIMATE, .low = -M_PI, .high = M_PI},
+    {"cos(x)", 0x1p-11, cosl, .flags = RELAXED | APPROXIMATE, .low = -M_PI, .high = M_PI},
+    {SECOND("T", "sincos(x, &second)"), 0x1p-11, cosl, .flags = RELAXED | APPROXIMATE, .low = -M_PI, .high = M_PI},
+    {"powr(x, y)", 8192, .binary = powl, .flags = RELAXED | FLOAT_ONLY, .low = 0.01, .high = 10},
+    {"exp10(x)", 3, exp10l, .flags = RELAXED, .low = -30, .high = 30},
+    {"tan(x)", 5, tanl, .flags = RELAXED, .low = -1000, .high = 1000},
+    {"pow(x, y)", 16, .binary = powl, .flags = RELAXED, .low = 0.01, .high = 18},
+};
+
+// ---- Inputs ----
+
+enum { EDGE_COUNT = 2 * 20 };
+
+static number edge_case(size_t index) {
+    number normal = ldexpl(0.5, real->min_exponent);
+    number integral = ldexpl(1, real->precision - 1);
+    const number magnitudes[EDGE_COUNT / 2] = {
+        0,
+        ulp_at(real, 0),
+        normal - ulp_at(real, 0),
+        normal,
+        0.25,
+        0.5 - ulp_at(real, 0.25),
+        0.5,
+        1 - ulp_at(real, 0.5),
+        1,
+        1 + ulp_at(real, 1),
+        1.5,
+        2,
+        2.5,
+        3,
+        integral - 0.5,
+        integral + 1,
+        1.7e19,
+        largest(real),
+        INFINITY,
+        NAN,
+    };
+    return index % 2 && index < EDGE_COUNT - 1 ? -magnitudes[index / 2] : magnitudes[index / 2];
+}
+
+static number random_real(void) {
+    number sign = random_bits() % 4 ? 1 : -1;
+    switch (random_bits() % 8) {
+    case 0:
+    case 1: return from_bits(real, random_bits());
+    case 2: return random_between(-1, 1);
+    case 3: return random_between(-30, 30);
+    case 4: return random_between(-1.2, 1.2) * real->max_exponent;
+    case 5: return sign * exp2l(random_between(-40, 40));
+    case 6: return 1 + sign * exp2l(random_between(-real->precision, -1));
+    default: return sign * PI / 2 * rintl(exp2l(random_between(0, 34)));
+    }
+}
+
+// Often what makes x^y sweep the whole range of the type.
+static number random_second(number x) {
+    return random_bits() % 3 ? random_real() : random_between(-1.2, 1.2) * real->max_exponent / log2l(fabsl(x));
+}
+
+static number random_int(number x) {
+    number sweep = rintl(random_second(x));
+    return random_bits() % 2 && fabsl(sweep) < INT_MAX ? sweep + 0 : random_integer(&TYPES[INT]);
+}
+
+static number sample(const struct function *function, int argument, size_t i, number x) {
+    bool is_edge = i < EDGE_COUNT * EDGE_COUNT;
+    if (function->low != function->high) return random_between(function->low, function->high);
+    if (argument == 0) return is_edge ? edge_case(i % EDGE_COUNT) : random_real();
+    if (function->flags & INT_ARGUMENT) return is_edge ? (int)(i / EDGE_COUNT) - EDGE_COUNT / 2 : random_int(x);
+    if (argument == 1) return is_edge ? edge_case(i / EDGE_COUNT) : random_second(x);
+    return is_edge ? edge_case(random_bits() % EDGE_COUNT) : random_real();
+}
+
+// ---- Checking ----
+
+static number error_of(const struct function *function, number got, number expected) {
+    if (got == 0 && expected == 0) return function->flags & EITHER_ZERO || are_identical(got, expected) ? 0 : INFINITY;
+    if (are_identical(got, expected)) return 0;
+    if (!isfinite(expected) || isnan(got) || function->flags & INT_RESULT) return INFINITY;
+    if (function->flags & ABSOLUTE) return fabsl(got - expected) / fmaxl(1, fabsl(expected));
+    number overflow = ldexpl(1, real->max_exponent);
+    if (isinf(got) && expected * copysignl(1, got) >= overflow) return 0;
+    if (isinf(got)) got = copysignl(overflow, got);
+    return fabsl(got - expected) / ulp_at(real, expected);
+}
+
+static bool is_within_bound(const struct function *function, const struct evaluation *job, const number *expected) {
+    number *results = evaluate(job);
+    size_t worst = 0;
+    number worst_error = 0;
+    for (size_t i = 0; i < job->count; i++) {
+        number error = error_of(function, results[i], expected[i]);
+        if (error > worst_error) worst = i;
+        worst_error = fmaxl(error, worst_error);
+    }
+    bool is_within = worst_error <= function->bound;
+    if (!is_within || getenv("WEFT_TEST_ERRORS")) {
+        print_error("error %.3Lg, bound %g: ", worst_error, function->bound);
+        print_case(job, 0, worst, results[worst], expected[worst]);
+    }
+    free(results);
+    return is_within;
+}
+
+static number reference(const struct function *function, number x, number y, number z) {
+    return function->unary    ? function->unary(x)
+           : function->binary ? function->binary(x, y)
+                              : function->ternary(x, y, z);
+}
+
+// As scalars, and as vectors of a width that changes from one call to the next.
+static bool passes(const struct function *function) {
+    static number inputs[MAX_ARGUMENTS][SAMPLES], expected[SAMPLES];
+    static unsigned turn;
+    struct evaluation job = {
+        &function->expression, 1,          function->flags & INT_RESULT ? &TYPES[INT] : real,
+        .count = SAMPLES,      .width = 1, .options = function->flags & RELAXED ? "-cl-fast-relaxed-math" : NULL,
+    };
+    int arity = function->unary ? 1 : function->binary ? 2 : 3;
+    for (int j = 0; j < arity; j++) {
+        job.types[j] = j == 1 && function->flags & INT_ARGUMENT ? &TYPES[INT] : real;
+        job.inputs[j] = inputs[j];
+        for (size_t i = 0; i < SAMPLES; i++)
+            inputs[j][i] = from_bits(job.types[j], to_bits(job.types[j], sample(function, j, i, inputs[0][i])));
+    }
+    for (size_t i = 0; i < SAMPLES; i++) expected[i] = reference(function, inputs[0][i], inputs[1][i], inputs[2][i]);
+
+    if (!is_within_bound(function, &job, expected)) return false;
+    job.width = WIDTHS[1 + turn++ % (COUNT_OF(WIDTHS) - 1)];
+    return is_within_bound(function, &job, expected);
+}
+
+struct group {
+    const struct function *functions;
+    size_t count;
+};
+
+static void check_group(void **state) {
+    const struct group *group = *state;
+    int failures = 0;
+    for (const struct function *function = group->functions; function < group->functions + group->count; function++)
+        for (real = &TYPES[FLOAT]; real <= &TYPES[function->flags & FLOAT_ONLY ? FLOAT : DOUBLE]; real++)
+            failures += !passes(function);
+    assert_int_equal(failures, 0);
+}
+
+static void double_sqrt_is_correctly_rounded(void **state) {
+    (void)state;
+    real = &TYPES[DOUBLE];
+    assert_true(passes(&(struct function){"sqrt(x)", ROUNDED, sqrtl}));
+}
+
+#define GROUP(name, table)                                                                                             \
+    {                                                                                                                  \
+        name, check_group, .initial_state = &(struct group) { table, COUNT_OF(table) }                                 \
+    }
+
+int main(int argc, char **argv) {
+    const struct CMUnitTest tests[] = {
+        GROUP("exponentials", EXPONENTIALS), GROUP("powers", POWERS),
+        GROUP("trigonometry", TRIGONOMETRY), GROUP("special_functions", SPECIAL),
+        GROUP("exact_functions", EXACT),     GROUP("common_functions", COMMON),
+        GROUP("half_forms", HALF),           GROUP("native_forms", NATIVE),
+        GROUP("fast_math", FAST_MATH),       cmocka_unit_test(double_sqrt_is_correctly_rounded),
+    };
+    return RUN_ON_EACH_DEVICE(tests, argc, argv);
+}
