@@ -23,6 +23,8 @@ static inline void vector_push(struct job *job, struct vector *vector, void *ite
 static inline void *vector_pop(struct vector *vector) { return vector->count ? vector->items[--vector->count] : NULL; }
 
 // Declares `item`, a pointer of that type. Items are not null, and those pushed meanwhile are visited too.
+// NOLINTBEGIN(bugprone-macro-parentheses): `type item` is a declaration
 #define FOR_EACH_IN(type, item, vector)                                                                                \
     for (size_t item##_index = 0, item##_more = 1; item##_more; item##_more = 0)                                       \
         for (type item; item##_index < (vector).count && (item = (vector).items[item##_index]); item##_index++)
+// NOLINTEND(bugprone-macro-parentheses)

@@ -7,7 +7,7 @@ enum { GLOBAL_MEM_FENCE = 2 }; // CLK_GLOBAL_MEM_FENCE
 static void lower_fence(struct job *job, LLVMValueRef call) {
     LLVMValueRef flags = LLVMIsAConstantInt(LLVMGetOperand(call, 0));
     bool is_within_thread = flags && !(LLVMConstIntGetZExtValue(flags) & GLOBAL_MEM_FENCE);
-    LLVMPositionBuilderBefore(job->builder, call);
+    build_before(job, call);
     LLVMBuildFence(job->builder, LLVMAtomicOrderingSequentiallyConsistent, is_within_thread, "");
     LLVMInstructionEraseFromParent(call);
 }
@@ -54,7 +54,7 @@ static void lower_compare_exchange(LLVMBuilderRef builder, LLVMValueRef atomic) 
 
 static void lower_if_local(LLVMBuilderRef builder, LLVMValueRef instruction) {
     if (!LLVMIsAAtomicRMWInst(instruction) && !LLVMIsAAtomicCmpXchgInst(instruction)) return;
-    if (LLVMGetPointerAddressSpace(LLVMTypeOf(LLVMGetOperand(instruction, 0))) != ADDRESS_LOCAL) return;
+    if (!is_pointer_in(LLVMGetOperand(instruction, 0), ADDRESS_LOCAL)) return;
     LLVMPositionBuilderBefore(builder, instruction);
     if (LLVMIsAAtomicRMWInst(instruction))
         lower_update(builder, instruction);

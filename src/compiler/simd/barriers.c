@@ -4,7 +4,7 @@
 
 static bool calls(LLVMValueRef instruction, const char *prefix) {
     LLVMValueRef callee = called_function(instruction);
-    return callee && !strncmp(value_name(callee), prefix, strlen(prefix));
+    return callee && starts_with(value_name(callee), prefix);
 }
 
 static bool reads_launch(const struct simd_kernel *kernel, LLVMValueRef load) {
@@ -24,8 +24,8 @@ static void normalise(struct simd_kernel *kernel, LLVMValueRef instruction) {
     } else if (calls(instruction, "llvm.lifetime.")) {
         LLVMInstructionEraseFromParent(instruction);
     } else if (LLVMIsAUnreachableInst(instruction)) {
-        LLVMPositionBuilderBefore(job->builder, instruction);
-        LLVMBuildRet(job->builder, constant_i32(job, NO_BARRIER));
+        build_before(job, instruction);
+        LLVMBuildRet(job->builder, integer(job, 32, NO_BARRIER));
         LLVMInstructionEraseFromParent(instruction);
     }
 }

@@ -15,7 +15,7 @@ static uint64_t add(uint64_t a, uint64_t b) { return a > UNBOUNDED - b ? UNBOUND
 
 static uint64_t count_lanes(LLVMValueRef value) {
     LLVMTypeRef type = LLVMTypeOf(value);
-    return LLVMGetTypeKind(type) == LLVMVectorTypeKind ? LLVMGetVectorSize(type) : 1;
+    return is_vector(type) ? LLVMGetVectorSize(type) : 1;
 }
 
 static uint64_t function_cost(struct map *costs, LLVMValueRef function);
@@ -32,7 +32,7 @@ static uint64_t instruction_cost(struct map *costs, LLVMValueRef instruction) {
     }
     LLVMValueRef callee = called_function(instruction);
     if (!callee) return UNBOUNDED;
-    if (!strncmp(value_name(callee), "llvm.fmuladd.", strlen("llvm.fmuladd."))) return lanes * SIMPLE_COST;
+    if (starts_with(value_name(callee), "llvm.fmuladd.")) return lanes * SIMPLE_COST;
     return LLVMIsDeclaration(callee) ? lanes * ROUTINE_COST : function_cost(costs, callee);
 }
 

@@ -51,7 +51,7 @@ static bool is_free_at(const struct cell *cell, const struct vector *barriers) {
 static struct cell *find_cell(struct simd_kernel *kernel, struct vector *cells, LLVMTypeRef type,
                               const struct vector *barriers) {
     struct job *job = kernel->job;
-    size_t size = type_size(job, type), alignment = type_alignment(job, type);
+    size_t size = size_of_type(job, type), alignment = alignment_of_type(job, type);
     FOR_EACH_IN (struct cell *, cell, *cells)
         if (cell->array.stride == size && cell->alignment == alignment && is_free_at(cell, barriers)) return cell;
 
@@ -71,7 +71,7 @@ static void add_crossing(struct simd_kernel *kernel, struct vector *cells, LLVMV
     if (is_recomputable(kernel, value, &(struct effort){0})) {
         *crossing = (struct crossing){value, RECOMPUTED};
     } else if (!map_get(&kernel->varying, value)) {
-        size_t offset = reserve(job, &kernel->uniforms, type_size(job, type), type_alignment(job, type));
+        size_t offset = reserve(job, &kernel->uniforms, size_of_type(job, type), alignment_of_type(job, type));
         *crossing = (struct crossing){value, KEPT_PER_GROUP, .offset = offset};
     } else {
         struct cell *cell = find_cell(kernel, cells, type, barriers);

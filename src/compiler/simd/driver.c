@@ -48,16 +48,10 @@ static void close_loop(struct job *job, LLVMValueRef counter, LLVMValueRef end) 
     LLVMPositionBuilderAtEnd(job->builder, after);
 }
 
-static LLVMValueRef build_call(struct job *job, LLVMValueRef function, LLVMValueRef *arguments) {
-    return LLVMBuildCall2(job->builder, LLVMGlobalGetValueType(function), function, arguments,
-                          LLVMCountParams(function), "");
-}
-
 // An element of one of the arrays in struct launch_info.
 static LLVMValueRef read_info(struct job *job, LLVMValueRef info, size_t array, size_t element_size, unsigned index) {
-    LLVMValueRef address = build_byte_offset(job, info, constant_i64(job, array + index * element_size));
-    LLVMValueRef value =
-        LLVMBuildLoad2(job->builder, LLVMIntTypeInContext(job->context, 8 * element_size), address, "");
+    LLVMValueRef address = build_field_address(job, info, array + index * element_size);
+    LLVMValueRef value = LLVMBuildLoad2(job->builder, integer_type(job, 8 * element_size), address, "");
     mark_invariant(job, value);
     return value;
 }
@@ -66,7 +60,7 @@ static LLVMValueRef read_info(struct job *job, LLVMValueRef info, size_t array, 
 
 static LLVMValueRef build_local_size(const struct simd_kernel *kernel, LLVMValueRef info, unsigned dimension) {
     uint32_t known = kernel->lowered->facts->local_size[dimension];
-    if (known) return constant_i32(kernel->job, known);
+    if (known) return integer(kernel->job, 32, known);
     return read_info(kernel->job, info, offsetof(struct launch_info, local_size), sizeof(uint32_t), dimension);
 }
 
@@ -75,18 +69,18 @@ static LLVMValueRef build_local_size(const struct simd_kernel *kernel, LLVMValue
 static void build_call_if_waiting(struct job *job, const struct region *region, LLVMValueRef *arguments,
                                   struct item_array waits_at, LLVMValueRef next) {
     LLVMBuilderRef builder = job->builder;
-    LLVMValueRef none = constant_i32(job, NO_BARRIER), start = arguments[PARAMETER_START];
+    LLVMValueRef none = integer(job, 32, NO_BARRIER), start = arguments[PARAMETER_START];
     LLVMValueRef address = build_item_address(job, arguments, waits_at);
     LLVMValueRef waited = LLVMBuildLoad2(builder, LLVMTypeOf(start), address, "");
     LLVMBuildStore(builder, none, address);
-    LLVMValueRef runs = LLVMBuildSelect(builder, LLVMBuildIsNull(builder, start, ""),
-                                        LLVMConstAllOnes(LLVMInt1TypeInContext(job->context)),
-                                        LLVMBuildICmp(builder, LLVMIntEQ, waited, start, ""), "");
+    LLVMValueRef runs =
+        LLVMBuildSelect(builder, LLVMBuildIsNull(builder, start, ""), LLVMConstAllOnes(integer_type(job, 1)),
+                        LLVMBuildICmp(builder, LLVMIntEQ, waited, start, ""), "");
     LLVMBasicBlockRef run = next_block(job, "run"), skip = next_block(job, "skip");
     LLVMBuildCondBr(builder, runs, run, skip);
 
     LLVMPositionBuilderAtEnd(builder, run);
-    LLVMValueRef reached = build_call(job, region->function, arguments);
+    LLVMValueRef reached = build_call_to(job, region->function, arguments, ITEM_PARAMETERS);
     LLVMBuildStore(builder, reached, address);
     LLVMValueRef has_ended = LLVMBuildIsNull(builder, reached, "");
     LLVMBuildStore(builder, LLVMBuildSelect(builder, has_ended, read_variable(job, next), reached, ""), next);
@@ -100,28 +94,28 @@ static LLVMValueRef build_sweep(struct simd_kernel *kernel, const struct region 
     LLVMValueRef sweep = add_function(kernel, "sweep", GROUP_PARAMETERS);
     LLVMValueRef arguments[ITEM_PARAMETERS], sizes[3];
     LLVMGetParams(sweep, arguments);
-    LLVMValueRef next = add_variable(job, constant_i32(job, NO_BARRIER));
-    LLVMValueRef item = add_variable(job, constant_i64(job, 0));
-    LLVMValueRef count = constant_i32(job, 1);
+    LLVMValueRef next = add_variable(job, integer(job, 32, NO_BARRIER));
+    LLVMValueRef item = add_variable(job, integer(job, 64, 0));
+    LLVMValueRef count = integer(job, 32, 1);
     for (unsigned d = 0; d < 3; d++) {
         sizes[d] = build_local_size(kernel, arguments[PARAMETER_INFO], d);
         count = LLVMBuildNUWMul(job->builder, count, sizes[d], "");
     }
-    arguments[PARAMETER_ITEM_COUNT] = LLVMBuildZExt(job->builder, count, LLVMInt64TypeInContext(job->context), "");
+    arguments[PARAMETER_ITEM_COUNT] = LLVMBuildZExt(job->builder, count, integer_type(job, 64), "");
 
-    for (unsigned d = 3; d-- > 0;) arguments[PARAMETER_LOCAL_ID + d] = open_loop(job, constant_i32(job, 0));
+    for (unsigned d = 3; d-- > 0;) arguments[PARAMETER_LOCAL_ID + d] = open_loop(job, integer(job, 32, 0));
     arguments[PARAMETER_ITEM] = read_variable(job, item);
     if (kernel->items_may_part)
         build_call_if_waiting(job, region, arguments, waits_at, next);
     else
-        LLVMBuildStore(job->builder, build_call(job, region->function, arguments), next);
+        LLVMBuildStore(job->builder, build_call_to(job, region->function, arguments, ITEM_PARAMETERS), next);
     LLVMBuildStore(job->builder, build_increment(job, arguments[PARAMETER_ITEM]), item);
     for (unsigned d = 0; d < 3; d++) close_loop(job, arguments[PARAMETER_LOCAL_ID + d], sizes[d]);
     LLVMBuildRet(job->builder, read_variable(job, next));
 
-    set_attribute(region->function, LLVMAttributeFunctionIndex, "alwaysinline", 0);
+    add_attribute(job, region->function, LLVMAttributeFunctionIndex, "alwaysinline", 0);
     if (kernel->regions.count <= MAX_INLINED_SWEEPS)
-        set_attribute(sweep, LLVMAttributeFunctionIndex, "alwaysinline", 0);
+        add_attribute(job, sweep, LLVMAttributeFunctionIndex, "alwaysinline", 0);
     return sweep;
 }
 
@@ -140,13 +134,12 @@ static LLVMValueRef add_driver_function(struct simd_kernel *kernel, const char *
     struct job *job = kernel->job;
     LLVMTypeRef types[DRIVER_PARAMETERS];
     for (unsigned i = 0; i < DRIVER_PARAMETERS; i++)
-        types[i] = i < DRIVER_FIRST_GROUP ? LLVMPointerTypeInContext(job->context, ADDRESS_PRIVATE)
-                                          : LLVMInt64TypeInContext(job->context);
+        types[i] = i < DRIVER_FIRST_GROUP ? pointer_type(job, ADDRESS_PRIVATE) : integer_type(job, 64);
     LLVMTypeRef type = LLVMFunctionType(LLVMVoidTypeInContext(job->context), types, DRIVER_PARAMETERS, false);
     LLVMValueRef function = LLVMAddFunction(job->module, name, type);
-    set_attribute(function, LLVMAttributeFunctionIndex, "nounwind", 0);
+    add_attribute(job, function, LLVMAttributeFunctionIndex, "nounwind", 0);
     describe_memory_parameters(kernel, function);
-    for (unsigned i = 0; i < DRIVER_FIRST_GROUP; i++) set_attribute(function, 1 + i, "noalias", 0);
+    for (unsigned i = 0; i < DRIVER_FIRST_GROUP; i++) add_attribute(job, function, 1 + i, "noalias", 0);
     LLVMPositionBuilderAtEnd(job->builder, append_block(job, function, "entry"));
     return function;
 }
@@ -161,17 +154,17 @@ static void divide_scratch(struct driver *driver, LLVMValueRef scratch, struct k
     code->scratch_size = alignment - LOCAL_ALIGNMENT + group_size;
     code->scratch_per_item = kernel->item_memory.size;
     if (alignment > LOCAL_ALIGNMENT) {
-        LLVMValueRef address = LLVMBuildPtrToInt(job->builder, scratch, LLVMInt64TypeInContext(job->context), "");
+        LLVMValueRef address = LLVMBuildPtrToInt(job->builder, scratch, integer_type(job, 64), "");
         LLVMValueRef negated = LLVMBuildNeg(job->builder, address, "");
         scratch =
-            build_byte_offset(job, scratch, LLVMBuildAnd(job->builder, negated, constant_i64(job, alignment - 1), ""));
+            build_byte_offset(job, scratch, LLVMBuildAnd(job->builder, negated, integer(job, 64, alignment - 1), ""));
     }
     driver->arguments[PARAMETER_GROUP_MEMORY] = scratch;
-    driver->arguments[PARAMETER_ITEM_MEMORY] = build_byte_offset(job, scratch, constant_i64(job, group_size));
+    driver->arguments[PARAMETER_ITEM_MEMORY] = build_field_address(job, scratch, group_size);
 }
 
 static LLVMValueRef add_uniforms(const struct simd_kernel *kernel) {
-    LLVMTypeRef type = LLVMArrayType2(LLVMInt8TypeInContext(kernel->job->context), kernel->uniforms.size);
+    LLVMTypeRef type = LLVMArrayType2(integer_type(kernel->job, 8), kernel->uniforms.size);
     LLVMValueRef uniforms = LLVMBuildAlloca(kernel->job->builder, type, "uniforms");
     LLVMSetAlignment(uniforms, max_size(kernel->uniforms.alignment, 1));
     return uniforms;
@@ -199,7 +192,7 @@ static void advance_group(struct driver *driver, LLVMBasicBlockRef done) {
         LLVMBuildCondBr(job->builder, LLVMBuildICmp(job->builder, LLVMIntEQ, id, driver->group_count[d], ""), carry,
                         done);
         LLVMPositionBuilderAtEnd(job->builder, carry);
-        LLVMBuildStore(job->builder, constant_i64(job, 0), driver->group_id[d]);
+        LLVMBuildStore(job->builder, integer(job, 64, 0), driver->group_id[d]);
     }
     LLVMBuildBr(job->builder, done);
     LLVMPositionBuilderAtEnd(job->builder, done);
@@ -213,20 +206,20 @@ static void run_region(struct driver *driver, const struct region *region, const
     const struct barrier *first = region->starts.items[0];
     LLVMPositionBuilderAtEnd(job->builder, map_get(blocks, region));
     arguments[PARAMETER_START] =
-        region->starts.count == 1 ? constant_i32(job, first->number) : read_variable(job, driver->barrier);
-    LLVMValueRef reached = build_call(job, map_get(&driver->sweeps, region), arguments);
+        region->starts.count == 1 ? integer(job, 32, first->number) : read_variable(job, driver->barrier);
+    LLVMValueRef reached = build_call_to(job, map_get(&driver->sweeps, region), arguments, GROUP_PARAMETERS);
     LLVMBuildStore(job->builder, reached, driver->barrier);
     LLVMBuildMemCpy(job->builder, arguments[PARAMETER_UNIFORMS_IN], 1, arguments[PARAMETER_UNIFORMS_OUT], 1,
-                    constant_i64(job, driver->kernel->uniforms.size));
+                    integer(job, 64, driver->kernel->uniforms.size));
     LLVMValueRef choice = LLVMBuildSwitch(job->builder, reached, done, region->exits.count);
     FOR_EACH_IN (struct barrier *, exit, region->exits)
-        LLVMAddCase(choice, constant_i32(job, exit->number), map_get(blocks, exit->region));
+        LLVMAddCase(choice, integer(job, 32, exit->number), map_get(blocks, exit->region));
 }
 
 static void run_group(struct driver *driver) {
     const struct simd_kernel *kernel = driver->kernel;
     struct job *job = kernel->job;
-    LLVMTypeRef id_type = LLVMIntTypeInContext(job->context, kernel->lowered->facts->small_range ? 32 : 64);
+    LLVMTypeRef id_type = integer_type(job, kernel->lowered->facts->small_range ? 32 : 64);
     for (unsigned d = 0; d < 3; d++)
         driver->arguments[PARAMETER_GROUP_ID + d] =
             LLVMBuildTruncOrBitCast(job->builder, read_variable(job, driver->group_id[d]), id_type, "");
@@ -234,7 +227,7 @@ static void run_group(struct driver *driver) {
     struct map blocks = {job};
     FOR_EACH_IN (struct region *, region, kernel->regions) map_put(&blocks, region, next_block(job, "region"));
     LLVMBasicBlockRef done = next_block(job, "done");
-    LLVMBuildStore(job->builder, constant_i32(job, NO_BARRIER), driver->barrier);
+    LLVMBuildStore(job->builder, integer(job, 32, NO_BARRIER), driver->barrier);
     LLVMBuildBr(job->builder, map_get(&blocks, kernel->regions.items[0]));
     FOR_EACH_IN (struct region *, region, kernel->regions) run_region(driver, region, &blocks, done);
     LLVMPositionBuilderAtEnd(job->builder, done);
@@ -268,7 +261,7 @@ void build_driver(struct simd_kernel *kernel, struct kernel_code *code) {
     divide_scratch(&driver, LLVMGetParam(function, PARAMETER_GROUP_MEMORY), code);
     driver.arguments[PARAMETER_UNIFORMS_IN] = add_uniforms(kernel);
     driver.arguments[PARAMETER_UNIFORMS_OUT] = add_uniforms(kernel);
-    driver.barrier = add_variable(job, constant_i32(job, NO_BARRIER));
-    for (unsigned d = 0; d < 3; d++) driver.group_id[d] = add_variable(job, constant_i64(job, 0));
+    driver.barrier = add_variable(job, integer(job, 32, NO_BARRIER));
+    for (unsigned d = 0; d < 3; d++) driver.group_id[d] = add_variable(job, integer(job, 64, 0));
     run_range(&driver, LLVMGetParam(function, DRIVER_FIRST_GROUP), LLVMGetParam(function, DRIVER_END_GROUP));
 }

@@ -34,9 +34,9 @@ static void on_diagnostic(LLVMDiagnosticInfoRef info, void *data) {
 static size_t bound_call(struct job *job, LLVMValueRef function) {
     size_t size = CALL_MARGIN;
     for (unsigned i = 0; i < LLVMCountParams(function); i++) {
-        LLVMAttributeRef by_value = LLVMGetEnumAttributeAtIndex(function, 1 + i, attribute_kind("byval"));
+        LLVMAttributeRef by_value = get_attribute(function, 1 + i, "byval");
         LLVMTypeRef type = by_value ? LLVMGetTypeAttributeValue(by_value) : LLVMTypeOf(LLVMGetParam(function, i));
-        size += round_up(type_size(job, type), sizeof(uint64_t));
+        size += round_up(size_of_type(job, type), sizeof(uint64_t));
     }
     return size;
 }

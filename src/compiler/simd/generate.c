@@ -2,8 +2,6 @@
 // describes it.
 #include "compiler/simd/simd.h"
 
-#include <stdlib.h>
-
 #define COMBINE "instcombine<no-verify-fixpoint>"
 
 // Neither pipeline vectorises, or unrolls a loop in part unless a pragma asks.
@@ -18,44 +16,37 @@ static const char GROUP_PASSES[] =
     "loop-mssa(licm,simple-loop-unswitch),loop(indvars,loop-deletion),gvn,vector-combine,infer-alignment," COMBINE ","
     "loop-mssa(licm),adce,simplifycfg)";
 
-// A kernel may have the name of a routine that its own code calls, so the symbol gets one that C cannot spell.
-static void qualify_entry(struct job *job, struct kernel_code *code) {
-    char *entry = job_require(job, strdup(job_format(job, "kernel.%s", code->entry)));
-    free(code->entry);
-    code->entry = entry;
-}
-
-void simd_generate(struct job *job, const struct lowered_kernel *lowered, struct kernel_code *code) {
-    struct simd_kernel kernel = {job, lowered};
+void simd_generate(struct job *job, const struct lowered_kernel *kernel, struct kernel_code *code) {
+    struct simd_kernel state = {job, kernel};
     retarget_module(job);
-    wrap_item(&kernel);
-    inline_functions(&kernel);
-    bind_placeholders(&kernel);
+    wrap_item(&state);
+    inline_functions(&state);
+    bind_placeholders(&state);
     job_step_done(job, "item");
 
     job_run_passes(job, ITEM_PASSES);
     lower_atomics(job);
-    code->cost = bound_cost(job, kernel.item);
+    code->cost = bound_cost(job, state.item);
     job_step_done(job, "scalar");
 
-    place_local_variables(&kernel);
-    isolate_barriers(&kernel);
-    place_private_arrays(&kernel);
+    place_local_variables(&state);
+    isolate_barriers(&state);
+    place_private_arrays(&state);
     job_step_done(job, "placed");
 
-    find_varying_values(&kernel);
-    plan_crossings(&kernel);
-    cut_regions(&kernel);
+    find_varying_values(&state);
+    plan_crossings(&state);
+    cut_regions(&state);
     job_step_done(job, "regions");
 
-    qualify_entry(job, code);
-    build_driver(&kernel, code);
+    build_driver(&state, code);
     job_step_done(job, "driver");
 
     job_run_passes(job, GROUP_PASSES);
     job_step_done(job, "group");
 
     code->frame_size = emit_object(job, &code->image);
-    if (lowered->is_recursive) code->frame_size += 2 * job->target->stack_size;
-    code->private_size = kernel.private_size;
+    // A function notices that it has overrun the limit only from within its frame, and that of its caller.
+    if (kernel->is_recursive) code->frame_size = 3 * code->frame_size + job->target->stack_size;
+    code->private_size = state.private_size;
 }

@@ -1,49 +1,38 @@
 // Layout of memory, and small pieces of IR that several steps build.
 #include "compiler/simd/simd.h"
 
-#include <llvm-c/Target.h>
-
 // Keeps every size that the runtime computes from ours far from overflowing.
 #define MAX_AREA_SIZE (4 * GIB)
 
 // ---- Functions ----
 
-void set_attribute(LLVMValueRef function, LLVMAttributeIndex index, const char *name, uint64_t value) {
-    LLVMContextRef context = LLVMGetValueContext(function);
-    LLVMAddAttributeAtIndex(function, index, LLVMCreateEnumAttribute(context, attribute_kind(name), value));
-}
-
-bool has_attribute(LLVMValueRef function, const char *name) {
-    return LLVMGetEnumAttributeAtIndex(function, LLVMAttributeFunctionIndex, attribute_kind(name));
-}
-
 static LLVMTypeRef parameter_type(const struct simd_kernel *kernel, enum parameter parameter) {
-    LLVMContextRef context = kernel->job->context;
-    if (parameter < PARAMETER_START) return LLVMPointerTypeInContext(context, ADDRESS_PRIVATE);
+    if (parameter < PARAMETER_START) return pointer_type(kernel->job, ADDRESS_PRIVATE);
     bool is_group_id = parameter >= PARAMETER_GROUP_ID && parameter < GROUP_PARAMETERS;
     bool is_wide = parameter >= PARAMETER_ITEM || (is_group_id && !kernel->lowered->facts->small_range);
-    return LLVMIntTypeInContext(context, is_wide ? 64 : 32);
+    return integer_type(kernel->job, is_wide ? 64 : 32);
 }
 
 void describe_memory_parameters(struct simd_kernel *kernel, LLVMValueRef function) {
+    struct job *job = kernel->job;
     size_t block_size = kernel->lowered->description->block_size;
-    if (block_size) set_attribute(function, 1 + PARAMETER_ARGUMENTS, "dereferenceable", block_size);
-    set_attribute(function, 1 + PARAMETER_ARGUMENTS, "align", 128);
-    set_attribute(function, 1 + PARAMETER_ARGUMENTS, "readonly", 0);
-    set_attribute(function, 1 + PARAMETER_INFO, "dereferenceable", sizeof(struct launch_info));
-    set_attribute(function, 1 + PARAMETER_INFO, "align", _Alignof(struct launch_info));
-    set_attribute(function, 1 + PARAMETER_INFO, "readonly", 0);
-    set_attribute(function, 1 + PARAMETER_GROUP_MEMORY, "align", LOCAL_ALIGNMENT);
+    if (block_size) add_attribute(job, function, 1 + PARAMETER_ARGUMENTS, "dereferenceable", block_size);
+    add_attribute(job, function, 1 + PARAMETER_ARGUMENTS, "align", 128);
+    add_attribute(job, function, 1 + PARAMETER_ARGUMENTS, "readonly", 0);
+    add_attribute(job, function, 1 + PARAMETER_INFO, "dereferenceable", sizeof(struct launch_info));
+    add_attribute(job, function, 1 + PARAMETER_INFO, "align", _Alignof(struct launch_info));
+    add_attribute(job, function, 1 + PARAMETER_INFO, "readonly", 0);
+    add_attribute(job, function, 1 + PARAMETER_GROUP_MEMORY, "align", LOCAL_ALIGNMENT);
 }
 
 LLVMValueRef add_function(struct simd_kernel *kernel, const char *name, unsigned count) {
     struct job *job = kernel->job;
     LLVMTypeRef parameters[ITEM_PARAMETERS];
     for (unsigned i = 0; i < count; i++) parameters[i] = parameter_type(kernel, i);
-    LLVMTypeRef type = LLVMFunctionType(LLVMInt32TypeInContext(job->context), parameters, count, false);
+    LLVMTypeRef type = LLVMFunctionType(integer_type(job, 32), parameters, count, false);
     LLVMValueRef function = LLVMAddFunction(job->module, name, type);
     LLVMSetLinkage(function, LLVMInternalLinkage);
-    set_attribute(function, LLVMAttributeFunctionIndex, "nounwind", 0);
+    add_attribute(job, function, LLVMAttributeFunctionIndex, "nounwind", 0);
     describe_memory_parameters(kernel, function);
     LLVMPositionBuilderAtEnd(job->builder, append_block(job, function, "entry"));
     return function;
@@ -51,11 +40,7 @@ LLVMValueRef add_function(struct simd_kernel *kernel, const char *name, unsigned
 
 // ---- Layout ----
 
-size_t type_size(struct job *job, LLVMTypeRef type) {
-    return LLVMABISizeOfType(LLVMGetModuleDataLayout(job->module), type);
-}
-
-size_t type_alignment(struct job *job, LLVMTypeRef type) {
+size_t alignment_of_type(struct job *job, LLVMTypeRef type) {
     return LLVMABIAlignmentOfType(LLVMGetModuleDataLayout(job->module), type);
 }
 
@@ -68,7 +53,7 @@ size_t alloca_size(struct job *job, LLVMValueRef alloca) {
     if (!count || LLVMGetInstructionParent(alloca) != LLVMGetEntryBasicBlock(function_of(alloca)))
         job_fail(job, NULL, "private memory cannot be allocated while a kernel runs");
     size_t size;
-    if (__builtin_mul_overflow(LLVMConstIntGetZExtValue(count), type_size(job, LLVMGetAllocatedType(alloca)), &size))
+    if (__builtin_mul_overflow(LLVMConstIntGetZExtValue(count), size_of_type(job, LLVMGetAllocatedType(alloca)), &size))
         size = SIZE_MAX;
     check_size(job, size);
     return size;
@@ -89,24 +74,16 @@ struct item_array reserve_item_array(struct simd_kernel *kernel, size_t size, si
 
 // ---- Instructions ----
 
-LLVMValueRef constant_i32(struct job *job, uint32_t value) {
-    return LLVMConstInt(LLVMInt32TypeInContext(job->context), value, false);
-}
-
-LLVMValueRef constant_i64(struct job *job, uint64_t value) {
-    return LLVMConstInt(LLVMInt64TypeInContext(job->context), value, false);
-}
-
 LLVMValueRef build_byte_offset(struct job *job, LLVMValueRef base, LLVMValueRef offset) {
-    return LLVMBuildGEP2(job->builder, LLVMInt8TypeInContext(job->context), base, &offset, 1, "");
+    return LLVMBuildGEP2(job->builder, integer_type(job, 8), base, &offset, 1, "");
 }
 
 LLVMValueRef build_item_address(struct job *job, const LLVMValueRef parameters[ITEM_PARAMETERS],
                                 struct item_array array) {
     LLVMValueRef start =
-        LLVMBuildNUWMul(job->builder, parameters[PARAMETER_ITEM_COUNT], constant_i64(job, array.offset), "");
+        LLVMBuildNUWMul(job->builder, parameters[PARAMETER_ITEM_COUNT], integer(job, 64, array.offset), "");
     LLVMValueRef element =
-        LLVMBuildNUWMul(job->builder, parameters[PARAMETER_ITEM], constant_i64(job, array.stride), "");
+        LLVMBuildNUWMul(job->builder, parameters[PARAMETER_ITEM], integer(job, 64, array.stride), "");
     return build_byte_offset(job, build_byte_offset(job, parameters[PARAMETER_ITEM_MEMORY], start), element);
 }
 
@@ -133,7 +110,9 @@ bool is_pure(LLVMValueRef instruction) {
     case LLVMExtractValue:
     case LLVMInsertValue: return true;
     case LLVMLoad: return LLVMGetMetadata(instruction, invariant_kind(LLVMGetValueContext(instruction)));
-    case LLVMCall: return called_function(instruction) && has_attribute(called_function(instruction), "speculatable");
+    case LLVMCall:
+        return called_function(instruction) &&
+               get_attribute(called_function(instruction), LLVMAttributeFunctionIndex, "speculatable");
     default: return LLVMIsABinaryOperator(instruction) || LLVMIsACastInst(instruction);
     }
 }

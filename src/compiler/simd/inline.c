@@ -1,79 +1,43 @@
-// Decides, bottom-up over the call graph, which functions to inline into the work-item, and inlines them.
-//
-// Nearly all are. The exceptions keep the code from growing exponentially with the depth of calls: a large function
-// that is called from many places stays a call.
+// Inlines what lowering has chosen into the work-item, and with it every function that has large private arrays, since
+// only the item's own arrays can be moved off the stack.
+#include "compiler/calls.h"
 #include "compiler/simd/simd.h"
 
-enum {
-    SMALL_FUNCTION = 150, // instructions that may be copied to every call
-    GROWTH_BUDGET = 6000, // instructions that the copies of a larger function may add
-    LARGE_FRAME = 2048,   // bytes of private arrays: only those of the item itself can be moved off the stack
-    MAX_INSTRUCTIONS = 4000000,
-};
+enum { LARGE_FRAME = 2048, MAX_INSTRUCTIONS = 4000000 };
 
-// Of a function, once its callees are inlined.
-struct summary {
-    size_t instructions, frame;
-    bool is_open; // the search is inside it
-    bool is_recursive, is_inlined;
-};
-
-static size_t count_uses(LLVMValueRef function) {
-    size_t count = 0;
-    FOR_EACH_USE (use, function) count++;
-    return count;
+static void mark_inlined(struct job *job, LLVMValueRef function) {
+    remove_attribute(function, LLVMAttributeFunctionIndex, "noinline");
+    add_attribute(job, function, LLVMAttributeFunctionIndex, "alwaysinline", 0);
 }
 
-static bool should_inline(LLVMValueRef function, const struct summary *summary) {
-    if (summary->is_recursive) return false;
-    size_t calls = count_uses(function);
-    if (calls <= 1 || summary->frame > LARGE_FRAME || has_attribute(function, "alwaysinline")) return true;
-    if (has_attribute(function, "noinline")) return false;
-    return summary->instructions <= SMALL_FUNCTION || summary->instructions * (calls - 1) <= GROWTH_BUDGET;
-}
-
-static void mark(LLVMValueRef function) {
-    LLVMRemoveEnumAttributeAtIndex(function, LLVMAttributeFunctionIndex, attribute_kind("optnone"));
-    LLVMRemoveEnumAttributeAtIndex(function, LLVMAttributeFunctionIndex, attribute_kind("noinline"));
-    set_attribute(function, LLVMAttributeFunctionIndex, "alwaysinline", 0);
-}
-
-static const struct summary *summarise(struct map *summaries, LLVMValueRef function);
-
-static void add_instruction(struct map *summaries, struct summary *summary, LLVMValueRef instruction) {
-    summary->instructions++;
-    if (LLVMIsAAllocaInst(instruction)) summary->frame += alloca_size(summaries->job, instruction);
-    LLVMValueRef callee = called_function(instruction);
-    if (!callee || LLVMIsDeclaration(callee)) return;
-    const struct summary *inner = summarise(summaries, callee);
-    if (!inner->is_inlined) return;
-    summary->instructions += inner->instructions;
-    summary->frame = max_size(summary->frame, inner->frame);
-}
-
-static const struct summary *summarise(struct map *summaries, LLVMValueRef function) {
-    struct summary *summary = map_get(summaries, function);
-    if (summary) {
-        summary->is_recursive |= summary->is_open;
-        return summary;
-    }
-    summary = job_allocate(summaries->job, 1, sizeof *summary);
-    map_put(summaries, function, summary);
-    summary->is_open = true;
+static size_t measure_arrays(struct job *job, LLVMValueRef function) {
+    size_t size = 0;
     FOR_EACH_BLOCK (block, function)
-        FOR_EACH_INSTRUCTION (instruction, block) add_instruction(summaries, summary, instruction);
-    summary->is_open = false;
-    if (summary->instructions > MAX_INSTRUCTIONS)
-        job_fail(summaries->job, NULL, "the kernel has more than %d instructions once inlined", MAX_INSTRUCTIONS);
-    summary->is_inlined = should_inline(function, summary);
-    if (summary->is_inlined) mark(function);
-    return summary;
+        FOR_EACH_INSTRUCTION (instruction, block)
+            if (LLVMIsAAllocaInst(instruction)) size += alloca_size(job, instruction);
+    return size;
+}
+
+// Callees come first, and one that is inlined hands its arrays on to the caller.
+static void mark_large_frames(struct job *job) {
+    struct call_graph graph = call_graph_create(job);
+    FOR_EACH_IN (struct routine *, routine, graph.routines) {
+        bool is_large = measure_arrays(job, routine->function) > LARGE_FRAME;
+        FOR_EACH_IN (struct routine *, callee, routine->callees) {
+            if (!get_attribute(callee->function, LLVMAttributeFunctionIndex, "alwaysinline")) continue;
+            is_large = true;
+            routine->size += callee->size;
+        }
+        if (routine->size > MAX_INSTRUCTIONS)
+            job_fail(job, NULL, "the kernel is too large: over %d instructions once inlined", MAX_INSTRUCTIONS);
+        if (is_large && routine->caller_count && !routine->is_recursive) mark_inlined(job, routine->function);
+    }
 }
 
 void inline_functions(struct simd_kernel *kernel) {
     struct job *job = kernel->job;
-    job_run_passes(job, "globaldce,function(sroa,early-cse,simplifycfg)");
-    struct map summaries = {job};
-    summarise(&summaries, kernel->item);
+    mark_inlined(job, kernel->lowered->function);
+    job_run_passes(job, "globaldce,function(sroa,early-cse,simplifycfg),always-inline,globaldce");
+    mark_large_frames(job);
     job_run_passes(job, "always-inline,globaldce");
 }

@@ -9,14 +9,12 @@ static LLVMValueRef build_argument(struct simd_kernel *kernel, unsigned index) {
     const struct argument_description *argument = &kernel->lowered->description->arguments[index];
     LLVMValueRef function = kernel->lowered->function;
     LLVMTypeRef type = LLVMTypeOf(LLVMGetParam(function, index));
-    LLVMValueRef address =
-        build_byte_offset(job, LLVMGetParam(kernel->item, PARAMETER_ARGUMENTS), constant_i64(job, argument->offset));
+    LLVMValueRef address = build_field_address(job, LLVMGetParam(kernel->item, PARAMETER_ARGUMENTS), argument->offset);
     // Inlining copies the struct, and instcombine removes the copy if the kernel only reads it.
-    if (LLVMGetEnumAttributeAtIndex(function, 1 + index, attribute_kind("byval"))) return address;
+    if (get_attribute(function, 1 + index, "byval")) return address;
 
     bool is_local = argument->kind == ARGUMENT_LOCAL;
-    LLVMValueRef value =
-        LLVMBuildLoad2(job->builder, is_local ? LLVMInt64TypeInContext(job->context) : type, address, "");
+    LLVMValueRef value = LLVMBuildLoad2(job->builder, is_local ? integer_type(job, 64) : type, address, "");
     LLVMSetAlignment(value, 1);
     mark_invariant(job, value);
     if (!is_local) return value;
@@ -30,13 +28,13 @@ static void set_range(struct simd_kernel *kernel, enum parameter parameter, uint
     LLVMAttributeRef range =
         LLVMCreateConstantRangeAttribute(kernel->job->context, attribute_kind("range"), 32, &zero, &end);
     LLVMAddAttributeAtIndex(kernel->item, 1 + parameter, range);
-    set_attribute(kernel->item, 1 + parameter, "noundef", 0);
+    add_attribute(kernel->job, kernel->item, 1 + parameter, "noundef", 0);
 }
 
 static void describe_parameters(struct simd_kernel *kernel) {
     const struct launch_facts *facts = kernel->lowered->facts;
-    set_attribute(kernel->item, 1 + PARAMETER_ARGUMENTS, "noalias", 0);
-    set_attribute(kernel->item, 1 + PARAMETER_INFO, "noalias", 0);
+    add_attribute(kernel->job, kernel->item, 1 + PARAMETER_ARGUMENTS, "noalias", 0);
+    add_attribute(kernel->job, kernel->item, 1 + PARAMETER_INFO, "noalias", 0);
     for (unsigned d = 0; d < 3; d++) {
         set_range(kernel, PARAMETER_LOCAL_ID + d, facts->local_size[d] ? facts->local_size[d] : MAX_LOCAL_SIZE);
         if (facts->small_range) set_range(kernel, PARAMETER_GROUP_ID + d, INT32_MAX);
@@ -54,8 +52,8 @@ void wrap_item(struct simd_kernel *kernel) {
     unsigned count = LLVMCountParams(function);
     LLVMValueRef *arguments = job_allocate(job, count + 1, sizeof *arguments);
     for (unsigned i = 0; i < count; i++) arguments[i] = build_argument(kernel, i);
-    LLVMBuildCall2(job->builder, LLVMGlobalGetValueType(function), function, arguments, count, "");
-    LLVMBuildRet(job->builder, constant_i32(job, NO_BARRIER));
+    build_call_to(job, function, arguments, count);
+    LLVMBuildRet(job->builder, integer(job, 32, NO_BARRIER));
 }
 
 // A placeholder with an operand stands for one of three parameters.
@@ -77,5 +75,5 @@ void bind_placeholders(struct simd_kernel *kernel) {
 
     // Unrolling a loop of barriers would only multiply the regions.
     LLVMValueRef barrier = LLVMGetNamedFunction(kernel->job->module, PLACEHOLDER_BARRIER);
-    if (barrier) set_attribute(barrier, LLVMAttributeFunctionIndex, "noduplicate", 0);
+    if (barrier) add_attribute(kernel->job, barrier, LLVMAttributeFunctionIndex, "noduplicate", 0);
 }

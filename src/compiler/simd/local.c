@@ -9,21 +9,21 @@ struct expander {
     struct map done; // what each constant became, which may be itself
 };
 
-static LLVMValueRef place_variable(struct simd_kernel *kernel, LLVMValueRef variable) {
+static LLVMValueRef move_variable(struct simd_kernel *kernel, LLVMValueRef variable) {
     struct job *job = kernel->job;
     LLVMTypeRef type = LLVMGlobalGetValueType(variable);
-    size_t alignment = max_size(LLVMGetAlignment(variable), type_alignment(job, type));
-    size_t offset = reserve(job, &kernel->group_memory, type_size(job, type), alignment);
+    size_t alignment = max_size(LLVMGetAlignment(variable), alignment_of_type(job, type));
+    size_t offset = reserve(job, &kernel->group_memory, size_of_type(job, type), alignment);
     LLVMValueRef base = LLVMGetParam(kernel->item, PARAMETER_GROUP_MEMORY);
     base = LLVMBuildAddrSpaceCast(job->builder, base, LLVMTypeOf(variable), "");
-    return build_byte_offset(job, base, constant_i64(job, offset));
+    return build_field_address(job, base, offset);
 }
 
 static LLVMValueRef build_aggregate(struct job *job, LLVMTypeRef type, LLVMValueRef *elements, unsigned count) {
     LLVMValueRef aggregate = LLVMGetPoison(type);
     for (unsigned i = 0; i < count; i++) {
-        if (LLVMGetTypeKind(type) == LLVMVectorTypeKind)
-            aggregate = LLVMBuildInsertElement(job->builder, aggregate, elements[i], constant_i32(job, i), "");
+        if (is_vector(type))
+            aggregate = LLVMBuildInsertElement(job->builder, aggregate, elements[i], integer(job, 32, i), "");
         else
             aggregate = LLVMBuildInsertValue(job->builder, aggregate, elements[i], i, "");
     }
@@ -57,12 +57,12 @@ static LLVMValueRef expand_operands(struct expander *expander, LLVMValueRef cons
 }
 
 static LLVMValueRef expand(struct expander *expander, LLVMValueRef value) {
-    bool is_local = LLVMIsAGlobalVariable(value) && LLVMGetPointerAddressSpace(LLVMTypeOf(value)) == ADDRESS_LOCAL;
+    bool is_local = LLVMIsAGlobalVariable(value) && is_pointer_in(value, ADDRESS_LOCAL);
     bool is_compound = LLVMIsAConstant(value) && !LLVMIsAGlobalValue(value) && LLVMGetNumOperands(value);
     if (!is_local && !is_compound) return value;
     LLVMValueRef expanded = map_get(&expander->done, value);
     if (expanded) return expanded;
-    expanded = is_local ? place_variable(expander->kernel, value) : expand_operands(expander, value);
+    expanded = is_local ? move_variable(expander->kernel, value) : expand_operands(expander, value);
     map_put(&expander->done, value, expanded);
     return expanded;
 }

@@ -80,8 +80,8 @@ void place_private_arrays(struct simd_kernel *kernel) {
             replace_instruction(alloca,
                                 build_item_address(job, parameters, reserve_item_array(kernel, size, alignment)));
         } else if (size + alignment > stack_left) {
-            LLVMValueRef offset = constant_i64(job, reserve(job, &kernel->group_memory, size, alignment));
-            replace_instruction(alloca, build_byte_offset(job, parameters[PARAMETER_GROUP_MEMORY], offset));
+            size_t offset = reserve(job, &kernel->group_memory, size, alignment);
+            replace_instruction(alloca, build_field_address(job, parameters[PARAMETER_GROUP_MEMORY], offset));
         } else {
             stack_left -= size + alignment;
         }

@@ -80,7 +80,7 @@ static LLVMValueRef recompute(struct cutter *cutter, LLVMValueRef value) {
 static LLVMValueRef kept_address(struct cutter *cutter, const struct crossing *crossing, enum parameter uniforms) {
     struct job *job = cutter->kernel->job;
     if (crossing->how == KEPT_PER_ITEM) return build_item_address(job, cutter->parameters, crossing->array);
-    return build_byte_offset(job, cutter->parameters[uniforms], constant_i64(job, crossing->offset));
+    return build_field_address(job, cutter->parameters[uniforms], crossing->offset);
 }
 
 static LLVMValueRef restore(struct cutter *cutter, const struct crossing *crossing) {
@@ -108,7 +108,7 @@ static void build_starts(struct cutter *cutter, const struct vector *starts) {
     LLVMValueRef choice = LLVMBuildSwitch(job->builder, cutter->parameters[PARAMETER_START], first, starts->count);
     for (size_t i = 1; i < starts->count; i++) {
         const struct barrier *start = starts->items[i];
-        LLVMAddCase(choice, constant_i32(job, start->number), build_start(cutter, start));
+        LLVMAddCase(choice, integer(job, 32, start->number), build_start(cutter, start));
     }
 }
 
@@ -120,7 +120,7 @@ static void build_exit(struct cutter *cutter, const struct node *node, const str
         LLVMValueRef value = read_slot(cutter, crossing->value);
         LLVMBuildStore(job->builder, value, kept_address(cutter, crossing, PARAMETER_UNIFORMS_OUT));
     }
-    LLVMBuildRet(job->builder, constant_i32(job, exit->number));
+    LLVMBuildRet(job->builder, integer(job, 32, exit->number));
 }
 
 // ---- Regions ----

@@ -5,7 +5,6 @@
 #include "compiler/simd/simd.h"
 
 #include <llvm-c/DebugInfo.h>
-#include <llvm-c/Target.h>
 
 // Without the last, x86 keeps 512-bit operations whole.
 static const char *const FOREIGN_ATTRIBUTES[] = {"target-cpu", "target-features", "frame-pointer",
@@ -24,7 +23,7 @@ static void set_target(struct job *job) {
 // A program may call something of its own `floorf` or `memcpy`, and LLVM must not take it for the C library's.
 static void move_out_of_c_namespace(struct job *job, LLVMValueRef global) {
     const char *name = value_name(global);
-    if (strncmp(name, "llvm.", strlen("llvm."))) set_value_name(global, job_format(job, "cl.%s", name));
+    if (!starts_with(name, "llvm.")) set_value_name(global, job_format(job, "cl.%s", name));
 }
 
 // ---- Alignment ----
@@ -34,22 +33,15 @@ static void move_out_of_c_namespace(struct job *job, LLVMValueRef global) {
 
 static void limit_alignment(struct job *job, LLVMValueRef access, LLVMTypeRef type) {
     if (LLVMIsAtomic(access)) return;
-    LLVMTypeRef element = LLVMGetTypeKind(type) == LLVMVectorTypeKind ? LLVMGetElementType(type) : type;
     bool is_aggregate = LLVMGetTypeKind(type) == LLVMStructTypeKind || LLVMGetTypeKind(type) == LLVMArrayTypeKind;
-    LLVMSetAlignment(access, min_size(LLVMGetAlignment(access), is_aggregate ? 1 : type_alignment(job, element)));
+    LLVMSetAlignment(access,
+                     min_size(LLVMGetAlignment(access), is_aggregate ? 1 : alignment_of_type(job, scalar_of(type))));
 }
 
-// On a `byval` pointer the attribute is the alignment of the copy.
-static void drop_parameter_alignments(LLVMValueRef function) {
-    for (unsigned i = 1; i <= LLVMCountParams(function); i++)
-        if (!LLVMGetEnumAttributeAtIndex(function, i, attribute_kind("byval")))
-            LLVMRemoveEnumAttributeAtIndex(function, i, attribute_kind("align"));
-}
-
-static void drop_argument_alignments(LLVMValueRef call) {
-    for (unsigned i = 1; i <= LLVMGetNumArgOperands(call); i++)
-        if (!LLVMGetCallSiteEnumAttribute(call, i, attribute_kind("byval")))
-            LLVMRemoveCallSiteEnumAttribute(call, i, attribute_kind("align"));
+// The holder is a function or a call. On a `byval` pointer the attribute is the alignment of the copy.
+static void drop_alignments(LLVMValueRef holder, unsigned parameter_count) {
+    for (unsigned i = 1; i <= parameter_count; i++)
+        if (!get_attribute(holder, i, "byval")) remove_attribute(holder, i, "align");
 }
 
 // ---- Functions ----
@@ -57,7 +49,7 @@ static void drop_argument_alignments(LLVMValueRef call) {
 static void retarget_instruction(struct job *job, LLVMValueRef instruction) {
     if (LLVMIsALoadInst(instruction)) limit_alignment(job, instruction, LLVMTypeOf(instruction));
     if (LLVMIsAStoreInst(instruction)) limit_alignment(job, instruction, LLVMTypeOf(LLVMGetOperand(instruction, 0)));
-    if (LLVMIsACallInst(instruction)) drop_argument_alignments(instruction);
+    if (LLVMIsACallInst(instruction)) drop_alignments(instruction, LLVMGetNumArgOperands(instruction));
     // x86 knows none of the GPU's scopes, and would take a fence of one for a fence of the compiler alone.
     if (LLVMIsAtomic(instruction) && !LLVMIsAtomicSingleThread(instruction))
         LLVMSetAtomicSingleThread(instruction, false);
@@ -69,9 +61,7 @@ static void retarget_function(struct job *job, LLVMValueRef function) {
                                          strlen(FOREIGN_ATTRIBUTES[i]));
     if (LLVMIsDeclaration(function)) return;
     move_out_of_c_namespace(job, function);
-    drop_parameter_alignments(function);
-    FOR_EACH_BLOCK (block, function)
-        FOR_EACH_INSTRUCTION (instruction, block) retarget_instruction(job, instruction);
+    drop_alignments(function, LLVMCountParams(function));
 }
 
 void retarget_module(struct job *job) {
@@ -79,5 +69,6 @@ void retarget_module(struct job *job) {
     LLVMStripModuleDebugInfo(job->module);
     LLVMSetCurrentDebugLocation2(job->builder, NULL);
     FOR_EACH_FUNCTION (function, job->module) retarget_function(job, function);
+    visit_instructions(job, retarget_instruction);
     FOR_EACH_GLOBAL (global, job->module) move_out_of_c_namespace(job, global);
 }

@@ -1,8 +1,8 @@
 // What the steps of the CPU back end share. generate.c lists them in order.
 #pragma once
 
+#include "compiler/edit.h"
 #include "compiler/ir/graph.h"
-#include "compiler/llvm.h"
 #include "compiler/lower/lower.h"
 
 // The function of one work-item, and every region cut from it, takes all of these. Code for a whole group takes the
@@ -112,20 +112,13 @@ LLVMValueRef add_function(struct simd_kernel *kernel, const char *name, unsigned
 // Says of the first four parameters what abi.h promises, except that they do not overlap.
 void describe_memory_parameters(struct simd_kernel *kernel, LLVMValueRef function);
 
-// `index` is a parameter's plus one, or LLVMAttributeFunctionIndex.
-void set_attribute(LLVMValueRef function, LLVMAttributeIndex index, const char *name, uint64_t value);
-bool has_attribute(LLVMValueRef function, const char *name);
-
-size_t type_size(struct job *job, LLVMTypeRef type);
-size_t type_alignment(struct job *job, LLVMTypeRef type);
+size_t alignment_of_type(struct job *job, LLVMTypeRef type);
 size_t alloca_size(struct job *job, LLVMValueRef alloca);
 
 // Each returns where the new object lies.
 size_t reserve(struct job *job, struct area *area, size_t size, size_t alignment);
 struct item_array reserve_item_array(struct simd_kernel *kernel, size_t size, size_t alignment);
 
-LLVMValueRef constant_i32(struct job *job, uint32_t value);
-LLVMValueRef constant_i64(struct job *job, uint64_t value);
 LLVMValueRef build_byte_offset(struct job *job, LLVMValueRef base, LLVMValueRef offset);
 LLVMValueRef build_item_address(struct job *job, const LLVMValueRef parameters[ITEM_PARAMETERS],
                                 struct item_array array);
