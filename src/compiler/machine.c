@@ -8,8 +8,15 @@
 // LLVM's command line belongs to the process, so each option has to suit both back ends.
 static const char *const LLVM_OPTIONS[] = {
     "weft",
-    "-disable-auto-upgrade-debug-info",  // which would verify all bitcode that is read, though it is our own
-    "-unroll-threshold-aggressive=3000", // for O3 alone, which is the GPU's pipeline
+    // Reading bitcode would verify it every time.
+    "-disable-auto-upgrade-debug-info",
+    // For O3 alone, which is the GPU's pipeline. Full unrolling is what turns private arrays into registers.
+    "-unroll-threshold-aggressive=3000",
+    // Other loops are unrolled only if they are small, and only four times: ptxas goes further where that pays, and a
+    // loop of a few iterations does not spend them all in a serial remainder.
+    "-unroll-partial-threshold=200",
+    "-unroll-max-count=4",
+    "-unroll-remainder",
 };
 
 // The first CUDA version that accepts each PTX version, newest first.
