@@ -78,6 +78,13 @@ LLVMValueRef build_field_address(struct job *job, LLVMValueRef pointer, size_t o
     return LLVMBuildInBoundsGEP2(job->builder, integer_type(job, 8), pointer, &index, 1, "");
 }
 
+LLVMValueRef build_broadcast(struct job *job, LLVMValueRef scalar, unsigned length) {
+    LLVMValueRef empty = LLVMGetPoison(LLVMVectorType(LLVMTypeOf(scalar), length));
+    LLVMValueRef first = LLVMBuildInsertElement(job->builder, empty, scalar, integer(job, 32, 0), "");
+    LLVMValueRef zeros = LLVMConstNull(LLVMVectorType(integer_type(job, 32), length));
+    return LLVMBuildShuffleVector(job->builder, first, empty, zeros, "");
+}
+
 void build_empty_return(struct job *job) {
     LLVMValueRef function = LLVMGetBasicBlockParent(LLVMGetInsertBlock(job->builder));
     LLVMTypeRef type = LLVMGetReturnType(LLVMGlobalGetValueType(function));

@@ -71,6 +71,9 @@ LLVMValueRef build_intrinsic(struct job *job, const char *name, LLVMTypeRef over
 
 LLVMValueRef build_field_address(struct job *job, LLVMValueRef pointer, size_t offset);
 
+// A vector with `scalar` in every element.
+LLVMValueRef build_broadcast(struct job *job, LLVMValueRef scalar, unsigned length);
+
 // Returns zero, or nothing, from the function that the builder is in.
 void build_empty_return(struct job *job);
 

@@ -6,16 +6,6 @@
 #include "compiler/edit.h"
 #include "compiler/lower/steps.h"
 
-// A value of the given type, scalar or vector, with `scalar` in every element.
-static LLVMValueRef build_splat(struct job *job, LLVMValueRef scalar, LLVMTypeRef like) {
-    if (!is_vector(like)) return scalar;
-    unsigned length = LLVMGetVectorSize(like);
-    LLVMValueRef empty = LLVMGetPoison(LLVMVectorType(LLVMTypeOf(scalar), length));
-    LLVMValueRef first = LLVMBuildInsertElement(job->builder, empty, scalar, integer(job, 32, 0), "");
-    LLVMValueRef zeros = LLVMConstNull(LLVMVectorType(integer_type(job, 32), length));
-    return LLVMBuildShuffleVector(job->builder, first, empty, zeros, "");
-}
-
 // The GPU's own division never traps, so there the guard is needed only to satisfy LLVM. It is made to depend on a
 // `false` that LLVM cannot see through and ptxas can, which then removes it.
 static LLVMValueRef where_needed(struct job *job, LLVMValueRef condition) {
@@ -27,7 +17,8 @@ static LLVMValueRef where_needed(struct job *job, LLVMValueRef condition) {
     LLVMValueRef never = LLVMBuildCall2(job->builder, type, assembly, NULL, 0, "");
     mark_pure(job, never);
     add_attribute(job, never, LLVMAttributeReturnIndex, "noundef", 0);
-    return LLVMBuildAnd(job->builder, condition, build_splat(job, never, LLVMTypeOf(condition)), "");
+    if (is_vector(LLVMTypeOf(condition))) never = build_broadcast(job, never, LLVMGetVectorSize(LLVMTypeOf(condition)));
+    return LLVMBuildAnd(job->builder, condition, never, "");
 }
 
 static void negate_for_minus_one(struct job *job, LLVMValueRef division, LLVMValueRef is_minus_one) {

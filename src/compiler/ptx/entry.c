@@ -17,7 +17,7 @@ enum {
 #define IDENTIFIER_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 
 // The identifiers that ptxas refuses as a kernel's name.
-static const char *const RESERVED_NAMES[] = {"_", "WARP_SZ", "function_name", "inlined_at"};
+static const char *const RESERVED_NAMES[] = {"_", "A7", "WARP_SZ", "function_name", "inlined_at"};
 
 static const char *allowed_name(struct job *job, const char *name) {
     bool is_allowed = !name[strspn(name, IDENTIFIER_CHARACTERS)] && !starts_with(name, "__");
@@ -92,6 +92,16 @@ static LLVMValueRef with_entry_parameters(struct job *job, const struct lowered_
     return entry;
 }
 
+// The kernel's body works on a copy of each struct. Knowing that the original never changes lets LLVM drop a copy that
+// is only read.
+static void mark_structs_unchanging(struct job *job, LLVMValueRef entry) {
+    for (unsigned index = 1; index <= LLVMCountParams(entry); index++) {
+        if (!get_attribute(entry, index, "byval")) continue;
+        add_attribute(job, entry, index, "noalias", 0);
+        add_attribute(job, entry, index, "readonly", 0);
+    }
+}
+
 static void give_name(struct job *job, LLVMValueRef entry, struct kernel_code *code) {
     char *name = job_require(job, strdup(allowed_name(job, code->entry)));
     free(code->entry);
@@ -115,6 +125,7 @@ LLVMValueRef ptx_create_entry(struct job *job, const struct lowered_kernel *kern
         LLVMReplaceAllUsesWith(LLVMGetParam(kernel->function, i), pointer);
     }
     LLVMDeleteFunction(kernel->function);
+    mark_structs_unchanging(job, entry);
     give_name(job, entry, code);
     LLVMSetFunctionCallConv(entry, LLVMPTXKernelCallConv);
     set_launch_bounds(job, entry, kernel->facts->local_size);

@@ -11,3 +11,6 @@ void ptx_replace_placeholders(struct job *job);
 
 // Gives single-precision division and square root the fastest forms that OpenCL allows.
 void ptx_relax_division(struct job *job);
+
+// Returns whether it made any loops.
+bool ptx_expand_copies(struct job *job);
