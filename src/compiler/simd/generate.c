@@ -2,6 +2,8 @@
 // describes it.
 #include "compiler/simd/simd.h"
 
+#include <stdlib.h>
+
 #define COMBINE "instcombine<no-verify-fixpoint>"
 
 // Neither pipeline vectorises, or unrolls a loop in part unless a pragma asks.
@@ -15,6 +17,13 @@ static const char GROUP_PASSES[] =
     "function(mem2reg),always-inline,globaldce,function(sroa,early-cse<memssa>," COMBINE ",simplifycfg,reassociate,"
     "loop-mssa(licm,simple-loop-unswitch),loop(indvars,loop-deletion),gvn,vector-combine,infer-alignment," COMBINE ","
     "loop-mssa(licm),adce,simplifycfg)";
+
+// A kernel may have the name of a routine that its own code calls, so the symbol gets one that C cannot spell.
+static void qualify_entry(struct job *job, struct kernel_code *code) {
+    char *entry = job_require(job, strdup(job_format(job, "kernel.%s", code->entry)));
+    free(code->entry);
+    code->entry = entry;
+}
 
 void simd_generate(struct job *job, const struct lowered_kernel *kernel, struct kernel_code *code) {
     struct simd_kernel state = {job, kernel};
@@ -39,6 +48,7 @@ void simd_generate(struct job *job, const struct lowered_kernel *kernel, struct 
     cut_regions(&state);
     job_step_done(job, "regions");
 
+    qualify_entry(job, code);
     build_driver(&state, code);
     job_step_done(job, "driver");
 
