@@ -2,6 +2,7 @@
 // value of each OpenCL type exactly.
 #pragma once
 
+#include "support/random.h"
 #include "support/support.h"
 
 #include <float.h>
@@ -97,25 +98,22 @@ static inline uint64_t to_bits(const struct type *type, number x) {
     return bits;
 }
 
-// The same sequence in every run (SplitMix64).
-static inline uint64_t random_bits(void) {
+// The same sequence in every run.
+static inline uint64_t next_random(void) {
     static uint64_t state;
-    uint64_t bits = state += 0x9e3779b97f4a7c15;
-    bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
-    bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
-    return bits ^ bits >> 31;
+    return random_bits(&state);
 }
 
-static inline number random_between(number low, number high) { return low + (high - low) * ldexpl(random_bits(), -64); }
+static inline number random_between(number low, number high) { return low + (high - low) * ldexpl(next_random(), -64); }
 
 // Any pattern of bits, but often one of few significant bits, or next to a power of two.
 static inline number random_integer(const struct type *type) {
-    unsigned shift = random_bits() % type->bits;
-    switch (random_bits() % 4) {
-    case 0: return from_bits(type, random_bits());
-    case 1: return from_bits(type, (int64_t)random_bits() >> (63 - shift));
-    case 2: return from_bits(type, ((uint64_t)1 << shift) + random_bits() % 3 - 1);
-    default: return from_bits(type, to_bits(type, largest(type)) + random_bits() % 4 - 1);
+    unsigned shift = next_random() % type->bits;
+    switch (next_random() % 4) {
+    case 0: return from_bits(type, next_random());
+    case 1: return from_bits(type, (int64_t)next_random() >> (63 - shift));
+    case 2: return from_bits(type, ((uint64_t)1 << shift) + next_random() % 3 - 1);
+    default: return from_bits(type, to_bits(type, largest(type)) + next_random() % 4 - 1);
     }
 }
 

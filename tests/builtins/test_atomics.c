@@ -94,8 +94,8 @@ static void check_contention(const struct style *style, const struct type *type,
     static number values[ITEMS], objects[ITEMS];
     size_t object_count = style->count * (in_local ? ITEMS / GROUP : 1);
     for (size_t i = 0; i < ITEMS; i++) {
-        values[i] = from_bits(type, (random_bits() | 0x00ff00ff00ff00ff) & ~(uint64_t)0x3000);
-        objects[i] = from_bits(type, random_bits());
+        values[i] = from_bits(type, (next_random() | 0x00ff00ff00ff00ff) & ~(uint64_t)0x3000);
+        objects[i] = from_bits(type, next_random());
     }
     cl_kernel kernel = contending_kernel(style, type, in_local);
     cl_mem buffers[] = {upload_numbers(type, objects, object_count), upload_numbers(type, values, ITEMS)};

@@ -15,17 +15,17 @@ static number x[SAMPLES];
 // Near an integer, a tie or a limit of the other type, or anything at all.
 static number random_real(const struct type *from, const struct type *to) {
     static const number EDGES[] = {0, -0.0, INFINITY, -INFINITY, NAN};
-    number sign = random_bits() % 2 ? 1 : -1;
+    number sign = next_random() % 2 ? 1 : -1;
     number near =
         to->precision
             ? round_to(to, sign * exp2l(random_between(to->min_exponent - to->precision - 2, to->max_exponent)), rintl)
             : random_integer(to);
-    if (random_bits() % 16 == 0) near = sign * largest(to);
-    if (isfinite(near) && random_bits() % 2) near += sign * (to->precision ? ulp_at(to, near) : 1) / 2;
-    switch (random_bits() % 8) {
-    case 0: return EDGES[random_bits() % COUNT_OF(EDGES)];
-    case 1: return from_bits(from, random_bits());
-    default: return from_bits(from, to_bits(from, near) + random_bits() % 3 - 1);
+    if (next_random() % 16 == 0) near = sign * largest(to);
+    if (isfinite(near) && next_random() % 2) near += sign * (to->precision ? ulp_at(to, near) : 1) / 2;
+    switch (next_random() % 8) {
+    case 0: return EDGES[next_random() % COUNT_OF(EDGES)];
+    case 1: return from_bits(from, next_random());
+    default: return from_bits(from, to_bits(from, near) + next_random() % 3 - 1);
     }
 }
 

@@ -119,7 +119,7 @@ static const struct function TRIGONOMETRY[] = {
     {SECOND("T", "sincos(x, &second)"), 4, cosl},
     {"sinpi(x)", 4, ref_sinpi},
     {"cospi(x)", 4, ref_cospi},
-    {"tanpi(x)", 6, ref_tanpi, .flags = EITHER_ZERO},
+    {"tanpi(x)", 6, ref_tanpi},
     {"asin(x)", 4, asinl},
     {"acos(x)", 4, acosl},
     {"atan(x)", 5, atanl},
@@ -265,10 +265,10 @@ static number edge_case(size_t index) {
 }
 
 static number random_real(void) {
-    number sign = random_bits() % 4 ? 1 : -1;
-    switch (random_bits() % 8) {
+    number sign = next_random() % 4 ? 1 : -1;
+    switch (next_random() % 8) {
     case 0:
-    case 1: return from_bits(real, random_bits());
+    case 1: return from_bits(real, next_random());
     case 2: return random_between(-1, 1);
     case 3: return random_between(-30, 30);
     case 4: return random_between(-1.2, 1.2) * real->max_exponent;
@@ -280,12 +280,12 @@ static number random_real(void) {
 
 // Often what makes x^y sweep the whole range of the type.
 static number random_second(number x) {
-    return random_bits() % 3 ? random_real() : random_between(-1.2, 1.2) * real->max_exponent / log2l(fabsl(x));
+    return next_random() % 3 ? random_real() : random_between(-1.2, 1.2) * real->max_exponent / log2l(fabsl(x));
 }
 
 static number random_int(number x) {
     number sweep = rintl(random_second(x));
-    return random_bits() % 2 && fabsl(sweep) < INT_MAX ? sweep + 0 : random_integer(&TYPES[INT]);
+    return next_random() % 2 && fabsl(sweep) < INT_MAX ? sweep + 0 : random_integer(&TYPES[INT]);
 }
 
 static number sample(const struct function *function, int argument, size_t i, number x) {
@@ -294,7 +294,7 @@ static number sample(const struct function *function, int argument, size_t i, nu
     if (argument == 0) return is_edge ? edge_case(i % EDGE_COUNT) : random_real();
     if (function->flags & INT_ARGUMENT) return is_edge ? (int)(i / EDGE_COUNT) - EDGE_COUNT / 2 : random_int(x);
     if (argument == 1) return is_edge ? edge_case(i / EDGE_COUNT) : random_second(x);
-    return is_edge ? edge_case(random_bits() % EDGE_COUNT) : random_real();
+    return is_edge ? edge_case(next_random() % EDGE_COUNT) : random_real();
 }
 
 // ---- Checking ----

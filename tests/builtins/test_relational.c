@@ -7,7 +7,7 @@ static number x[SAMPLES], y[SAMPLES], z[SAMPLES];
 
 static number random_real(const struct type *type) {
     const number edges[] = {0, ulp_at(type, 0), ldexpl(0.5, type->min_exponent), 1, largest(type), INFINITY, NAN};
-    return edges[random_bits() % COUNT_OF(edges)] * (random_bits() % 2 ? 1 : -1);
+    return edges[next_random() % COUNT_OF(edges)] * (next_random() % 2 ? 1 : -1);
 }
 
 static void check_relations(const struct type *type, unsigned width) {

@@ -5,6 +5,11 @@
     BUILTIN T libclc_##name(T x);                                                                                      \
     BUILTIN T name(T x) { return libclc_##name(x); }
 
+// libclc's double forms of these lose the sign of a zero.
+#define THROUGH_ZERO(name)                                                                                             \
+    BUILTIN T libclc_##name(T x);                                                                                      \
+    BUILTIN T name(T x) { return x == 0 ? x : libclc_##name(x); }
+
 #define BINARY(name)                                                                                                   \
     BUILTIN T libclc_##name(T x, T y);                                                                                 \
     BUILTIN T name(T x, T y) { return libclc_##name(x, y); }
@@ -12,35 +17,42 @@
 UNARY(acos)
 UNARY(acosh)
 UNARY(acospi)
-UNARY(asin)
 UNARY(asinh)
-UNARY(asinpi)
 UNARY(atanh)
-UNARY(atanpi)
 UNARY(cbrt)
-UNARY(cospi)
-UNARY(erf)
-UNARY(expm1)
 UNARY(lgamma)
 UNARY(log1p)
-UNARY(sinpi)
 UNARY(tanh)
 UNARY(tanpi)
+THROUGH_ZERO(asin)
+THROUGH_ZERO(asinpi)
+THROUGH_ZERO(atanpi)
+THROUGH_ZERO(erf)
+THROUGH_ZERO(expm1)
 BINARY(atan2pi)
 BINARY(hypot)
 BINARY(nextafter)
-BINARY(remainder)
 
+BUILTIN T libclc_cospi(T x);
+BUILTIN T libclc_sinpi(T x);
 BUILTIN T libclc_cosh(T x);
 BUILTIN T libclc_sinh(T x);
 BUILTIN float libclc_erfc(float x);
 BUILTIN double libclc_erfc(double x);
 BUILTIN double libclc_fmod(double x, double y);
 BUILTIN T libclc_lgamma_r(T x, int *sign);
-BUILTIN T libclc_remquo(T x, T y, int *quotient);
+BUILTIN float libclc_remquo(float x, float y, int *quotient);
+BUILTIN double libclc_remquo(double x, double y, int *quotient);
 
 BUILTIN T lgamma_r(T x, int *sign) { return libclc_lgamma_r(x, sign); }
-BUILTIN T remquo(T x, T y, int *quotient) { return libclc_remquo(x, y, quotient); }
+
+// OpenCL prescribes the signs of their zeros.
+BUILTIN T cospi(T x) { return libclc_cospi(x) + 0; }
+
+BUILTIN T sinpi(T x) {
+    T sine = libclc_sinpi(x);
+    return sine == 0 ? copysign(0, x) : sine;
+}
 
 // For larger arguments, which overflow anyway, libclc indexes its tables with an undefined conversion.
 #define HYPERBOLIC_LIMIT 1000
@@ -48,7 +60,8 @@ BUILTIN T remquo(T x, T y, int *quotient) { return libclc_remquo(x, y, quotient)
 BUILTIN T cosh(T x) { return fabs(x) < HYPERBOLIC_LIMIT ? libclc_cosh(x) : fabs(x) * INFINITY; }
 BUILTIN T sinh(T x) { return fabs(x) < HYPERBOLIC_LIMIT ? libclc_sinh(x) : x * INFINITY; }
 
-// libclc's float form flushes the subnormal results.
+// libclc's float forms of the rest flush subnormal numbers, so where those can arise the double forms serve.
+
 BUILTIN T erfc(T x) {
 #ifdef T_IS_float
     if (RARELY(x > 9)) return libclc_erfc((double)x);
@@ -56,8 +69,19 @@ BUILTIN T erfc(T x) {
     return libclc_erfc(x);
 }
 
-// A moderate quotient is off by one at most, even from an approximate division. libclc loops over the rest, in double
-// since its float form flushes subnormal results.
+BUILTIN T remquo(T x, T y, int *quotient) {
+#ifdef T_IS_float
+    if (RARELY(fmin(fabs(x), fabs(y)) < 0x1p-100f)) return libclc_remquo((double)x, (double)y, quotient);
+#endif
+    return libclc_remquo(x, y, quotient);
+}
+
+BUILTIN T remainder(T x, T y) {
+    int quotient;
+    return remquo(x, y, &quotient);
+}
+
+// A moderate quotient is off by one at most, even from an approximate division. libclc loops over the others.
 BUILTIN T fmod(T x, T y) {
     T dividend = fabs(x);
     T divisor = fabs(y);

@@ -13,10 +13,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-// Larger functions are inlined only where the optimiser thinks it worth while.
-enum { MAX_ALWAYS_INLINED = 200 };
-
-// The first part makes selects of conditional expressions before the optimiser can sink work into their arms.
+// Both make selects of conditional expressions, the pipeline before the optimiser can sink work into their arms.
 static const char PIPELINE[] = "cgscc(inline,function(sroa,simplifycfg)),default<O2>";
 static const char *const LLVM_OPTIONS[] = {"pack", "-two-entry-phi-node-folding-threshold=16",
                                            "-phi-node-folding-threshold=16"};
@@ -93,12 +90,8 @@ static LLVMModuleRef build_library(LLVMContextRef context, const char *libclc, c
     import_libclc(library, libclc, architecture);
     FOR_EACH_FUNCTION (function, library) drop_target_attributes(function);
     optimise(library);
-    FOR_EACH_FUNCTION (function, library) {
-        if (LLVMIsDeclaration(function) || LLVMGetLinkage(function) != LLVMExternalLinkage) continue;
-        name_by_key(function);
-        if (instruction_count(function) <= MAX_ALWAYS_INLINED)
-            LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex, plain_attribute(function, "alwaysinline"));
-    }
+    FOR_EACH_FUNCTION (function, library)
+        if (!LLVMIsDeclaration(function) && LLVMGetLinkage(function) == LLVMExternalLinkage) name_by_key(function);
     return library;
 }
 

@@ -60,7 +60,7 @@ static void define(struct job *job, LLVMValueRef function, bool relaxed_math) {
     build_return(&body, family->build(&body));
 
     LLVMSetLinkage(function, LLVMInternalLinkage);
-    LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex, plain_attribute(function, "alwaysinline"));
+    add_attribute(job, function, LLVMAttributeFunctionIndex, "alwaysinline", 0);
 }
 
 void builtins_link(struct job *job, bool relaxed_math) {

@@ -161,7 +161,7 @@ static bool has(const struct signature *signature) {
 
 static LLVMValueRef argument_or(const struct body *body, size_t index, unsigned otherwise) {
     if (index < body->signature->count) return body->arguments[index];
-    return integer_constant(LLVMInt32TypeInContext(body->job->context), otherwise);
+    return integer(body->job, 32, otherwise);
 }
 
 static LLVMValueRef build(const struct body *body) {
@@ -172,9 +172,9 @@ static LLVMValueRef build(const struct body *body) {
     size_t order = strlen(atomic->pattern);
     LLVMValueRef fence[] = {argument_or(body, order, ORDER_SEQ_CST),
                             argument_or(body, order + order_count(atomic), SCOPE_DEVICE)};
-    build_call(body->builder, stored_function(body->job, "__fence_before.N.N"), fence);
+    build_call_to(body->job, stored_function(body->job, "__fence_before.N.N"), fence, COUNT_OF(fence));
     LLVMValueRef result = atomic->build(body, atomic->operation);
-    build_call(body->builder, stored_function(body->job, "__fence_after.N.N"), fence);
+    build_call_to(body->job, stored_function(body->job, "__fence_after.N.N"), fence, COUNT_OF(fence));
     return result;
 }
 

@@ -27,18 +27,14 @@ LLVMTypeRef type_of_parameter(LLVMContextRef context, const struct parameter *pa
     return type_with_width(type_of_scalar(context, parameter->scalar), parameter->width);
 }
 
-static bool is_vector(LLVMTypeRef type) { return LLVMGetTypeKind(type) == LLVMVectorTypeKind; }
-
-LLVMTypeRef element_of(LLVMTypeRef type) { return is_vector(type) ? LLVMGetElementType(type) : type; }
-
 unsigned width_of(LLVMTypeRef type) { return is_vector(type) ? LLVMGetVectorSize(type) : 1; }
 
 unsigned element_bits(LLVMTypeRef type) {
-    switch (LLVMGetTypeKind(element_of(type))) {
+    switch (LLVMGetTypeKind(scalar_of(type))) {
     case LLVMHalfTypeKind: return 16;
     case LLVMFloatTypeKind: return 32;
     case LLVMDoubleTypeKind: return 64;
-    default: return LLVMGetIntTypeWidth(element_of(type));
+    default: return LLVMGetIntTypeWidth(scalar_of(type));
     }
 }
 
@@ -54,11 +50,11 @@ static LLVMValueRef constant_splat(LLVMValueRef scalar, unsigned width) {
 
 LLVMValueRef integer_constant(LLVMTypeRef type, uint64_t value) {
     uint64_t mask = UINT64_MAX >> (64 - element_bits(type));
-    return constant_splat(LLVMConstInt(element_of(type), value & mask, false), width_of(type));
+    return constant_splat(LLVMConstInt(scalar_of(type), value & mask, false), width_of(type));
 }
 
 LLVMValueRef real_constant(LLVMTypeRef type, double value) {
-    return constant_splat(LLVMConstReal(element_of(type), value), width_of(type));
+    return constant_splat(LLVMConstReal(scalar_of(type), value), width_of(type));
 }
 
 static LLVMValueRef lane_number(LLVMValueRef value, unsigned lane) {
@@ -87,13 +83,6 @@ LLVMValueRef build_sign_test(LLVMBuilderRef builder, LLVMValueRef value) {
                          "");
 }
 
-LLVMValueRef build_call(LLVMBuilderRef builder, LLVMValueRef function, LLVMValueRef *arguments) {
-    return LLVMBuildCall2(builder, LLVMGlobalGetValueType(function), function, arguments, LLVMCountParams(function),
-                          "");
-}
-
-LLVMValueRef build_overloaded(const struct body *body, const char *intrinsic, LLVMValueRef *arguments) {
-    LLVMTypeRef type = LLVMTypeOf(arguments[0]);
-    unsigned id = LLVMLookupIntrinsicID(intrinsic, strlen(intrinsic));
-    return build_call(body->builder, LLVMGetIntrinsicDeclaration(body->job->module, id, &type, 1), arguments);
+LLVMValueRef build_overloaded(const struct body *body, const char *intrinsic, LLVMValueRef *arguments, unsigned count) {
+    return build_intrinsic(body->job, intrinsic, LLVMTypeOf(arguments[0]), arguments, count);
 }

@@ -56,7 +56,7 @@ static unsigned magnitude_bits(LLVMTypeRef type, bool is_signed) { return elemen
 static uint64_t largest(unsigned bits) { return UINT64_MAX >> (64 - bits); }
 
 static LLVMValueRef limit(const struct body *body, const char *intrinsic, LLVMValueRef value, uint64_t bound) {
-    return build_overloaded(body, intrinsic, (LLVMValueRef[]){value, integer_constant(LLVMTypeOf(value), bound)});
+    return build_overloaded(body, intrinsic, (LLVMValueRef[]){value, integer_constant(LLVMTypeOf(value), bound)}, 2);
 }
 
 static LLVMValueRef integer_to_integer(const struct body *body, LLVMValueRef value, LLVMTypeRef type,
@@ -87,7 +87,7 @@ static LLVMValueRef real_to_integer(const struct body *body, LLVMValueRef value,
     LLVMBuilderRef builder = body->builder;
     bool is_signed = scalar_is_signed(conversion->to);
     const char *to_integral = ROUNDINGS[conversion->rounding].to_integral;
-    if (to_integral) value = build_overloaded(body, to_integral, &value);
+    if (to_integral) value = build_overloaded(body, to_integral, &value, 1);
     LLVMValueRef result = build_truncation(builder, value, type, is_signed);
     if (!conversion->saturates) return result;
 

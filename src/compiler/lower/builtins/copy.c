@@ -36,8 +36,8 @@ static LLVMValueRef build(const struct body *body) {
     if (is_prefetch(body->signature)) return NULL; // a hint, and both devices' caches do as well without it
 
     LLVMBuilderRef builder = body->builder;
-    LLVMValueRef first = build_call(builder, stored_function(body->job, "__item_in_group"), NULL);
-    LLVMValueRef step = build_call(builder, stored_function(body->job, "__items_in_group"), NULL);
+    LLVMValueRef first = build_call_to(body->job, stored_function(body->job, "__item_in_group"), NULL, 0);
+    LLVMValueRef step = build_call_to(body->job, stored_function(body->job, "__items_in_group"), NULL, 0);
     LLVMBasicBlockRef entry = LLVMGetInsertBlock(builder);
     LLVMBasicBlockRef test = LLVMAppendBasicBlockInContext(body->job->context, body->function, "test");
     LLVMBasicBlockRef copy = LLVMAppendBasicBlockInContext(body->job->context, body->function, "copy");

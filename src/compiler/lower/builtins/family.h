@@ -1,8 +1,7 @@
 // A family is a set of built-ins whose definitions follow from their signatures in one way.
 #pragma once
 
-#include "compiler/job.h"
-#include "compiler/lower/builtins/library.h"
+#include "compiler/edit.h"
 #include "compiler/lower/builtins/signature.h"
 
 // A function that is being defined. The builder stands at the end of what there is of it.
@@ -30,7 +29,6 @@ LLVMTypeRef type_of_scalar(LLVMContextRef context, enum scalar scalar);
 // A vector, or `element` itself for a width of 1.
 LLVMTypeRef type_with_width(LLVMTypeRef element, unsigned width);
 LLVMTypeRef type_of_parameter(LLVMContextRef context, const struct parameter *parameter); // the pointee, for a pointer
-LLVMTypeRef element_of(LLVMTypeRef type);
 unsigned width_of(LLVMTypeRef type);
 unsigned element_bits(LLVMTypeRef type);
 
@@ -50,10 +48,8 @@ LLVMValueRef build_set_lane(LLVMBuilderRef builder, LLVMValueRef whole, unsigned
 // Whether each lane of an integer or real has its top bit set.
 LLVMValueRef build_sign_test(LLVMBuilderRef builder, LLVMValueRef value);
 
-LLVMValueRef build_call(LLVMBuilderRef builder, LLVMValueRef function, LLVMValueRef *arguments);
-
 // Calls an intrinsic that is overloaded on the type of its first argument alone.
-LLVMValueRef build_overloaded(const struct body *body, const char *intrinsic, LLVMValueRef *arguments);
+LLVMValueRef build_overloaded(const struct body *body, const char *intrinsic, LLVMValueRef *arguments, unsigned count);
 
 // ---- convert.c ----
 

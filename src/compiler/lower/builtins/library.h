@@ -2,7 +2,6 @@
 #pragma once
 
 #include "compiler/compiler.h"
-#include "compiler/llvm.h"
 
 // A stored function's symbol is this and its key.
 #define STORED_PREFIX "builtin."
@@ -18,14 +17,3 @@ struct stored {
 
 extern const struct stored stored_functions[]; // sorted by key
 extern const size_t stored_function_count;
-
-static inline size_t instruction_count(LLVMValueRef function) {
-    size_t count = 0;
-    FOR_EACH_BLOCK (block, function)
-        FOR_EACH_INSTRUCTION (instruction, block) count++;
-    return count;
-}
-
-static inline LLVMAttributeRef plain_attribute(LLVMValueRef value, const char *name) {
-    return LLVMCreateEnumAttribute(LLVMGetValueContext(value), attribute_kind(name), 0);
-}

@@ -9,12 +9,11 @@ static LLVMValueRef compare(const struct body *body, int predicate) {
 }
 
 static LLVMValueRef classify(const struct body *body, int classes) {
-    LLVMValueRef mask = integer_constant(LLVMInt32TypeInContext(body->job->context), classes);
-    return build_overloaded(body, "llvm.is.fpclass", (LLVMValueRef[]){body->arguments[0], mask});
+    LLVMValueRef mask = integer(body->job, 32, classes);
+    return build_overloaded(body, "llvm.is.fpclass", (LLVMValueRef[]){body->arguments[0], mask}, 2);
 }
 
-static LLVMValueRef test_sign(const struct body *body, int unused) {
-    (void)unused;
+static LLVMValueRef test_sign(const struct body *body, __attribute__((unused)) int detail) {
     return build_sign_test(body->builder, body->arguments[0]);
 }
 
@@ -45,7 +44,7 @@ static LLVMValueRef build(const struct body *body) {
     const struct relation *relation = find(body->signature);
     LLVMValueRef truth = relation->test(body, relation->detail);
     LLVMTypeRef type = LLVMTypeOf(body->arguments[0]);
-    if (width_of(type) == 1) return LLVMBuildZExt(body->builder, truth, LLVMInt32TypeInContext(body->job->context), "");
+    if (width_of(type) == 1) return LLVMBuildZExt(body->builder, truth, integer_type(body->job, 32), "");
     return LLVMBuildSExt(body->builder, truth, integers_like(type), "");
 }
 

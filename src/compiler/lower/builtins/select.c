@@ -7,7 +7,7 @@ static LLVMValueRef reduce_signs(const struct body *body, LLVMOpcode opcode) {
     LLVMValueRef result = build_get_lane(builder, mask, 0);
     for (unsigned lane = 1; lane < width_of(LLVMTypeOf(mask)); lane++)
         result = LLVMBuildBinOp(builder, opcode, result, build_get_lane(builder, mask, lane), "");
-    return LLVMBuildZExt(builder, build_sign_test(builder, result), LLVMInt32TypeInContext(body->job->context), "");
+    return LLVMBuildZExt(builder, build_sign_test(builder, result), integer_type(body->job, 32), "");
 }
 
 static LLVMValueRef build_any(const struct body *body) { return reduce_signs(body, LLVMOr); }
@@ -49,7 +49,7 @@ static LLVMValueRef pick_lane(const struct body *body, LLVMValueRef index) {
 static LLVMValueRef build_shuffle(const struct body *body) {
     LLVMValueRef mask = body->arguments[body->signature->count - 1];
     unsigned width = width_of(LLVMTypeOf(mask));
-    LLVMValueRef result = LLVMGetPoison(type_with_width(element_of(LLVMTypeOf(body->arguments[0])), width));
+    LLVMValueRef result = LLVMGetPoison(type_with_width(scalar_of(LLVMTypeOf(body->arguments[0])), width));
     for (unsigned lane = 0; lane < width; lane++)
         result =
             build_set_lane(body->builder, result, lane, pick_lane(body, build_get_lane(body->builder, mask, lane)));

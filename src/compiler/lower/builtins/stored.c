@@ -1,14 +1,12 @@
 // Computes the built-ins that are written in OpenCL C. Most are stored as scalar functions only: a vector overload
 // applies one to each lane, and takes a scalar argument as the same in all.
 #include "compiler/lower/builtins/family.h"
+#include "compiler/lower/builtins/library.h"
 
 #include <llvm-c/BitReader.h>
 #include <llvm-c/Linker.h>
 #include <llvm-c/Target.h>
 #include <stdlib.h>
-
-// Beyond this many instructions for all lanes together, each lane calls one shared copy of the function.
-enum { MAX_INLINED = 1500 };
 
 static int compare_keys(const void *key, const void *entry) { return strcmp(key, ((const struct stored *)entry)->key); }
 
@@ -79,11 +77,11 @@ static LLVMValueRef call_for_lane(const struct body *body, LLVMValueRef function
     for (unsigned i = 0; i < body->signature->count; i++)
         arguments[i] = build_get_lane(body->builder, body->arguments[i], lane);
     if (output) {
-        LLVMValueRef index = integer_constant(LLVMInt32TypeInContext(body->job->context), lane);
-        LLVMTypeRef element = element_of(LLVMGetAllocatedType(output));
+        LLVMValueRef index = integer(body->job, 32, lane);
+        LLVMTypeRef element = scalar_of(LLVMGetAllocatedType(output));
         arguments[body->signature->count - 1] = LLVMBuildGEP2(body->builder, element, output, &index, 1, "");
     }
-    return build_call(body->builder, function, arguments);
+    return build_call_to(body->job, function, arguments, body->signature->count);
 }
 
 static LLVMValueRef call_for_each_lane(const struct body *body, LLVMValueRef function, unsigned lanes) {
@@ -91,14 +89,10 @@ static LLVMValueRef call_for_each_lane(const struct body *body, LLVMValueRef fun
     const struct parameter *parameter = output_of(body->signature);
     LLVMTypeRef output_type = parameter ? type_of_parameter(body->job->context, parameter) : NULL;
     LLVMValueRef output = parameter ? LLVMBuildAlloca(builder, output_type, "output") : NULL;
-    bool is_shared = lanes > 1 && lanes * instruction_count(function) > MAX_INLINED;
 
     LLVMValueRef result = LLVMGetPoison(type_with_width(LLVMGetReturnType(LLVMGlobalGetValueType(function)), lanes));
-    for (unsigned lane = 0; lane < lanes; lane++) {
-        LLVMValueRef call = call_for_lane(body, function, lane, output);
-        if (is_shared) LLVMAddCallSiteAttribute(call, LLVMAttributeFunctionIndex, plain_attribute(call, "noinline"));
-        result = build_set_lane(builder, result, lane, call);
-    }
+    for (unsigned lane = 0; lane < lanes; lane++)
+        result = build_set_lane(builder, result, lane, call_for_lane(body, function, lane, output));
     if (output)
         LLVMBuildStore(builder, LLVMBuildLoad2(builder, output_type, output, ""),
                        body->arguments[body->signature->count - 1]);
@@ -110,10 +104,8 @@ static bool has(const struct signature *signature) { return find(signature, &(un
 static LLVMValueRef build(const struct body *body) {
     unsigned lanes;
     LLVMValueRef function = stored_function(body->job, chosen_key(body, find(body->signature, &lanes)));
-    if (lanes == 1 && !output_of(body->signature)) {
-        LLVMValueRef arguments[MAX_PARAMETERS];
-        return build_call(body->builder, function, memcpy(arguments, body->arguments, sizeof arguments));
-    }
+    if (lanes == 1 && !output_of(body->signature))
+        return build_call_to(body->job, function, (LLVMValueRef *)body->arguments, body->signature->count);
     bool has_vectors = body->job->target->architecture == ARCHITECTURE_X86_64;
     if (has_vectors && can_widen(function)) return build_widened(body, function, lanes);
     return call_for_each_lane(body, function, lanes);

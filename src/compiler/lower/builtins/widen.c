@@ -1,4 +1,5 @@
 // Computes the vector form of a scalar function that has no branches, operation by operation.
+#include "compiler/ir/map.h"
 #include "compiler/lower/builtins/family.h"
 
 // The intrinsics that work lane by lane. Arguments of another type than the first are flags, and stay scalar.
@@ -11,15 +12,10 @@ static const char *const LANEWISE[] = {
 
 enum { MAX_OPERANDS = 3 };
 
-struct widened {
-    LLVMValueRef scalar, vector;
-};
-
 struct widening {
     const struct body *body;
     unsigned width;
-    struct widened *values;
-    size_t count;
+    struct map vectors; // by scalar value
 };
 
 static const char *lanewise_intrinsic(LLVMValueRef instruction) {
@@ -45,9 +41,8 @@ bool can_widen(LLVMValueRef function) {
 }
 
 static LLVMValueRef vector_of(const struct widening *widening, LLVMValueRef scalar) {
-    for (size_t i = widening->count; i-- > 0;)
-        if (widening->values[i].scalar == scalar) return widening->values[i].vector;
-    return build_splat(widening->body->builder, scalar, widening->width);
+    LLVMValueRef vector = map_get(&widening->vectors, scalar);
+    return vector ? vector : build_splat(widening->body->builder, scalar, widening->width);
 }
 
 static LLVMValueRef widen_call(const struct widening *widening, LLVMValueRef call) {
@@ -57,7 +52,7 @@ static LLVMValueRef widen_call(const struct widening *widening, LLVMValueRef cal
         bool is_flag = LLVMTypeOf(argument) != LLVMTypeOf(LLVMGetOperand(call, 0));
         arguments[i] = is_flag ? argument : vector_of(widening, argument);
     }
-    return build_overloaded(widening->body, lanewise_intrinsic(call), arguments);
+    return build_overloaded(widening->body, lanewise_intrinsic(call), arguments, LLVMGetNumArgOperands(call));
 }
 
 static LLVMValueRef widen(const struct widening *widening, LLVMValueRef instruction) {
@@ -83,17 +78,16 @@ static LLVMValueRef widen(const struct widening *widening, LLVMValueRef instruct
 }
 
 LLVMValueRef build_widened(const struct body *body, LLVMValueRef function, unsigned width) {
-    size_t capacity = MAX_PARAMETERS + instruction_count(function);
-    struct widening widening = {body, width, job_allocate(body->job, capacity, sizeof(struct widened))};
+    struct widening widening = {body, width, {body->job}};
     for (unsigned i = 0; i < LLVMCountParams(function); i++) {
         LLVMValueRef argument = body->arguments[i];
         if (width_of(LLVMTypeOf(argument)) == 1) argument = build_splat(body->builder, argument, width);
-        widening.values[widening.count++] = (struct widened){LLVMGetParam(function, i), argument};
+        map_put(&widening.vectors, LLVMGetParam(function, i), argument);
     }
     LLVMValueRef vector = NULL;
     FOR_EACH_INSTRUCTION (instruction, LLVMGetEntryBasicBlock(function)) {
         vector = widen(&widening, instruction);
-        widening.values[widening.count++] = (struct widened){instruction, vector};
+        map_put(&widening.vectors, instruction, vector);
     }
     return vector;
 }
