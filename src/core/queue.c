@@ -44,6 +44,15 @@ cl_int queue_finish(cl_command_queue queue) {
     return queue_take_fault(queue);
 }
 
+cl_int queue_set_properties(cl_command_queue queue, cl_command_queue_properties properties) {
+    TRY(queue_finish(queue));
+    graph_lock();
+    queue->completed = queue->enqueued; // which an out-of-order queue does not keep up
+    queue->properties = properties;
+    graph_unlock();
+    return CL_SUCCESS;
+}
+
 cl_int queue_take_fault(cl_command_queue queue) {
     if (!queue->fault) return CL_SUCCESS;
     cl_int fault = atomic_exchange(&queue->fault, CL_SUCCESS);

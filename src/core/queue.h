@@ -39,6 +39,9 @@ static inline bool is_in_order(cl_command_queue queue) {
 // Commands are submitted as soon as they are ready, so there is nothing to flush.
 cl_int queue_finish(cl_command_queue queue);
 
+// Waits for the queue's commands first. No other thread may be using the queue.
+cl_int queue_set_properties(cl_command_queue queue, cl_command_queue_properties properties);
+
 // Returns, once, the error of a command that failed as it ran. Without this, an application that asks for no events
 // would read results that were never computed.
 cl_int queue_take_fault(cl_command_queue queue);
