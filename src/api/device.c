@@ -52,8 +52,9 @@ struct partition {
 static cl_int plan_equal_parts(cl_device_id device, struct partition *partition) {
     cl_device_partition_property units = partition->properties[1];
     REQUIRE(units > 0, CL_INVALID_VALUE, "a sub-device cannot have %ld compute units", units);
-    REQUIRE(units <= device->info.compute_units, CL_DEVICE_PARTITION_FAILED,
+    REQUIRE(units <= device->info.compute_units, CL_INVALID_DEVICE_PARTITION_COUNT,
             "a sub-device of %ld compute units does not fit in %u", units, device->info.compute_units);
+    REQUIRE(units < device->info.compute_units, CL_DEVICE_PARTITION_FAILED, "the only part would be the whole device");
     partition->count = (cl_uint)min_size(device->info.compute_units / (size_t)units, device->info.max_sub_devices);
     partition->length = 3;
     return CL_SUCCESS;

@@ -11,6 +11,9 @@
 #define DOUBLE_CONFIG                                                                                                  \
     (CL_FP_FMA | CL_FP_ROUND_TO_NEAREST | CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF | CL_FP_INF_NAN | CL_FP_DENORM)
 
+// Applications add up their arguments without the padding, and that before each is less than its size.
+enum { PROMISED_PARAMETER_SIZE = MAX_PARAMETER_SIZE / 2 };
+
 static const struct constant {
     cl_device_info name;
     size_t size;
@@ -23,8 +26,8 @@ static const struct constant {
     {CL_DEVICE_ENDIAN_LITTLE, sizeof(cl_bool), CL_TRUE},
     {CL_DEVICE_ADDRESS_BITS, sizeof(cl_uint), 64},
     {CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS, sizeof(cl_uint), 3},
-    {CL_DEVICE_MAX_PARAMETER_SIZE, sizeof(size_t), MAX_PARAMETER_SIZE},
-    {CL_DEVICE_MAX_CONSTANT_ARGS, sizeof(cl_uint), MAX_PARAMETER_SIZE / sizeof(cl_mem)},
+    {CL_DEVICE_MAX_PARAMETER_SIZE, sizeof(size_t), PROMISED_PARAMETER_SIZE},
+    {CL_DEVICE_MAX_CONSTANT_ARGS, sizeof(cl_uint), PROMISED_PARAMETER_SIZE / sizeof(cl_mem)},
     {CL_DEVICE_MEM_BASE_ADDR_ALIGN, sizeof(cl_uint), (cl_ulong)BUFFER_ALIGNMENT * 8},
     {CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE, sizeof(cl_uint), BUFFER_ALIGNMENT},
     {CL_DEVICE_PRINTF_BUFFER_SIZE, sizeof(size_t), PRINTF_BUFFER_SIZE},

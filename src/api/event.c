@@ -49,6 +49,7 @@ static cl_int profiling_info(cl_event event, const struct query *query) {
     REQUIRE(event->queue->properties & CL_QUEUE_PROFILING_ENABLE, CL_PROFILING_INFO_NOT_AVAILABLE,
             "the event's queue was made without CL_QUEUE_PROFILING_ENABLE");
     REQUIRE(event_status(event) == CL_COMPLETE, CL_PROFILING_INFO_NOT_AVAILABLE, "the event is not complete");
+    REQUIRE(event->ended_at, CL_PROFILING_INFO_NOT_AVAILABLE, "the command ran before its queue began to profile");
     switch (query->name) {
     case CL_PROFILING_COMMAND_QUEUED: return answer_ulong(query, event->queued_at);
     case CL_PROFILING_COMMAND_SUBMIT: return answer_ulong(query, event->submitted_at);

@@ -83,7 +83,7 @@ static void *hold(cl_program program) { return object_is(program, OBJECT_PROGRAM
 
 static cl_int check_program_device(cl_program program, cl_device_id device) {
     REQUIRE_HANDLE(device, OBJECT_DEVICE);
-    REQUIRE(program_state(program, device), CL_INVALID_DEVICE, "%s is not one of the program's devices",
+    REQUIRE(program_device_index(program, device) >= 0, CL_INVALID_DEVICE, "%s is not one of the program's devices",
             device->info.name);
     return CL_SUCCESS;
 }

@@ -92,9 +92,8 @@ static cl_int set_property(cl_command_queue queue, cl_command_queue_properties p
     REQUIRE_HANDLE(queue, OBJECT_QUEUE);
     TRY(check_properties(properties));
     if (old) *old = queue->properties;
-    REQUIRE((queue->properties & properties) == (enable ? properties : 0), CL_INVALID_OPERATION,
-            "the properties of a queue cannot change");
-    return CL_SUCCESS;
+    cl_command_queue_properties changed = enable ? queue->properties | properties : queue->properties & ~properties;
+    return changed == queue->properties ? CL_SUCCESS : queue_set_properties(queue, changed);
 }
 
 cl_int clSetCommandQueueProperty(cl_command_queue queue, cl_command_queue_properties properties, cl_bool enable,

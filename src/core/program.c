@@ -109,17 +109,22 @@ cl_int program_from_binaries(cl_context context, struct device_list devices, con
 
 // ---- Looking up ----
 
-struct program_state *program_state(cl_program program, cl_device_id device) {
-    int position = device_position(program->devices, program->device_count, device);
-    return position < 0 ? NULL : &program->states[position];
+int program_device_index(cl_program program, cl_device_id device) {
+    return device_position(program->devices, program->device_count, device);
+}
+
+const struct program_state *program_state(cl_program program, cl_device_id device) {
+    const struct program_state *state = NULL;
+    for (int position; (position = program_device_index(program, device)) >= 0; device = device->parent) {
+        state = &program->states[position];
+        if (state->status != CL_BUILD_NONE || state->binary) break;
+    }
+    return state;
 }
 
 struct build *program_build_for(cl_program program, cl_device_id device) {
-    for (; device; device = device->parent) {
-        const struct program_state *state = program_state(program, device);
-        if (state && state->status == CL_BUILD_SUCCESS && state->build) return state->build;
-    }
-    return NULL;
+    const struct program_state *state = program_state(program, device);
+    return state && state->status == CL_BUILD_SUCCESS ? state->build : NULL;
 }
 
 cl_int program_executable(cl_program program, const struct executable **executable) {
@@ -133,7 +138,7 @@ cl_int program_executable(cl_program program, const struct executable **executab
 }
 
 cl_int program_binary(cl_program program, cl_uint position, struct blob *bytes) {
-    struct binary *binary = program->states[position].binary;
+    struct binary *binary = program_state(program, program->devices[position])->binary;
     if (binary && !binary->bytes.data) TRY(module_write(binary->module, &binary->bytes));
     *bytes = binary ? binary->bytes : (struct blob){0};
     return CL_SUCCESS;
@@ -160,7 +165,7 @@ struct job {
 
 static bool is_requested(cl_program program, const struct build_request *request, cl_uint position) {
     for (cl_uint i = 0; i < request->devices.count; i++)
-        if (program_state(program, request->devices.devices[i]) == &program->states[position]) return true;
+        if (program_device_index(program, request->devices.devices[i]) == (int)position) return true;
     return request->devices.count == 0;
 }
 
@@ -303,9 +308,9 @@ cl_int program_compile(cl_program program, const struct build_request *request, 
 
 // Retains the object or library that a program has for a device, if it has one.
 static cl_int take_input(cl_program program, cl_device_id device, struct binary **binary) {
-    const struct program_state *state = program_state(program, device);
-    if (!state) return CL_SUCCESS;
+    if (program_device_index(program, device) < 0) return CL_SUCCESS;
     pthread_mutex_lock(&program->lock);
+    const struct program_state *state = program_state(program, device);
     bool is_busy = state->status == CL_BUILD_IN_PROGRESS;
     if (state->binary && module_kind(state->binary->module) != MODULE_EXECUTABLE) *binary = retain(state->binary);
     pthread_mutex_unlock(&program->lock);

@@ -64,12 +64,16 @@ cl_int program_compile(cl_program program, const struct build_request *request, 
 cl_int program_link(cl_context context, const struct build_request *request, const cl_program *inputs, cl_uint count,
                     cl_program *program);
 
-// The state for the device or else for its nearest ancestor, or null.
-struct program_state *program_state(cl_program program, cl_device_id device);
+// The position in `devices` of the device or else of its nearest ancestor, or -1.
+int program_device_index(cl_program program, cl_device_id device);
 
 // The rest is called with the program's lock held.
 
-// The build that runs on the device, which may be an ancestor's, or null.
+// The state that holds for a device, or null if it is not the program's. A sub-device for which nothing has been built
+// or loaded goes by its parent's.
+const struct program_state *program_state(cl_program program, cl_device_id device);
+
+// The build that runs on the device, or null.
 struct build *program_build_for(cl_program program, cl_device_id device);
 
 // The kernels on the first device that has a build. Fails with CL_INVALID_PROGRAM_EXECUTABLE.

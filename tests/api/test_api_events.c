@@ -151,6 +151,25 @@ static void profiling_times_are_in_order_on_the_host_clock(void **state) {
     assert_ok(clReleaseEvent(gate) | clReleaseEvent(event));
 }
 
+static void a_queue_in_use_changes_its_properties(void **state) {
+    (void)state;
+    const cl_bitfield both = CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE;
+    cl_mem buffer = make_buffer(4, NULL);
+    for (cl_int round = 0; round < 4; round++) {
+        bool enable = round % 2 == 0;
+        cl_bitfield old;
+        cl_event before = fill(queue, buffer, -1, NULL);
+        assert_ok(clSetCommandQueueProperty(queue, both, enable, &old));
+        assert_int_equal(old, enable ? 0 : both);
+        cl_event after = fill(queue, buffer, round, NULL);
+        assert_ok(clWaitForEvents(1, &after));
+        assert_int_equal(clGetEventProfilingInfo(after, CL_PROFILING_COMMAND_END, 0, NULL, NULL),
+                         enable ? CL_SUCCESS : CL_PROFILING_INFO_NOT_AVAILABLE);
+        assert_buffer_holds(buffer, &round, 4);
+        assert_ok(clReleaseEvent(before) | clReleaseEvent(after));
+    }
+}
+
 static void bad_uses_of_events_are_refused(void **state) {
     (void)state;
     cl_context other = CREATE(clCreateContext, NULL, 1, &device, NULL, NULL);
@@ -237,6 +256,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(markers_wait_for_earlier_commands),
         cmocka_unit_test(barriers_hold_later_commands),
         cmocka_unit_test(profiling_times_are_in_order_on_the_host_clock),
+        cmocka_unit_test(a_queue_in_use_changes_its_properties),
         cmocka_unit_test(bad_uses_of_events_are_refused),
         cmocka_unit_test(threads_share_a_queue_and_a_program),
     };

@@ -147,8 +147,8 @@ static void bad_partitions_are_refused(void **state) {
     } CASES[] = {
         {{0}, CL_INVALID_VALUE},
         {{CL_DEVICE_PARTITION_EQUALLY, 0}, CL_INVALID_VALUE},
-        {{CL_DEVICE_PARTITION_EQUALLY, 1 << 20}, CL_DEVICE_PARTITION_FAILED},
-        {{CL_DEVICE_PARTITION_EQUALLY, 1, CL_DEVICE_PARTITION_EQUALLY, 1}, CL_INVALID_VALUE},
+        {{CL_DEVICE_PARTITION_EQUALLY, 1 << 20}, CL_INVALID_DEVICE_PARTITION_COUNT},
+        {{CL_DEVICE_PARTITION_BY_COUNTS, 1, 0, CL_DEVICE_PARTITION_EQUALLY, 1}, CL_INVALID_VALUE},
         {{CL_DEVICE_PARTITION_BY_COUNTS, -1}, CL_INVALID_DEVICE_PARTITION_COUNT},
         {{CL_DEVICE_PARTITION_BY_COUNTS, 1, INTPTR_MAX}, CL_INVALID_DEVICE_PARTITION_COUNT},
         {{CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN, CL_DEVICE_AFFINITY_DOMAIN_NUMA}, CL_INVALID_VALUE},
@@ -234,9 +234,6 @@ static void a_queue_keeps_its_properties(void **state) {
     assert_ptr_equal(INFO(cl_device_id, clGetCommandQueueInfo, profiled, CL_QUEUE_DEVICE), device);
     assert_ok(clGetCommandQueueInfo(profiled, CL_QUEUE_PROPERTIES_ARRAY, sizeof kept, kept, NULL));
     assert_memory_equal(kept, given, sizeof given);
-    assert_ok(clSetCommandQueueProperty(profiled, CL_QUEUE_PROFILING_ENABLE, CL_TRUE, NULL));
-    assert_refused(clSetCommandQueueProperty(profiled, CL_QUEUE_PROFILING_ENABLE, CL_FALSE, NULL), CL_INVALID_OPERATION,
-                   "cannot change");
     assert_ok(clReleaseCommandQueue(profiled));
 }
 

@@ -194,6 +194,26 @@ static void each_device_has_its_own_build(void **state) {
               clReleaseDevice(parts[0]) | clReleaseDevice(parts[1]));
 }
 
+static void a_sub_device_goes_by_its_parents_build(void **state) {
+    (void)state;
+    if (INFO(cl_uint, clGetDeviceInfo, device, CL_DEVICE_PARTITION_MAX_SUB_DEVICES) < 2) skip();
+    const char *source = "kernel void test() {}";
+    cl_device_id part;
+    assert_ok(clCreateSubDevices(device, (cl_device_partition_property[]){CL_DEVICE_PARTITION_BY_COUNTS, 1, 0, 0}, 1,
+                                 &part, NULL));
+    cl_context family = CREATE(clCreateContext, NULL, 2, (cl_device_id[]){part, device}, NULL, NULL);
+    cl_command_queue on_part = CREATE(clCreateCommandQueue, family, part, 0);
+    cl_program program = CREATE(clCreateProgramWithSource, family, 1, &source, NULL);
+    assert_ok(clBuildProgram(program, 1, &device, NULL, NULL, NULL));
+    assert_int_equal(INFO(cl_build_status, clGetProgramBuildInfo, program, part, CL_PROGRAM_BUILD_STATUS),
+                     CL_BUILD_SUCCESS);
+    cl_kernel kernel = CREATE(clCreateKernel, program, "test");
+    assert_ok(clEnqueueTask(on_part, kernel, 0, NULL, NULL));
+    assert_ok(clFinish(on_part));
+    assert_ok(clReleaseKernel(kernel) | clReleaseProgram(program) | clReleaseCommandQueue(on_part) |
+              clReleaseContext(family) | clReleaseDevice(part));
+}
+
 static void too_many_argument_bytes_fail_the_build(void **state) {
     (void)state;
     cl_program program = make_program("struct big { char c[65536]; }; kernel void test(struct big b) {}");
@@ -231,6 +251,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(objects_and_libraries_link),
         cmocka_unit_test(a_failed_link_leaves_a_log),
         cmocka_unit_test(each_device_has_its_own_build),
+        cmocka_unit_test(a_sub_device_goes_by_its_parents_build),
         cmocka_unit_test(too_many_argument_bytes_fail_the_build),
         cmocka_unit_test(bad_arguments_are_refused),
     };
