@@ -428,10 +428,11 @@ static void run_graph(cl_kernel kernel, size_t size, uint64_t seed, bool verbose
     const struct owned *mark = mark_objects();
     make_spaces();
     make_lanes();
-    // Some graphs keep to one queue for long, where the runtime alone decides what may overlap.
-    size_t run_length = one_in(2) ? 1 : 30;
+    // Some graphs keep to one queue for long, where the runtime alone decides what may overlap. Some are short, since
+    // later commands overwrite the evidence of a fault.
+    size_t run_length = one_in(2) ? 1 : 30, nodes = one_in(3) ? MAX_NODES : MAX_NODES / 4;
     struct lane *lane = pick_lane();
-    while (graph.node_count + 2 <= MAX_NODES) {
+    while (graph.node_count + 2 <= nodes) {
         if (one_in(run_length)) lane = pick_lane();
         STEPS[below(COUNT_OF(STEPS))](lane);
     }
@@ -453,17 +454,17 @@ static void run_graphs(size_t size, size_t count) {
 
 static void small_buffers(void **state) {
     (void)state;
-    run_graphs(16 * KIB, 60);
+    run_graphs(16 * KIB, 600);
 }
 
 static void medium_buffers(void **state) {
     (void)state;
-    run_graphs(MIB, 8);
+    run_graphs(MIB, 16);
 }
 
 static void large_buffers(void **state) {
     (void)state;
-    run_graphs(12 * MIB, 2);
+    run_graphs(12 * MIB, 3);
 }
 
 int main(int argc, char **argv) {

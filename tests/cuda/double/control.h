@@ -1,8 +1,8 @@
 // A test double for libcuda.so.1, and how tests steer it.
 //
 // It keeps to what CUDA documents, at its least convenient: work runs late and in any order that streams and events
-// allow, and the host cannot touch device memory. A call that breaks CUDA's rules aborts with a message. It runs no
-// PTX: it assembles modules with ptxas, and launches the host stand-ins of kernels.c.
+// allow, and the host cannot touch device memory. A race between streams, or a call that breaks CUDA's rules, aborts
+// with a message. It runs no PTX: it assembles modules with ptxas, and launches the host stand-ins of kernels.c.
 //
 // cuInit reads these variables:
 //
@@ -29,7 +29,7 @@ enum work_kind {
 };
 
 struct double_counts {
-    size_t commands[WORK_KINDS], bytes[WORK_KINDS];
+    size_t bytes[WORK_KINDS];
     size_t modules; // that ptxas accepted
 };
 

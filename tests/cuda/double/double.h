@@ -81,14 +81,27 @@ void *reach(CUcontext gpu, const void *address, size_t size);
 
 // ---- stream.c ----
 
+enum { MAX_STREAMS = 64 };
+
+// A place in a stream: after that many pieces of its work.
+struct point {
+    uint32_t stream, count;
+};
+
+// What is known to be over, as a point in each stream: a vector clock.
+struct past {
+    uint32_t counts[MAX_STREAMS];
+};
+
+static inline bool includes(const struct past *past, struct point point) {
+    return past->counts[point.stream] >= point.count;
+}
+
 // The head of a larger struct from allocate_zeroed, which the stream frees.
 struct work {
     void (*run)(struct work *work); // may set `machine.lost`
-    CUstream stream;
-    struct point {
-        CUstream stream;
-        uint64_t count; // of the stream's work that has to be finished
-    } after;
+    struct point point, awaited;
+    struct past past; // that it is ordered after, and itself
     struct work *next;
 };
 
@@ -99,6 +112,11 @@ CUresult drain(CUstream stream);
 // It has to be the current one.
 CUcontext context_of(CUstream stream);
 
+// ---- race.c ----
+
+// Called by running work.
+void note_access(const struct work *work, const void *address, size_t size, bool writes);
+
 // ---- kernels.c ----
 
 struct launch {
@@ -106,6 +124,7 @@ struct launch {
     unsigned grid[3], block[3];
     void *const *parameters;
     size_t parameter_count;
+    const struct work *work;
 };
 
 // Returns false if the kernel faults.

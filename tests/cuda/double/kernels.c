@@ -25,29 +25,35 @@ static struct ids ids_of(const struct launch *launch, int dimension) {
                         launch->grid[dimension] * local_size};
 }
 
+enum use { READS, WRITES };
+
 // Null if the kernel would fault on them.
-static uint32_t *words_at(const struct launch *launch, int parameter, size_t first, size_t count) {
-    uintptr_t address = PARAMETER(launch, parameter, uintptr_t) + first * sizeof(uint32_t);
-    return reach(launch->gpu, (void *)address, count * sizeof(uint32_t));
+static uint32_t *words_at(const struct launch *launch, int parameter, size_t first, size_t count, enum use use) {
+    void *address = (void *)(PARAMETER(launch, parameter, uintptr_t) + first * sizeof(uint32_t));
+    note_access(launch->work, address, count * sizeof(uint32_t), use == WRITES);
+    return reach(launch->gpu, address, count * sizeof(uint32_t));
+}
+
+static size_t linear_id(const struct launch *launch, size_t x, size_t y, size_t z) {
+    const uint64_t *sizes = info_of(launch)->global_size;
+    return (z * sizes[1] + y) * sizes[0] + x;
 }
 
 static bool increment(const struct launch *launch) {
-    const uint64_t *sizes = info_of(launch)->global_size;
     struct ids xs = ids_of(launch, 0), ys = ids_of(launch, 1), zs = ids_of(launch, 2);
-    for (size_t z = zs.first; z < zs.first + zs.count; z++) {
-        for (size_t y = ys.first; y < ys.first + ys.count; y++) {
-            uint32_t *row = words_at(launch, 0, (z * sizes[1] + y) * sizes[0] + xs.first, xs.count);
-            if (!row) return false;
-            for (size_t x = 0; x < xs.count; x++) row[x]++;
-        }
-    }
+    size_t first = linear_id(launch, xs.first, ys.first, zs.first);
+    uint32_t *words = words_at(launch, 0, first, linear_id(launch, xs.count, ys.count - 1, zs.count - 1), WRITES);
+    if (!words) return false;
+    for (size_t z = 0; z < zs.count; z++)
+        for (size_t y = 0; y < ys.count; y++)
+            for (size_t x = 0; x < xs.count; x++) words[linear_id(launch, x, y, z)]++;
     return true;
 }
 
 static bool mix_words(const struct launch *launch) {
     struct ids ids = ids_of(launch, 0);
-    uint32_t *to = words_at(launch, 0, PARAMETER(launch, 2, uint64_t) + ids.first, ids.count);
-    const uint32_t *from = words_at(launch, 1, PARAMETER(launch, 3, uint64_t) + ids.first, ids.count);
+    uint32_t *to = words_at(launch, 0, PARAMETER(launch, 2, uint64_t) + ids.first, ids.count, WRITES);
+    const uint32_t *from = words_at(launch, 1, PARAMETER(launch, 3, uint64_t) + ids.first, ids.count, READS);
     if (!to || !from) return false;
     mix(to, from, ids.count, PARAMETER(launch, 4, uint32_t));
     return true;

@@ -121,6 +121,7 @@ static void run_launch(struct work *work) {
     const struct ptx_entry *entry = &kernel->function->entry;
     void *parameters[entry->parameter_count];
     for (size_t i = 0; i < entry->parameter_count; i++) parameters[i] = kernel->block + entry->parameters[i].offset;
+    kernel->launch.work = work;
     kernel->launch.parameters = parameters;
     kernel->launch.parameter_count = entry->parameter_count;
     if (!kernel->function->run(&kernel->launch)) machine.lost = CUDA_ERROR_ILLEGAL_ADDRESS;

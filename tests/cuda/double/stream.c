@@ -1,8 +1,7 @@
 // Streams and events, and the thread that runs their work.
 //
-// The thread starts late, and favours streams by random priorities that change now and then, after Burckhardt et al.,
-// "A Randomized Scheduler with Probabilistic Guarantees of Finding Bugs". So a stream can fall far behind the others,
-// and work that lacks a wait for it sees stale data.
+// The thread starts late, and favours streams by random priorities that change now and then. So a stream can fall far
+// behind the others, and whoever fails to wait for it sees stale data.
 #include "cuda/double/double.h"
 
 #include "base/clock.h"
@@ -13,44 +12,49 @@
 
 enum { MAX_DELAY_US = 200, STEPS_PER_SHUFFLE = 16, STEPS_PER_DELAY = 256 };
 
-struct CUstream_st {
+static struct CUstream_st {
     CUcontext gpu;
     struct work *first, *last;
-    uint64_t submitted, finished, priority;
-    uint64_t held; // the held work that whatever comes next has to follow
-    CUstream next;
-};
+    struct past past; // of whatever comes next
+    uint64_t priority;
+} streams[MAX_STREAMS];
+static size_t stream_count;
 
 struct CUevent_st {
     CUcontext gpu;
     bool is_timed;
     struct point point;
-    uint64_t time, held, pause;
+    struct past past;
+    uint64_t time;
 };
 
-static CUstream streams;
+// What has run, and the part of that which a query or a wait has told the host about.
+static struct past finished, seen;
+
 static pthread_cond_t has_work = PTHREAD_COND_INITIALIZER, has_changed = PTHREAD_COND_INITIALIZER;
 static uint64_t random_state;
 
 static struct {
-    bool is_on;
-    uint64_t number;
+    bool is_paused;
     struct held_work work[MAX_HELD];
+    struct point points[MAX_HELD];
     size_t count;
-} current_pause;
+} held;
+
+static void merge(struct past *past, const struct past *other) {
+    for (size_t i = 0; i < stream_count; i++) past->counts[i] = max_size(past->counts[i], other->counts[i]);
+}
 
 // ---- Running work ----
 
-static bool is_reached(struct point point) { return !point.stream || point.stream->finished >= point.count; }
-
 static CUstream pick_stream(void) {
-    if (current_pause.is_on || machine.lost) return NULL;
+    if (held.is_paused || machine.lost) return NULL;
     bool shuffle = random_bits(&random_state) % STEPS_PER_SHUFFLE == 0;
     CUstream best = NULL;
-    for (CUstream stream = streams; stream; stream = stream->next) {
+    for (CUstream stream = streams; stream < streams + stream_count; stream++) {
         if (shuffle) stream->priority = random_bits(&random_state);
-        if (stream->first && is_reached(stream->first->after) && (!best || stream->priority > best->priority))
-            best = stream;
+        bool is_ready = stream->first && includes(&finished, stream->first->awaited);
+        if (is_ready && (!best || stream->priority > best->priority)) best = stream;
     }
     return best;
 }
@@ -66,8 +70,8 @@ static unsigned step(void) {
     struct work *work = stream->first;
     stream->first = work->next;
     if (work->run) work->run(work);
+    finished.counts[work->point.stream]++;
     free(work);
-    stream->finished++;
     pthread_cond_broadcast(&has_changed);
     return random_bits(&random_state) % STEPS_PER_DELAY ? 0 : MAX_DELAY_US;
 }
@@ -87,64 +91,80 @@ void start_streams(void) {
     pthread_detach(thread);
 }
 
-static CUresult wait_for(struct point point) {
-    while (!machine.lost && !is_reached(point)) pthread_cond_wait(&has_changed, &machine.lock);
+static CUresult query(struct point point, const struct past *past) {
+    if (!includes(&finished, point)) return CUDA_ERROR_NOT_READY;
+    merge(&seen, past);
+    return CUDA_SUCCESS;
+}
+
+static CUresult wait_for(struct point point, struct past past) {
+    while (!machine.lost && query(point, &past)) pthread_cond_wait(&has_changed, &machine.lock);
     return machine.lost;
 }
 
 // ---- Streams ----
 
-static struct point end_of(CUstream stream) {
+static CUstream checked(CUstream stream) {
     expect(stream, "the default stream belongs to the application");
-    return (struct point){stream, stream->submitted};
+    return stream;
+}
+
+static struct point end_of(CUstream stream) {
+    uint32_t index = checked(stream) - streams;
+    return (struct point){index, stream->past.counts[index]};
 }
 
 CUcontext context_of(CUstream stream) {
-    expect(end_of(stream).stream->gpu == current_context(), "the stream is not of the current context");
+    expect(checked(stream)->gpu == current_context(), "the stream is not of the current context");
     return stream->gpu;
 }
 
 static void append(CUstream stream, struct work *work) {
-    work->stream = stream;
+    merge(&stream->past, &seen);
+    stream->past.counts[stream - streams]++;
+    work->point = end_of(stream);
+    work->past = stream->past;
     *(stream->first ? &stream->last->next : &stream->first) = work;
     stream->last = work;
-    stream->submitted++;
     pthread_cond_signal(&has_work);
+}
+
+static void hold(const struct work *work, struct held_work described) {
+    for (size_t i = 0; i < held.count; i++) described.after |= (uint64_t)includes(&work->past, held.points[i]) << i;
+    held.points[held.count] = work->point;
+    held.work[held.count++] = described;
+    pthread_cond_broadcast(&has_changed);
 }
 
 void submit(CUstream stream, struct work *work, enum work_kind kind, size_t bytes) {
     append(stream, work);
-    machine.counts.commands[kind]++;
     machine.counts.bytes[kind] += bytes;
-    if (!current_pause.is_on || current_pause.count == MAX_HELD) return;
-    current_pause.work[current_pause.count] = (struct held_work){kind, stream->gpu->index, stream->held};
-    stream->held |= UINT64_C(1) << current_pause.count++;
-    pthread_cond_broadcast(&has_changed);
+    if (held.is_paused && held.count < MAX_HELD) hold(work, (struct held_work){kind, stream->gpu->index});
 }
 
-CUresult drain(CUstream stream) { return wait_for(end_of(stream)); }
+CUresult drain(CUstream stream) { return wait_for(end_of(stream), stream->past); }
 
 CUresult cuStreamCreate(CUstream *stream, unsigned flags) {
     ENTER();
     expect(flags == CU_STREAM_NON_BLOCKING, "a blocking stream would wait for the application's default stream");
-    *stream = allocate_zeroed(sizeof **stream);
-    **stream = (struct CUstream_st){current_context(), .priority = random_bits(&random_state), .next = streams};
-    streams = *stream;
+    expect(stream_count < MAX_STREAMS, "more than %d streams are not modelled", MAX_STREAMS);
+    *stream = &streams[stream_count++];
+    **stream = (struct CUstream_st){current_context(), .priority = random_bits(&random_state)};
     return CUDA_SUCCESS;
 }
 
 CUresult cuStreamQuery(CUstream stream) {
     ENTER();
-    return is_reached(end_of(stream)) ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY;
+    return query(end_of(stream), &stream->past);
 }
 
 CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags) {
     ENTER();
-    expect(stream && event && !flags, "cuStreamWaitEvent takes a stream, an event and no flags");
+    expect(event && !flags, "cuStreamWaitEvent takes an event and no flags");
     struct work *wait = allocate_zeroed(sizeof *wait);
-    wait->after = event->point;
+    wait->awaited = event->point;
+    merge(&checked(stream)->past, &event->past);
     append(stream, wait);
-    if (event->pause == current_pause.number) stream->held |= event->held;
     return CUDA_SUCCESS;
 }
 
@@ -164,39 +184,38 @@ struct stamp {
 
 static void take_time(struct work *work) {
     CUevent event = ((struct stamp *)work)->event;
-    bool is_latest = event->point.stream == work->stream && event->point.count == work->stream->finished + 1;
+    bool is_latest = event->point.stream == work->point.stream && event->point.count == work->point.count;
     if (is_latest) event->time = clock_now();
 }
 
 CUresult cuEventRecord(CUevent event, CUstream stream) {
     ENTER();
-    expect(event->gpu == end_of(stream).stream->gpu, "an event is recorded on a stream of another context");
+    expect(event->gpu == checked(stream)->gpu, "an event is recorded on a stream of another context");
     if (event->is_timed) {
         struct stamp *stamp = allocate_zeroed(sizeof *stamp);
         *stamp = (struct stamp){{take_time}, event};
         append(stream, &stamp->work);
     }
     event->point = end_of(stream);
-    event->held = stream->held;
-    event->pause = current_pause.number;
+    event->past = stream->past;
     return CUDA_SUCCESS;
 }
 
 CUresult cuEventQuery(CUevent event) {
     ENTER();
-    return is_reached(event->point) ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY;
+    return query(event->point, &event->past);
 }
 
 CUresult cuEventSynchronize(CUevent event) {
     ENTER();
-    return wait_for(event->point);
+    return wait_for(event->point, event->past);
 }
 
 CUresult cuEventElapsedTime(float *milliseconds, CUevent start, CUevent end) {
     ENTER();
-    expect(start->is_timed && end->is_timed && start->point.stream && end->point.stream && start->gpu == end->gpu,
+    expect(start->is_timed && end->is_timed && start->point.count && end->point.count && start->gpu == end->gpu,
            "cuEventElapsedTime takes recorded, timed events of one context");
-    if (!is_reached(start->point) || !is_reached(end->point)) return CUDA_ERROR_NOT_READY;
+    if (!includes(&finished, start->point) || !includes(&finished, end->point)) return CUDA_ERROR_NOT_READY;
     *milliseconds = (float)(int64_t)(end->time - start->time) / MILLISECOND;
     return CUDA_SUCCESS;
 }
@@ -205,23 +224,21 @@ CUresult cuEventElapsedTime(float *milliseconds, CUevent start, CUevent end) {
 
 void double_pause(void) {
     LOCK();
-    current_pause.is_on = true;
-    current_pause.number++;
-    current_pause.count = 0;
-    for (CUstream stream = streams; stream; stream = stream->next) stream->held = 0;
+    held.is_paused = true;
+    held.count = 0;
 }
 
 void double_resume(void) {
     LOCK();
-    current_pause.is_on = false;
+    held.is_paused = false;
     pthread_cond_signal(&has_work);
 }
 
 const struct held_work *double_held_work(size_t count) {
     LOCK();
-    expect(current_pause.is_on && count <= MAX_HELD, "double_held_work needs a pause, and a count up to MAX_HELD");
-    while (current_pause.count < count) pthread_cond_wait(&has_changed, &machine.lock);
-    return current_pause.work;
+    expect(held.is_paused && count <= MAX_HELD, "double_held_work needs a pause, and a count up to MAX_HELD");
+    while (held.count < count) pthread_cond_wait(&has_changed, &machine.lock);
+    return held.work;
 }
 
 void double_lose_device(void) {

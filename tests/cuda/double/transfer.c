@@ -21,15 +21,20 @@ static char *bytes_of(const char *address, size_t size) {
     return found->bytes + (address - found->address);
 }
 
+static size_t span_of_side(const struct copy *copy, const struct side *side) {
+    return (copy->depth - 1) * side->slice_pitch + (copy->height - 1) * side->row_pitch + copy->width;
+}
+
 static char *bytes_of_side(const struct copy *copy, const struct side *side) {
-    size_t span = (copy->depth - 1) * side->slice_pitch + (copy->height - 1) * side->row_pitch + copy->width;
-    return side->is_pageable ? (char *)side->address : bytes_of(side->address, span);
+    return side->is_pageable ? (char *)side->address : bytes_of(side->address, span_of_side(copy, side));
 }
 
 static void run_copy(struct work *work) {
     const struct copy *copy = (struct copy *)work;
     char *to = bytes_of_side(copy, &copy->to);
     const char *from = bytes_of_side(copy, &copy->from);
+    note_access(work, copy->from.address, span_of_side(copy, &copy->from), false);
+    note_access(work, copy->to.address, span_of_side(copy, &copy->to), true);
     for (size_t z = 0; z < copy->depth; z++) {
         for (size_t y = 0; y < copy->height; y++) {
             char *to_row = to + z * copy->to.slice_pitch + y * copy->to.row_pitch;
@@ -117,6 +122,7 @@ static size_t span_of(const struct fill *fill) { return (fill->height - 1) * fil
 static void run_fill(struct work *work) {
     const struct fill *fill = (struct fill *)work;
     char *first = bytes_of(fill->to, span_of(fill));
+    note_access(work, fill->to, span_of(fill), true);
     memcpy(first, &fill->value, fill->unit);
     for (size_t done = fill->unit; done < fill->width; done *= 2)
         memcpy(first + done, first, min_size(done, fill->width - done));
