@@ -27,6 +27,8 @@ static T from_bits(ubits x) { return __builtin_astype(x, T); }
 static int shifted_integer(T sum) { return (int)(to_bits(sum) - to_bits(SHIFTER)); }
 
 static bool is_negative(T x) { return (bits)to_bits(x) < 0; }
+static bool is_integer(T x) { return trunc(x) == x; }
+static bool is_odd(T x) { return is_integer(x) && !is_integer(x * (T)0.5); }
 
 // Negates x if the top bit of `sign` is set.
 static T flip_sign(T x, ubits sign) { return from_bits(to_bits(x) ^ (sign & (ubits)1 << (WIDTH - 1))); }

@@ -25,7 +25,7 @@ static struct pair stirling(struct pair z) {
 
 static T gamma_of(T x) {
     if (!(fabs(x) > 0x1p-54)) return 1 / x;
-    if (x < 0 && x == trunc(x)) return NAN;
+    if (x < 0 && is_integer(x)) return NAN;
 
     T magnitude = fmin(fabs(x), (T)GAMMA_LIMIT);
     struct pair z = pair_of(magnitude);

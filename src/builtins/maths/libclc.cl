@@ -23,7 +23,6 @@ UNARY(cbrt)
 UNARY(lgamma)
 UNARY(log1p)
 UNARY(tanh)
-UNARY(tanpi)
 THROUGH_ZERO(asin)
 THROUGH_ZERO(asinpi)
 THROUGH_ZERO(atanpi)
@@ -35,6 +34,7 @@ BINARY(nextafter)
 
 BUILTIN T libclc_cospi(T x);
 BUILTIN T libclc_sinpi(T x);
+BUILTIN T libclc_tanpi(T x);
 BUILTIN T libclc_cosh(T x);
 BUILTIN T libclc_sinh(T x);
 BUILTIN float libclc_erfc(float x);
@@ -52,6 +52,11 @@ BUILTIN T cospi(T x) { return libclc_cospi(x) + 0; }
 BUILTIN T sinpi(T x) {
     T sine = libclc_sinpi(x);
     return sine == 0 ? copysign(0, x) : sine;
+}
+
+BUILTIN T tanpi(T x) {
+    T tangent = libclc_tanpi(x);
+    return tangent == 0 ? copysign(0, is_odd(x) ? -x : x) : tangent;
 }
 
 // For larger arguments, which overflow anyway, libclc indexes its tables with an undefined conversion.

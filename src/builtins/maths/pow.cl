@@ -21,12 +21,9 @@ BUILTIN T powr(T x, T y) {
 
 BUILTIN T pow(T x, T y) {
     T result = power_of_magnitude(x, y);
-    T half_y = y * (T)0.5;
-    bool is_integer = trunc(y) == y;
-    bool is_odd = is_integer && trunc(half_y) != half_y;
     result = fabs(x) == 1 && y == y ? 1 : result;
-    result = flip_sign(result, is_odd ? to_bits(x) : 0);
-    result = x < 0 && x > -INFINITY && !is_integer ? NAN : result;
+    result = flip_sign(result, is_odd(y) ? to_bits(x) : 0);
+    result = x < 0 && x > -INFINITY && !is_integer(y) ? NAN : result;
     return x == 1 || y == 0 ? 1 : result;
 }
 

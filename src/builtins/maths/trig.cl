@@ -123,6 +123,6 @@ BUILTIN T tan(T x) {
     struct angle angle = reduce(x);
     T sine = sin_near_zero(angle.r);
     T cosine = cos_near_zero(angle.r);
-    bool is_odd = angle.quadrant & 1;
-    return flip_sign(divide(is_odd ? -cosine : sine, is_odd ? sine : cosine), to_bits(x));
+    bool swaps = angle.quadrant & 1;
+    return flip_sign(divide(swaps ? -cosine : sine, swaps ? sine : cosine), to_bits(x));
 }
