@@ -15,10 +15,11 @@ static const char *const PORTABLE_INTRINSICS[] = {
     "sqrt",    "ssub",   "trunc",      "uadd",      "umax",       "umin",     "umul", "usub",
 };
 
+// Looks through constant expressions, which have no position.
 static LLVMValueRef first_user(LLVMValueRef value) {
     LLVMValueRef user = NULL;
     FOR_EACH_USE (use, value) user = LLVMGetUser(use); // the list has the latest first
-    return user;
+    return user && LLVMIsAConstantExpr(user) ? first_user(user) : user;
 }
 
 static void check_intrinsic(struct job *job, LLVMValueRef intrinsic) {

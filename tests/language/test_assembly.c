@@ -1,0 +1,69 @@
+// What programs written for NVIDIA's driver rely on: inline PTX, and warps that keep in step.
+#include "language/language.h"
+
+enum { WARP = 32 };
+
+static void shuffle_across_a_warp(void **state) {
+    (void)state;
+    const char *source = SOURCE(kernel void test(global int *out) {
+        int other;
+        asm volatile("shfl.sync.bfly.b32 %0, %1, 1, 31, -1;" : "=r"(other) : "r"((int)get_global_id(0)));
+        out[get_global_id(0)] = other;
+    });
+    if (!device_is_gpu()) {
+        assert_contains(failed_build(source, NULL), "inline assembly");
+        return;
+    }
+    cl_int out[2 * WARP] = {0};
+    run_in_place(build_kernel(source), out, sizeof out, COUNT_OF(out), COUNT_OF(out));
+    for (size_t i = 0; i < COUNT_OF(out); i++) assert_int_equal(out[i], i ^ 1);
+}
+
+static void a_carry_passes_between_statements(void **state) {
+    (void)state;
+    if (!device_is_gpu()) skip();
+    cl_kernel kernel = build_kernel(SOURCE(kernel void test(global uint * words) {
+        uint low = words[0], high = words[1];
+        __asm__ volatile("add.cc.u32 %0, %0, %1;" : "+r"(low) : "r"(words[2]));
+        __asm__ volatile("addc.u32 %0, %0, %1;" : "+r"(high) : "r"(words[3]));
+        words[0] = low, words[1] = high;
+    }));
+    cl_ulong numbers[] = {0x1FFFFFFFF, 0x200000002};
+    run_in_place(kernel, numbers, sizeof numbers, 1, 1);
+    assert_int_equal(numbers[0], 0x400000001);
+}
+
+static void wrong_assembly_fails_the_build(void **state) {
+    (void)state;
+    const char *log = failed_build(SOURCE(kernel void test() { asm volatile("frobnicate;"); }), NULL);
+    assert_contains(log, device_is_gpu() ? "frobnicate" : "inline assembly");
+}
+
+static void a_local_fence_keeps_a_warp_in_step(void **state) {
+    (void)state;
+    if (!device_is_gpu()) skip();
+    cl_kernel kernel = build_kernel(SOURCE(kernel void test(global int *out) {
+        local int sums[32];
+        int id = get_local_id(0);
+        sums[id] = id;
+        for (int step = 16; step; step /= 2) {
+            mem_fence(CLK_LOCAL_MEM_FENCE);
+            if (id < step) sums[id] += sums[id + step];
+        }
+        if (id % 3 == 0) mem_fence(CLK_LOCAL_MEM_FENCE); // the others never come
+        if (id == 0) *out = sums[0];
+    }));
+    cl_int sum = 0;
+    run_in_place(kernel, &sum, sizeof sum, WARP, WARP);
+    assert_int_equal(sum, WARP * (WARP - 1) / 2);
+}
+
+int main(int argc, char **argv) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(shuffle_across_a_warp),
+        cmocka_unit_test(a_carry_passes_between_statements),
+        cmocka_unit_test(wrong_assembly_fails_the_build),
+        cmocka_unit_test(a_local_fence_keeps_a_warp_in_step),
+    };
+    return RUN_ON_EACH_DEVICE(tests, argc, argv);
+}

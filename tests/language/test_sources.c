@@ -1,0 +1,170 @@
+// Source text as real programs have it, included files, and what the build log says of a wrong program.
+#include "language/language.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
+
+static void line_endings_and_byte_order_marks(void **state) {
+    (void)state;
+    static const char *const STARTS[] = {"", BYTE_ORDER_MARK}, *const ENDS[] = {"\n", "\r\n", "\r"};
+    for (size_t i = 0; i < COUNT_OF(STARTS) * COUNT_OF(ENDS); i++) {
+        const char *start = STARTS[i / COUNT_OF(ENDS)], *end = ENDS[i % COUNT_OF(ENDS)];
+        char source[256];
+        snprintf(
+            source, sizeof source,
+            "%s#define TEN \\%s10%s%s// a second file%skernel void test(global int *out) { *out = TEN * __LINE__; }",
+            start, end, end, start, end);
+        assert_int_equal(result_of(source, "-Werror"), 40);
+    }
+}
+
+static void length_may_count_the_terminator(void **state) {
+    (void)state;
+    static const char TEXT[] = "kernel void test(global int *out) { *out = 3; }";
+    cl_program program = clCreateProgramWithSource(context, 1, &(const char *){TEXT}, &(size_t){sizeof TEXT}, NULL);
+    assert_ok(clBuildProgram(program, 0, NULL, "-Werror", NULL, NULL));
+    assert_int_equal(result_of_program(program), 3);
+    assert_ok(clReleaseProgram(program));
+}
+
+static void write_file(const char *path, const char *text) {
+    FILE *file = fopen(path, "w");
+    assert_non_null(file);
+    fputs(text, file);
+    assert_int_equal(fclose(file), 0);
+}
+
+static void included_files(void **state) {
+    (void)state;
+    char start[PATH_MAX], folder[] = "/tmp/weft-test-XXXXXX", options[128];
+    assert_non_null(getcwd(start, sizeof start));
+    assert_non_null(mkdtemp(folder));
+    assert_int_equal(chdir(folder), 0);
+    assert_int_equal(mkdir("a b", 0700), 0);
+    write_file("value.h", "#define VALUE 1\n");
+    write_file("a b/value.h", BYTE_ORDER_MARK "#define VALUE 2\r\n");
+
+    const char *source = "#include \"value.h\"\nkernel void test(global int *out) { *out = VALUE; }";
+    assert_int_equal(result_of(source, NULL), 1);
+    assert_int_equal(result_of(source, "-I \"a b\""), 2);
+    assert_int_equal(result_of(source, "-I./a\\ b"), 2);
+    write_file("a b/value.h", "#define VALUE 3\n");
+    assert_int_equal(result_of(source, "-I 'a b'"), 3);
+    assert_int_equal(unlink("value.h"), 0);
+    assert_contains(failed_build(source, NULL), "'value.h' file not found");
+    snprintf(options, sizeof options, "-I\"%s/a b\"", folder);
+    assert_int_equal(result_of(source, options), 3);
+
+    assert_int_equal(unlink("a b/value.h") | rmdir("a b") | chdir(start) | rmdir(folder), 0);
+}
+
+static void inline_needs_no_external_definition(void **state) {
+    (void)state;
+    const char *source = SOURCE(
+        inline int sum_to(int n) { return n ? n + sum_to(n - 1) : 0; } kernel void test(global int *out) {
+            *out = sum_to(*out + 4);
+        });
+    assert_int_equal(result_of(source, NULL), 10);
+}
+
+static void sloppy_c_only_warns(void **state) {
+    (void)state;
+    const char *source =
+        SOURCE(void set(global float *target) { *target = 2.0f; } kernel void test(global int *out) { set(out); });
+    cl_program program = build_program(source, NULL);
+    assert_contains(log_of(program), "warning: incompatible pointer types");
+    assert_int_equal(result_of_program(program), 0x40000000);
+    assert_string_equal(log_of(build_program(source, "-w")), "");
+    assert_contains(failed_build(source, "-Werror"), "error: incompatible pointer types");
+}
+
+static void undefined_behaviour_spares_the_code_around_it(void **state) {
+    (void)state;
+    const char *source = SOURCE(
+        int first(int a, int unused) { return a; } int falls_off(int a) {
+            if (a > 100) return a;
+        } kernel void test(global int *out) {
+            int uninitialised;
+            falls_off(*out);
+            *out = first(6, uninitialised);
+            __builtin_unreachable();
+        });
+    assert_int_equal(result_of(source, "-w"), 6);
+}
+
+static void names_that_targets_reserve(void **state) {
+    (void)state;
+    static const char *const NAMES[] = {"memcpy", "memset", "floorf", "vprintf", "add", "WARP_SZ", "A7", "_", "größe"};
+    for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
+        char source[256];
+        snprintf(source, sizeof source,
+                 "typedef struct { int v[500]; } big; kernel void %s(global big *b) { b[0] = b[1]; b[1] = (big){0}; }",
+                 NAMES[i]);
+        static cl_int values[1000];
+        values[499] = 0, values[999] = 9;
+        run_in_place(kernel_from(build_program(source, NULL), NAMES[i]), values, sizeof values, 1, 1);
+        assert_int_equal(values[499], 9);
+        assert_int_equal(values[999], 0);
+    }
+}
+
+static void errors_have_line_and_column(void **state) {
+    (void)state;
+    assert_contains(failed_build("kernel void test() {\n  int a = ;\n}", NULL),
+                    "<source>:2:11: error: expected expression");
+    assert_contains(last_reason(), "<source>:2:11");
+    assert_contains(failed_build("int getpid(void);\nkernel void test() {\n  getpid();\n}", NULL),
+                    "<source>:3:3: error: undefined function 'getpid'");
+    assert_contains(
+        failed_build("extern constant int table[];\nkernel void test(global int *o) { *o = table[1]; }", NULL),
+        "<source>:2:40: error: undefined variable 'table'");
+}
+
+static void what_is_absent_is_a_clear_error(void **state) {
+    (void)state;
+    static const char *const CASES[][2] = {
+        {"kernel void test(read_only image2d_t image) {}", "images"},
+        {"kernel void test(sampler_t sampler) {}", "samplers"},
+        {"kernel void test(read_only pipe int numbers) {}", "pipes"},
+        {"global int count; kernel void test() { count++; }", "'count'"},
+        {"kernel void test(global int *o) { *o = ^(int a) { return a; }(*o); }", "blocks"},
+        {"kernel void test(global int *o) { *o = get_sub_group_id(); }", "get_sub_group_id"},
+        {"kernel void test(global float *o) { *o = __builtin_expf(*o); }", "exp"},
+        {"kernel void test() { __builtin_trap(); }", "trap"},
+    };
+    for (size_t i = 0; i < COUNT_OF(CASES); i++)
+        assert_contains(failed_build(CASES[i][0], "-cl-std=CL2.0"), CASES[i][1]);
+}
+
+static void long_expressions_do_not_overflow_the_stack(void **state) {
+    (void)state;
+    enum { TERMS = 20000 };
+    static char source[2 * TERMS + 128];
+    char *end = stpcpy(source, "kernel void test(global int *out) { int a = *out + 1; *out = 0");
+    for (int i = 0; i < TERMS; i++) end = stpcpy(end, "+a");
+    stpcpy(end, "; }");
+    cl_program program = program_of(source);
+    assert_ok(clBuildProgram(program, 0, NULL, NULL, NULL, NULL));
+    assert_ok(clReleaseProgram(program));
+}
+
+int main(int argc, char **argv) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(line_endings_and_byte_order_marks),
+        cmocka_unit_test(length_may_count_the_terminator),
+        cmocka_unit_test(included_files),
+        cmocka_unit_test(inline_needs_no_external_definition),
+        cmocka_unit_test(sloppy_c_only_warns),
+        cmocka_unit_test(undefined_behaviour_spares_the_code_around_it),
+        cmocka_unit_test(names_that_targets_reserve),
+        cmocka_unit_test(errors_have_line_and_column),
+        cmocka_unit_test(what_is_absent_is_a_clear_error),
+        cmocka_unit_test(long_expressions_do_not_overflow_the_stack),
+    };
+    return RUN_ON_EACH_DEVICE(tests, argc, argv);
+}
