@@ -82,21 +82,41 @@ static void add_crossing(struct simd_kernel *kernel, struct vector *cells, LLVMV
     FOR_EACH_IN (struct barrier *, barrier, *barriers) vector_push(job, &barrier->live, crossing);
 }
 
+// Saving and restoring at each barrier of a single region would take code for every pair of value and barrier.
+static void add_to_record(struct simd_kernel *kernel, struct area *record, LLVMValueRef value) {
+    struct job *job = kernel->job;
+    LLVMTypeRef type = LLVMTypeOf(value);
+    struct crossing *crossing = job_allocate(job, 1, sizeof *crossing);
+    *crossing = (struct crossing){value, IN_RECORD,
+                                  reserve(job, record, size_of_type(job, type), alignment_of_type(job, type))};
+    map_put(&kernel->crossings, value, crossing);
+}
+
+static void find_barriers(const struct simd_kernel *kernel, const struct node_set *live, struct vector *barriers) {
+    barriers->count = 0;
+    FOR_EACH_IN (struct node *, node, live->members) {
+        struct barrier *barrier = map_get(&kernel->barrier_of, node);
+        if (barrier) vector_push(kernel->job, barriers, barrier);
+    }
+}
+
 void plan_crossings(struct simd_kernel *kernel) {
     kernel->crossings = (struct map){kernel->job};
     if (!kernel->at_barrier.members.count) return;
     struct node_set live = node_set_create(kernel->graph);
     struct vector cells = {0}, barriers = {0};
+    struct area record = {.alignment = 1};
     FOR_EACH_IN (struct node *, home, kernel->graph->nodes) {
         FOR_EACH_INSTRUCTION (instruction, home->block) {
             if (LLVMIsAAllocaInst(instruction)) continue;
             find_live_blocks(kernel->graph, instruction, &live);
-            barriers.count = 0;
-            FOR_EACH_IN (struct node *, node, live.members) {
-                struct barrier *barrier = map_get(&kernel->barrier_of, node);
-                if (barrier) vector_push(kernel->job, &barriers, barrier);
-            }
-            if (barriers.count) add_crossing(kernel, &cells, instruction, &barriers);
+            find_barriers(kernel, &live, &barriers);
+            if (!barriers.count) continue;
+            if (kernel->has_one_region)
+                add_to_record(kernel, &record, instruction);
+            else
+                add_crossing(kernel, &cells, instruction, &barriers);
         }
     }
+    kernel->records = reserve_item_array(kernel, record.size, record.alignment);
 }

@@ -44,6 +44,7 @@ void simd_generate(struct job *job, const struct lowered_kernel *kernel, struct 
     job_step_done(job, "placed");
 
     find_varying_values(&state);
+    choose_regions(&state);
     plan_crossings(&state);
     cut_regions(&state);
     job_step_done(job, "regions");

@@ -15,10 +15,24 @@ struct cutter {
     struct cloner cloner;
     struct simd_kernel *kernel;
     LLVMValueRef parameters[ITEM_PARAMETERS];
-    struct map slots; // by crossing value, or by the item's alloca
+    LLVMValueRef record; // the item's, if it has one
+    struct map slots;    // by crossing value, or by the item's alloca
 };
 
 // ---- Operands ----
+
+static LLVMValueRef build_slot(const struct cutter *cutter, LLVMBuilderRef builder, LLVMValueRef value) {
+    struct job *job = cutter->kernel->job;
+    const struct crossing *crossing = map_get(&cutter->kernel->crossings, value);
+    if (!crossing) {
+        LLVMValueRef array = LLVMInstructionClone(value);
+        LLVMInsertIntoBuilder(builder, array);
+        return array;
+    }
+    if (crossing->how != IN_RECORD) return LLVMBuildAlloca(builder, LLVMTypeOf(value), "");
+    LLVMValueRef offset = integer(job, 64, crossing->offset);
+    return LLVMBuildGEP2(builder, integer_type(job, 8), cutter->record, &offset, 1, "");
+}
 
 static LLVMValueRef slot_of(struct cutter *cutter, LLVMValueRef value) {
     LLVMValueRef slot = map_get(&cutter->slots, value);
@@ -26,10 +40,7 @@ static LLVMValueRef slot_of(struct cutter *cutter, LLVMValueRef value) {
     struct job *job = cutter->kernel->job;
     LLVMBuilderRef builder = LLVMCreateBuilderInContext(job->context);
     LLVMPositionBuilderAtEnd(builder, LLVMGetEntryBasicBlock(cutter->cloner.function));
-    if (LLVMIsAAllocaInst(value))
-        LLVMInsertIntoBuilder(builder, slot = LLVMInstructionClone(value));
-    else
-        slot = LLVMBuildAlloca(builder, LLVMTypeOf(value), "");
+    slot = build_slot(cutter, builder, value);
     LLVMDisposeBuilder(builder);
     map_put(&cutter->slots, value, slot);
     return slot;
@@ -142,6 +153,7 @@ static void add_region(struct simd_kernel *kernel, struct vector starts, struct 
 
     struct cutter cutter = {{job, region->function, {job}, translate}, kernel, .slots = {job}};
     LLVMGetParams(region->function, cutter.parameters);
+    if (kernel->has_one_region) cutter.record = build_item_address(job, cutter.parameters, kernel->records);
     find_blocks(kernel, &starts, blocks);
     clone_blocks(&cutter.cloner, &blocks->members, &kernel->at_barrier);
     FOR_EACH_IN (struct node *, node, blocks->members) {
@@ -165,19 +177,20 @@ static size_t count_instructions(const struct vector *nodes) {
     return count;
 }
 
-static bool overlap_too_much(const struct simd_kernel *kernel, struct node_set *blocks) {
+void choose_regions(struct simd_kernel *kernel) {
+    struct node_set blocks = node_set_create(kernel->graph);
     size_t budget = MAX_GROWTH * count_instructions(&kernel->graph->nodes) + GROWTH_ALLOWANCE, total = 0;
     for (size_t i = 0; i < kernel->barriers.count && total <= budget; i++) {
         struct vector start = only_barrier(kernel, i);
-        find_blocks(kernel, &start, blocks);
-        total += count_instructions(&blocks->members);
+        find_blocks(kernel, &start, &blocks);
+        total += count_instructions(&blocks.members);
     }
-    return total > budget;
+    kernel->has_one_region = total > budget;
 }
 
 void cut_regions(struct simd_kernel *kernel) {
     struct node_set blocks = node_set_create(kernel->graph);
-    if (overlap_too_much(kernel, &blocks))
+    if (kernel->has_one_region)
         add_region(kernel, kernel->barriers, &blocks);
     else
         for (size_t i = 0; i < kernel->barriers.count; i++) add_region(kernel, only_barrier(kernel, i), &blocks);

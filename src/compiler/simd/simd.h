@@ -47,8 +47,8 @@ struct barrier {
 // A value that is defined before a barrier and used after it.
 struct crossing {
     LLVMValueRef value;
-    enum { RECOMPUTED, KEPT_PER_GROUP, KEPT_PER_ITEM } how;
-    size_t offset;           // among the uniforms, if kept per group
+    enum { RECOMPUTED, KEPT_PER_GROUP, KEPT_PER_ITEM, IN_RECORD } how;
+    size_t offset;           // among the uniforms, or in the record
     struct item_array array; // if kept per item
 };
 
@@ -78,6 +78,10 @@ struct simd_kernel {
     bool items_may_part;  // some may end, or wait elsewhere, while others wait at a barrier
     struct map crossings; // by value
     struct vector regions;
+
+    // With one region for all barriers, each item has a record in which the crossing values stay throughout.
+    bool has_one_region;
+    struct item_array records;
 };
 
 // ---- Steps ----
@@ -91,6 +95,7 @@ void place_local_variables(struct simd_kernel *kernel);
 void isolate_barriers(struct simd_kernel *kernel);
 void place_private_arrays(struct simd_kernel *kernel);
 void find_varying_values(struct simd_kernel *kernel);
+void choose_regions(struct simd_kernel *kernel);
 void plan_crossings(struct simd_kernel *kernel);
 void cut_regions(struct simd_kernel *kernel);
 void build_driver(struct simd_kernel *kernel, struct kernel_code *code);
