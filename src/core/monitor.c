@@ -1,6 +1,6 @@
 // Polling serves every stream from one thread, and, unlike a host function in a stream, still works after a fault.
-// While something depends on it, the monitor spins for a moment and then naps for a small share of the time that it
-// has waited, which bounds both the delay and the processor time. Otherwise it only tidies up now and then.
+// While something depends on it, the monitor spins for a moment and then naps between polls. Otherwise it only tidies
+// up now and then.
 #include "core/monitor.h"
 
 #include "base/clock.h"
@@ -12,11 +12,11 @@
 #include <unistd.h>
 
 #define SPIN_TIME (100 * MICROSECOND)
-#define SHORTEST_NAP (20 * MICROSECOND)
-#define LONGEST_NAP MILLISECOND
+#define SHORTEST_NAP (30 * MICROSECOND)
+#define LONGEST_NAP (2 * MILLISECOND)
 #define TIDY_INTERVAL (5 * MILLISECOND)
 #define IDLE_BEFORE_PARKING (200 * MILLISECOND)
-enum { NAP_SHARE = 128 };
+enum { NAP_SHARE = 64 };
 
 static struct {
     _Atomic uint64_t begun, ended;
@@ -47,6 +47,8 @@ bool poll_devices(void) {
     }
     return was_busy;
 }
+
+uint64_t polling_interval(uint64_t waited) { return min_size(max_size(waited / NAP_SHARE, SHORTEST_NAP), LONGEST_NAP); }
 
 // ---- The thread ----
 
@@ -88,7 +90,7 @@ static void *watch(void *unused) {
         if (waited < SPIN_TIME)
             spin_pause(waited);
         else if (is_needed)
-            bell_wait(&bell, seen, 0, min_size(max_size(waited / NAP_SHARE, SHORTEST_NAP), LONGEST_NAP));
+            bell_wait(&bell, seen, 0, polling_interval(waited));
         else if (now - busy_at < IDLE_BEFORE_PARKING)
             bell_wait(&bell, seen, 0, TIDY_INTERVAL);
         else
@@ -107,8 +109,6 @@ cl_int monitor_start(void) {
     pthread_mutex_unlock(&duty);
     return status;
 }
-
-bool monitor_is_on_duty(void) { return !is_exiting; }
 
 // ---- What it watches ----
 

@@ -6,11 +6,11 @@
 // Asks each busy device what has ended and carries on with those commands. Returns whether any device was busy.
 bool poll_devices(void);
 
+// How long to nap between polls after waiting this long. A small share of it bounds both delay and processor time.
+uint64_t polling_interval(uint64_t waited);
+
 // Starts the monitor, if it is not running. Work may enter a stream only after that.
 cl_int monitor_start(void);
-
-// False once the process is exiting, when waiting threads have to poll for themselves.
-bool monitor_is_on_duty(void);
 
 // These bracket each work in a stream, from before it is submitted until its resources are released.
 void monitor_work_begins(cl_device_id device);

@@ -1,5 +1,6 @@
-// A waiter first makes itself useful: it polls the devices, and takes part in work on the host's threads. When that
-// has led nowhere for a while, it sleeps and leaves the polling to the monitor.
+// A waiter makes itself useful: it takes part in work on the host's threads, and polls the devices. Being woken takes
+// tens of microseconds, so it spins at first, and again around the time at which its last long wait ended, since most
+// programs repeat themselves. Otherwise it sleeps.
 #include "core/wait.h"
 
 #include "base/clock.h"
@@ -8,10 +9,13 @@
 
 #include <limits.h>
 
-// Being woken takes tens of microseconds, so a wait has to be long before that is lost in it. A spinning thread is
-// cheap beside a GPU, but takes a core from the host's workers.
-#define SPIN_FOR_STREAMS (2 * MILLISECOND)
+// A spinning thread is cheap beside a GPU, but takes a core from the host's workers.
+#define SPIN_FOR_STREAMS MILLISECOND
 #define SPIN_FOR_THREADS (100 * MICROSECOND)
+#define SPIN_AROUND_EXPECTED (300 * MICROSECOND)
+#define POLL_WITHOUT_YIELDING (50 * MICROSECOND)
+// The monitor stops when the process exits, but exit handlers may still wait.
+#define LONGEST_SLEEP (100 * MILLISECOND)
 
 static struct bell completions;
 
@@ -35,29 +39,47 @@ static bool assist(struct command *command) {
     return did_assist;
 }
 
-static void sleep_until_complete(struct command *command) {
+static void sleep_on(struct command *command, uint64_t time) {
+    unsigned seen = bell_read(&completions);
     graph_lock();
     command->is_awaited = true;
     graph_unlock();
-    monitor_demand(+1);
-    for (unsigned seen = bell_read(&completions); command->stage != STAGE_COMPLETE; seen = bell_read(&completions)) {
-        if (!monitor_is_on_duty()) poll_devices();
-        bell_wait(&completions, seen, 0, monitor_is_on_duty() ? SECOND : MILLISECOND);
+    if (command->stage != STAGE_COMPLETE) bell_wait(&completions, seen, 0, time);
+}
+
+static void pause_for_streams(struct command *command, uint64_t waited, uint64_t expected) {
+    uint64_t from = expected - min_size(expected, SPIN_AROUND_EXPECTED);
+    if (waited < POLL_WITHOUT_YIELDING) return;
+    if (waited < SPIN_FOR_STREAMS || (waited >= from && waited < expected + SPIN_AROUND_EXPECTED))
+        spin_pause(waited);
+    else
+        sleep_on(command, min_size(polling_interval(waited), waited < from ? from - waited : FOR_EVER));
+}
+
+static void pause_for_threads(struct command *command, uint64_t idle) {
+    if (idle < SPIN_FOR_THREADS) {
+        spin_pause(idle);
+        return;
     }
+    // Another thread may yet put what it waits for into a stream.
+    monitor_demand(+1);
+    sleep_on(command, LONGEST_SLEEP);
     monitor_demand(-1);
 }
 
 void command_wait(struct command *command) {
+    static _Thread_local uint64_t last_long_wait;
     if (command->stage == STAGE_COMPLETE) return;
-    uint64_t start = clock_now();
+    uint64_t start = clock_now(), idle_since = start, now = start;
     while (command->stage != STAGE_COMPLETE) {
-        if (assist(command)) start = clock_now();
-        uint64_t patience = poll_devices() ? SPIN_FOR_STREAMS : SPIN_FOR_THREADS;
-        if (command->stage == STAGE_COMPLETE) return;
-        uint64_t elapsed = clock_now() - start;
-        if (elapsed < patience)
-            spin_pause(elapsed);
+        if (assist(command)) idle_since = clock_now();
+        bool has_streams = poll_devices();
+        now = clock_now();
+        if (command->stage == STAGE_COMPLETE) break;
+        if (has_streams)
+            pause_for_streams(command, now - start, last_long_wait);
         else
-            sleep_until_complete(command);
+            pause_for_threads(command, now - idle_since);
     }
+    if (now - start > SPIN_FOR_STREAMS) last_long_wait = now - start;
 }
