@@ -32,14 +32,10 @@ foreach(source ${sources})
     list(APPEND recording_tests ${name})
 endforeach()
 
-# The tests with the label `runtime`, which also run under sanitizers.
+# What .ci/sanitize builds: the tests with the label `runtime`.
 add_custom_target(runtime_tests)
 
 file(GLOB sources CONFIGURE_DEPENDS runtime/test_*.c)
-if(WEFT_SANITIZE)
-    # Sanitizers hold on to freed memory.
-    list(FILTER sources EXCLUDE REGEX test_resident_memory.c$)
-endif()
 foreach(source ${sources})
     add_test_program(${source} name)
     add_dependencies(runtime_tests ${name})

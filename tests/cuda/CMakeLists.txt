@@ -26,14 +26,11 @@ add_double_test(test_several_gpus_without_peers test_several_gpus CUDA_DOUBLE_PE
 add_double_test(test_cuda_context_on_an_old_driver test_cuda_context CUDA_DOUBLE_VERSION=11080)
 
 # The runtime's own tests, with the double for their GPU.
-foreach(name command_order exit_handlers gpu_fault large_grids large_memory random_graphs)
+foreach(name command_order exit_handlers gpu_fault large_grids large_memory random_graphs resident_memory)
     add_double_test(double_${name} test_${name})
 endforeach()
 add_double_test(double_random_graphs_on_two_gpus test_random_graphs CUDA_DOUBLE_GPUS=90,50 CUDA_DOUBLE_SEED=2)
 add_double_test(double_random_graphs_on_one_gpu_twice test_random_graphs WEFT_CUDA_DEVICES=0,0 CUDA_DOUBLE_SEED=3)
-if(NOT WEFT_SANITIZE)
-    add_double_test(double_resident_memory test_resident_memory)
-endif()
 
 # The kernels that the other tests built: all of them for two architectures, and samples for the rest.
 add_test_program(assemble_recorded.c name)

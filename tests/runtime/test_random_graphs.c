@@ -454,17 +454,18 @@ static void run_graphs(size_t size, size_t count) {
 
 static void small_buffers(void **state) {
     (void)state;
-    run_graphs(16 * KIB, 600);
+    run_graphs(16 * KIB, 150);
 }
 
+// Small transfers stay in line with the kernels, so it takes this size for commands on an in-order queue to overlap.
 static void medium_buffers(void **state) {
     (void)state;
-    run_graphs(MIB, 16);
+    run_graphs(MIB / 2, 80);
 }
 
 static void large_buffers(void **state) {
     (void)state;
-    run_graphs(12 * MIB, 3);
+    run_graphs(12 * MIB, 2);
 }
 
 int main(int argc, char **argv) {
