@@ -26,23 +26,24 @@ BUILTIN T length(V p) {
     return sqrt(square) * undo;
 }
 
-// The same direction, with a squared length that is zero or normal.
-static V moderate(V p, T square) {
-    p *= square < 1 ? RESCALE : 1 / RESCALE;
-    if (dot(p, p) != INFINITY) return p;
-    V one = __builtin_elementwise_copysign((V)1, p);
-    return __builtin_elementwise_abs(p) == (T)INFINITY ? one : 0 * p;
+static V to_unit_length(V p) {
+    T square = dot(p, p);
+    return p * rsqrt(square == 0 ? 1 : square);
 }
 
-static V divide_by_root(V p, T square) { return p * rsqrt(square == 0 ? 1 : square); }
+// Only the length is taken from the reduced vector, whose small lanes have lost bits.
+static V normalize_huge(V p) {
+    V reduced = p * (1 / RESCALE);
+    T square = dot(reduced, reduced);
+    if (square != INFINITY) return p * rsqrt(square) * (1 / RESCALE);
+    V one = __builtin_elementwise_copysign((V)1, p);
+    return to_unit_length(__builtin_elementwise_abs(p) == (T)INFINITY ? one : 0 * p);
+}
 
 BUILTIN V normalize(V p) {
     T square = dot(p, p);
-    if (RARELY(is_extreme(square))) {
-        p = moderate(p, square);
-        square = dot(p, p);
-    }
-    return divide_by_root(p, square);
+    if (RARELY(is_extreme(square))) return square < 1 ? to_unit_length(p * RESCALE) : normalize_huge(p);
+    return p * rsqrt(square);
 }
 
 BUILTIN T distance(V p, V q) { return length(p - q); }
@@ -50,7 +51,7 @@ BUILTIN T distance(V p, V q) { return length(p - q); }
 #ifdef T_IS_float
 BUILTIN T fast_length(V p) { return sqrt(dot(p, p)); }
 BUILTIN T fast_distance(V p, V q) { return fast_length(p - q); }
-BUILTIN V fast_normalize(V p) { return divide_by_root(p, dot(p, p)); }
+BUILTIN V fast_normalize(V p) { return to_unit_length(p); }
 #endif
 
 #if LANES >= 3

@@ -7,12 +7,13 @@ enum function { LENGTH, DISTANCE, NORMALIZE, DOT, CROSS };
 
 static number x[SAMPLES], y[SAMPLES];
 
-// The lanes of one vector have much the same magnitude, up to 2^spread either way.
+// A vector's magnitude is up to 2^spread either way, and some lanes are far smaller than the rest.
 static void fill(const struct type *type, unsigned width, int spread) {
     number size = 0;
     for (size_t i = 0; i < SAMPLES; i++) {
         if (i % width == 0) size = exp2l(random_between(-spread, spread));
         x[i] = round_to(type, size * random_between(-1, 1), rintl);
+        if (next_random() % 4 == 0) x[i] = round_to(type, x[i] * exp2l(random_between(-spread, 0)), rintl);
         y[i] = round_to(type, size * random_between(-1, 1), rintl);
     }
 }
