@@ -111,6 +111,7 @@ struct kernel_code {
     struct blob image;   // terminated PTX, or an ELF object
     char *entry;         // the symbol: the kernel's own name wherever PTX allows it
     size_t private_size; // bytes of private memory for each work-item, as far as the compiler knows
+    uint64_t cost;       // an upper bound of the instructions of one work-item, or 0 if its loops have none
     // NVPTX
     size_t stack_size;   // bytes of call stack that each thread needs beyond what ptxas can work out; usually 0
     size_t local_prefix; // bytes at the start of dynamic shared memory that hold `local` variables too large to be
@@ -118,7 +119,6 @@ struct kernel_code {
     // x86-64
     size_t scratch_size, scratch_per_item; // see group_function
     size_t frame_size;                     // an upper bound of the thread's stack that a call uses
-    uint64_t cost; // an upper bound of the instructions of one work-item, or 0 if its loops have none
 };
 
 // Fails with CL_BUILD_PROGRAM_FAILURE.

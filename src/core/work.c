@@ -5,6 +5,13 @@
 
 #include <string.h>
 
+uint64_t launch_cost(const struct launch *launch) {
+    uint64_t cost = launch->kernel->cost;
+    for (int d = 0; d < 3; d++)
+        if (__builtin_mul_overflow(cost, launch->info.global_size[d], &cost)) return UINT64_MAX;
+    return cost ?: UINT64_MAX;
+}
+
 void work_set_status(struct work *work, cl_int status) {
     if (status == CL_SUCCESS) return;
     if (atomic_compare_exchange_strong(&work->status, &(cl_int){CL_SUCCESS}, status))

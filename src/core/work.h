@@ -19,7 +19,8 @@ struct fill {
 struct loaded_kernel {
     size_t max_group_size;
     size_t private_size;
-    size_t local_prefix; // as in kernel_code
+    size_t local_prefix; // these two as in kernel_code
+    uint64_t cost;
 };
 
 struct launch {
@@ -29,6 +30,15 @@ struct launch {
     size_t dynamic_local; // bytes, for the local arguments
     struct launch_info info;
 };
+
+static inline size_t launch_group_size(const struct launch *launch) {
+    const uint32_t *size = launch->info.local_size;
+    return (size_t)size[0] * size[1] * size[2];
+}
+
+// An upper bound of the instructions of all work-items together, or UINT64_MAX. Only the code's own bound counts: how
+// long earlier launches took says nothing about this one's data.
+uint64_t launch_cost(const struct launch *launch);
 
 struct call {
     void(CL_CALLBACK *function)(void *arguments);
@@ -70,7 +80,7 @@ struct work {
     struct ticket {
         struct stream *stream;
         uint64_t number;
-        struct mark *start, *_Atomic end;
+        struct mark *start, *end;
         char *bounce;
     } ticket;
 };

@@ -15,7 +15,6 @@ struct cpu_kernel {
     struct loaded_object *object;
     group_function *entry;
     size_t scratch_size, scratch_per_item, frame_size;
-    uint64_t cost;
 };
 
 size_t worker_stack_size(void) { return 64 * MIB + 16 * settings()->stack_size; }
@@ -27,11 +26,10 @@ cl_int cpu_load(cl_device_id device, const struct kernel_code *code, struct text
     struct cpu_kernel *made = malloc(sizeof *made);
     if (!made) return OUT_OF_MEMORY();
     *made = (struct cpu_kernel){
-        .base = {.max_group_size = device->info.max_group_size, .private_size = code->private_size},
+        .base = {.max_group_size = device->info.max_group_size, .private_size = code->private_size, .cost = code->cost},
         .scratch_size = code->scratch_size,
         .scratch_per_item = code->scratch_per_item,
         .frame_size = code->frame_size,
-        .cost = code->cost,
     };
     cl_int status = object_load(code, &made->object, &made->entry);
     if (status == CL_SUCCESS)
@@ -74,16 +72,12 @@ static cl_int reserve_scratch(size_t size) {
 
 // ---- Running ----
 
-static size_t group_size(const struct launch_info *info) {
-    return (size_t)info->local_size[0] * info->local_size[1] * info->local_size[2];
-}
-
 static void run_groups(struct task *task) {
     enum { DEFAULT_FLOAT_CONTROL = 0x1f80, KEPT_SCRATCH = 16 * MIB };
     struct work *work = CONTAINER_OF(task, struct work, task);
     const struct launch *launch = &work->launch;
     const struct cpu_kernel *kernel = (const struct cpu_kernel *)launch->kernel;
-    size_t own = round_up(kernel->scratch_size + kernel->scratch_per_item * group_size(&launch->info), LOCAL_ALIGNMENT);
+    size_t own = round_up(kernel->scratch_size + kernel->scratch_per_item * launch_group_size(launch), LOCAL_ALIGNMENT);
     work_set_status(work, reserve_scratch(own + round_up(launch->dynamic_local + 1, LOCAL_ALIGNMENT)));
     if (work->status != CL_SUCCESS) return;
 
@@ -103,9 +97,5 @@ uint64_t plan_groups(struct work *work) {
     work->task.run = run_groups;
     work->task.items = info->group_count[0] * info->group_count[1] * info->group_count[2];
     work->task.guests_allowed = kernel->frame_size <= GUEST_STACK;
-    // Only the code's own bound counts. How long earlier launches took says nothing about this one's data.
-    uint64_t instructions;
-    if (!kernel->cost || __builtin_mul_overflow(work->task.items * group_size(info), kernel->cost, &instructions))
-        return UINT64_MAX;
-    return instructions / 2;
+    return launch_cost(&work->launch) / 2;
 }

@@ -35,7 +35,7 @@ static cl_int configure(struct gpu *gpu, const struct kernel_code *code, struct 
     TRY(CUDA(cuFuncGetAttribute, &threads, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, kernel->function));
     TRY(CUDA(cuFuncGetAttribute, &shared, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, kernel->function));
     TRY(CUDA(cuFuncGetAttribute, &frame, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, kernel->function));
-    kernel->base = (struct loaded_kernel){(size_t)threads, (size_t)frame, code->local_prefix};
+    kernel->base = (struct loaded_kernel){(size_t)threads, (size_t)frame, code->local_prefix, code->cost};
     // Without this, a block gets no more than 48 KiB of shared memory.
     TRY(CUDA(cuFuncSetAttribute, kernel->function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
              (int)gpu->device.info.local_memory - shared));

@@ -1,5 +1,6 @@
 // The GPU's pipeline: one lowered work-item to PTX.
 #include "compiler/edit.h"
+#include "compiler/ir/cost.h"
 #include "compiler/module.h"
 #include "compiler/ptx/steps.h"
 
@@ -61,5 +62,6 @@ void ptx_generate(struct job *job, const struct lowered_kernel *kernel, struct k
     job_step_done(job, "optimized");
 
     measure(job, kernel, entry, code);
+    code->cost = bound_cost(job, entry);
     code->image = job_emit(job);
 }

@@ -1,5 +1,6 @@
 // The CPU's pipeline: from the code of one work-item to an object that runs whole work-groups. docs/cpu-compiler.md
 // describes it.
+#include "compiler/ir/cost.h"
 #include "compiler/simd/simd.h"
 
 #include <stdlib.h>

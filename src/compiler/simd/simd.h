@@ -100,9 +100,6 @@ void plan_crossings(struct simd_kernel *kernel);
 void cut_regions(struct simd_kernel *kernel);
 void build_driver(struct simd_kernel *kernel, struct kernel_code *code);
 
-// As kernel_code's `cost`.
-uint64_t bound_cost(struct job *job, LLVMValueRef function);
-
 // Generates the object, and returns an upper bound of the stack that it uses if no function is active twice.
 size_t emit_object(struct job *job, struct blob *object);
 

@@ -1,6 +1,9 @@
 // An upper bound of the work of a function without loops: the sum over all its instructions, as if every branch went
 // both ways and every vector operation were done a lane at a time.
-#include "compiler/simd/simd.h"
+#include "compiler/ir/cost.h"
+
+#include "compiler/edit.h"
+#include "compiler/ir/graph.h"
 
 #define UNBOUNDED UINT64_MAX
 
