@@ -36,6 +36,13 @@ static inline unsigned metadata_kind(struct job *job, const char *name) {
     return LLVMGetMDKindIDInContext(job->context, name, strlen(name));
 }
 
+// Whether the program has inline assembly outside its functions.
+static inline bool has_module_assembly(struct job *job) {
+    size_t length;
+    LLVMGetModuleInlineAsm(job->module, &length);
+    return length;
+}
+
 // The offset of a `local` variable among others that take up `*size` bytes so far, to which it adds itself.
 size_t place_variable(struct job *job, LLVMValueRef variable, size_t *size);
 

@@ -135,22 +135,28 @@ static void what_is_absent_is_a_clear_error(void **state) {
         {"kernel void test(global int *o) { *o = ^(int a) { return a; }(*o); }", "blocks"},
         {"kernel void test(global int *o) { *o = get_sub_group_id(); }", "get_sub_group_id"},
         {"kernel void test(global float *o) { *o = __builtin_expf(*o); }", "exp"},
+        {"kernel void test(global double *o) { *o *= 0.1L; }", "long double"},
         {"kernel void test() { __builtin_trap(); }", "trap"},
     };
     for (size_t i = 0; i < COUNT_OF(CASES); i++)
         assert_contains(failed_build(CASES[i][0], "-cl-std=CL2.0"), CASES[i][1]);
 }
 
-static void long_expressions_do_not_overflow_the_stack(void **state) {
+// A kernel with an int `a` of 1, whose body is `start`, `count` copies of `part`, and `end`. It lasts until the next
+// call.
+static const char *repeated(const char *start, const char *part, int count, const char *end) {
+    static char source[4 * MIB];
+    char *next = stpcpy(stpcpy(source, "kernel void test(global int *out) { int a = *out + 1; "), start);
+    for (int i = 0; i < count; i++) next = stpcpy(next, part);
+    stpcpy(stpcpy(next, end), "}");
+    return source;
+}
+
+static void deep_programs_build_or_are_refused(void **state) {
     (void)state;
-    enum { TERMS = 20000 };
-    static char source[2 * TERMS + 128];
-    char *end = stpcpy(source, "kernel void test(global int *out) { int a = *out + 1; *out = 0");
-    for (int i = 0; i < TERMS; i++) end = stpcpy(end, "+a");
-    stpcpy(end, "; }");
-    cl_program program = program_of(source);
-    assert_ok(clBuildProgram(program, 0, NULL, NULL, NULL, NULL));
-    assert_ok(clReleaseProgram(program));
+    build_with_result(repeated("*out = 0", "+a", 4000, ";"), NULL, CL_SUCCESS);
+    assert_contains(failed_build(repeated("*out = 0", "+a", 1000000, ";"), NULL), "more than 50,000 tokens");
+    assert_contains(failed_build(repeated("", "if (a) ; else ", 200000, ";"), NULL), "nests too deeply");
 }
 
 int main(int argc, char **argv) {
@@ -164,7 +170,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(names_that_targets_reserve),
         cmocka_unit_test(errors_have_line_and_column),
         cmocka_unit_test(what_is_absent_is_a_clear_error),
-        cmocka_unit_test(long_expressions_do_not_overflow_the_stack),
+        cmocka_unit_test(deep_programs_build_or_are_refused),
     };
     return RUN_ON_EACH_DEVICE(tests, argc, argv);
 }

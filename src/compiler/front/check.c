@@ -78,6 +78,8 @@ static void check_instruction(struct job *job, LLVMValueRef instruction) {
         job_fail(job, instruction, "computed jumps are not supported");
     if (LLVMIsAAllocaInst(instruction) && !LLVMIsAConstantInt(LLVMGetOperand(instruction, 0)))
         job_fail(job, instruction, "private memory of variable size is not supported");
+    if (LLVMGetTypeKind(LLVMTypeOf(instruction)) == LLVMFP128TypeKind)
+        job_fail(job, instruction, "long double is not supported");
     if (!LLVMIsACallInst(instruction) || called_function(instruction)) return;
     if (!LLVMIsAInlineAsm(LLVMGetCalledValue(instruction)))
         job_fail(job, instruction, "blocks and function pointers are not supported");
@@ -93,9 +95,7 @@ static void check_recursion(struct job *job, const struct routine *routine) {
 }
 
 void check_program(struct job *job, const struct call_graph *graph) {
-    size_t assembly_length;
-    LLVMGetModuleInlineAsm(job->module, &assembly_length);
-    if (assembly_length && job->target->architecture != ARCHITECTURE_NVPTX)
+    if (has_module_assembly(job) && job->target->architecture != ARCHITECTURE_NVPTX)
         job_fail(job, NULL, "inline assembly is supported on NVIDIA GPUs alone");
     if (LLVMGetFirstGlobalAlias(job->module)) job_fail(job, NULL, "the alias attribute is not supported");
     FOR_EACH_FUNCTION (function, job->module) check_function(job, function);

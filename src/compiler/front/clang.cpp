@@ -7,6 +7,7 @@
 #include <clang/CodeGen/CodeGenAction.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/TextDiagnosticPrinter.h>
+#include <clang/Lex/Preprocessor.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Support/VirtualFileSystem.h>
 
@@ -44,6 +45,34 @@ struct Dialect : clang::TargetInfo {
     }
 };
 
+// Watches the tokens that reach the parser, and ends the input once it could exhaust the stack or the memory. The
+// parser recurses on nested statements; later stages also do on a chain of operators, which the parser reads in a loop.
+struct Limits {
+    static constexpr size_t MAX_TOKENS = 32000000, MAX_EXPRESSION_TOKENS = 50000, MAX_PARSER_STACK = 16 << 20;
+
+    clang::DiagnosticsEngine &diagnostics;
+    uintptr_t stack_top = uintptr_t(__builtin_frame_address(0));
+    size_t tokens = 0, expression_tokens = 0;
+    const char *exceeded = nullptr;
+
+    void count(const clang::Token &token) {
+        using namespace clang::tok;
+        expression_tokens = token.isOneOf(semi, comma, l_brace, r_brace) ? 0 : expression_tokens + 1;
+        if (++tokens > MAX_TOKENS) exceeded = "the program has more than 32,000,000 tokens";
+        if (expression_tokens > MAX_EXPRESSION_TOKENS) exceeded = "the expression has more than 50,000 tokens";
+        if (stack_top - uintptr_t(__builtin_frame_address(0)) > MAX_PARSER_STACK)
+            exceeded = "the program nests too deeply";
+        if (exceeded)
+            diagnostics.Report(token.getLocation(), diagnostics.getCustomDiagID(clang::DiagnosticsEngine::Fatal, "%0"))
+                << exceeded;
+    }
+
+    void operator()(const clang::Token &token) {
+        if (!exceeded) count(token);
+        if (exceeded) const_cast<clang::Token &>(token).setKind(clang::tok::eof);
+    }
+};
+
 llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> file_system(const clang_input &input) {
     auto memory = llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>();
     auto overlay = llvm::makeIntrusiveRefCnt<llvm::vfs::OverlayFileSystem>(llvm::vfs::createPhysicalFileSystem());
@@ -74,6 +103,7 @@ std::unique_ptr<llvm::Module> compile(llvm::LLVMContext &context, const clang_in
 
     clang::EmitLLVMOnlyAction action(&context);
     if (!action.BeginSourceFile(compiler, compiler.getFrontendOpts().Inputs.back())) return nullptr;
+    compiler.getPreprocessor().setTokenWatcher(Limits{compiler.getDiagnostics()});
     llvm::consumeError(action.Execute()); // a failure has been reported as a diagnostic too
     action.EndSourceFile();
     return compiler.getDiagnostics().hasErrorOccurred() ? nullptr : action.takeModule();

@@ -178,7 +178,7 @@ static void describe_kernel(struct job *job, struct routine *routine, const stru
     description->local_memory = local_memory(job, routine);
     description->has_argument_info = string_attribute(job, kernel, ATTRIBUTE_ARGUMENT_INFO);
     description->needs_report = routine->effects & (EFFECT_PRINTF | EFFECT_RECURSION);
-    description->has_assembly = routine->effects & EFFECT_ASSEMBLY;
+    description->has_assembly = routine->effects & EFFECT_ASSEMBLY || has_module_assembly(job);
 }
 
 void describe_kernels(struct job *job, const struct call_graph *graph, struct executable *executable) {

@@ -7,6 +7,11 @@
 #include <stdio.h>
 #include <string.h>
 
+_Static_assert(offsetof(struct kernel_report, used) == REPORT_USED * sizeof(uint32_t) &&
+                   offsetof(struct kernel_report, capacity) == REPORT_CAPACITY * sizeof(uint32_t) &&
+                   sizeof(struct kernel_report) == REPORT_FIELDS * sizeof(uint32_t),
+               "write.cl sees the report through these constants");
+
 // The part of a record that has not been printed yet.
 struct reader {
     const char *items, *items_end;

@@ -1,9 +1,6 @@
 // The device's half of printf: appends a record to the kernel's report.
 #include "record.h"
 
-// The fields of a struct kernel_report, which the records follow.
-enum { REPORT_USED = 1, REPORT_CAPACITY = 2, REPORT_FIELDS = 4 };
-
 // A private pointer is a generic one in Weft's dialect, so it reaches a string in any address space.
 static const char *string_of(const struct record_item *item) { return (const char *)item->value; }
 
