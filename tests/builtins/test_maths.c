@@ -292,7 +292,8 @@ static number sample(const struct function *function, int argument, size_t i, nu
     bool is_edge = i < EDGE_COUNT * EDGE_COUNT;
     if (function->low != function->high) return random_between(function->low, function->high);
     if (argument == 0) return is_edge ? edge_case(i % EDGE_COUNT) : random_real();
-    if (function->flags & INT_ARGUMENT) return is_edge ? (int)(i / EDGE_COUNT) - EDGE_COUNT / 2 : random_int(x);
+    int small = (int)(i / EDGE_COUNT) - EDGE_COUNT / 2;
+    if (function->flags & INT_ARGUMENT) return is_edge ? small : random_int(x);
     if (argument == 1) return is_edge ? edge_case(i / EDGE_COUNT) : random_second(x);
     return is_edge ? edge_case(next_random() % EDGE_COUNT) : random_real();
 }
@@ -376,6 +377,35 @@ static void double_sqrt_is_correctly_rounded(void **state) {
     assert_true(passes(&(struct function){"sqrt(x)", ROUNDED, sqrtl}));
 }
 
+// The compiler folds these calls, and must find nothing undefined in them.
+static void constant_arguments_give_the_same_results(void **state) {
+    (void)state;
+    static const char *const NAMES[] = {"acosh",  "asinh", "atanh", "cbrt", "cosh",  "erf",  "erfc",  "expm1",
+                                        "lgamma", "log1p", "sin",   "sinh", "sinpi", "tanh", "tgamma"};
+    static const number ARGUMENTS[] = {INFINITY, -INFINITY, NAN, 0x1p100};
+    for (real = &TYPES[FLOAT]; real <= &TYPES[DOUBLE]; real++) {
+        char texts[2 * COUNT_OF(NAMES)][160];
+        const char *expressions[COUNT_OF(texts)];
+        for (size_t i = 0; i < COUNT_OF(texts); i++) {
+            const char *name = NAMES[i / 2];
+            if (i % 2)
+                snprintf(
+                    texts[i], sizeof *texts,
+                    "x == INFINITY ? %s((T)INFINITY) : x < 0 ? %s((T)-INFINITY) : x > 0 ? %s((T)0x1p100) : %s((T)NAN)",
+                    name, name, name, name);
+            else
+                snprintf(texts[i], sizeof *texts, "%s(x)", name);
+            expressions[i] = texts[i];
+        }
+        struct evaluation job = {expressions, COUNT_OF(texts), real, {real}, {ARGUMENTS}, COUNT_OF(ARGUMENTS), 1};
+        number *results = evaluate(&job);
+        for (size_t i = 1; i < COUNT_OF(texts); i += 2)
+            for (size_t j = 0; j < job.count; j++)
+                expect_exactly(&job, i, j, results, results[(i - 1) * job.count + j]);
+        free(results);
+    }
+}
+
 #define GROUP(name, table)                                                                                             \
     {                                                                                                                  \
         name, check_group, .initial_state = &(struct group) { table, COUNT_OF(table) }                                 \
@@ -383,11 +413,17 @@ static void double_sqrt_is_correctly_rounded(void **state) {
 
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
-        GROUP("exponentials", EXPONENTIALS), GROUP("powers", POWERS),
-        GROUP("trigonometry", TRIGONOMETRY), GROUP("special_functions", SPECIAL),
-        GROUP("exact_functions", EXACT),     GROUP("common_functions", COMMON),
-        GROUP("half_forms", HALF),           GROUP("native_forms", NATIVE),
-        GROUP("fast_math", FAST_MATH),       cmocka_unit_test(double_sqrt_is_correctly_rounded),
+        GROUP("exponentials", EXPONENTIALS),
+        GROUP("powers", POWERS),
+        GROUP("trigonometry", TRIGONOMETRY),
+        GROUP("special_functions", SPECIAL),
+        GROUP("exact_functions", EXACT),
+        GROUP("common_functions", COMMON),
+        GROUP("half_forms", HALF),
+        GROUP("native_forms", NATIVE),
+        GROUP("fast_math", FAST_MATH),
+        cmocka_unit_test(constant_arguments_give_the_same_results),
+        cmocka_unit_test(double_sqrt_is_correctly_rounded),
     };
     return RUN_ON_EACH_DEVICE(tests, argc, argv);
 }

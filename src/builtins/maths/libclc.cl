@@ -59,7 +59,7 @@ BUILTIN T tanpi(T x) {
     return tangent == 0 ? copysign(0, is_odd(x) ? -x : x) : tangent;
 }
 
-// For larger arguments, which overflow anyway, libclc indexes its tables with an undefined conversion.
+// For larger arguments, which overflow anyway, libclc can read outside its tables.
 #define HYPERBOLIC_LIMIT 1000
 
 BUILTIN T cosh(T x) { return fabs(x) < HYPERBOLIC_LIMIT ? libclc_cosh(x) : fabs(x) * INFINITY; }

@@ -72,28 +72,44 @@ static const char *exact_form(LLVMValueRef instruction) {
     return callee && strcmp(value_name(callee), "llvm.sqrt.f32") == 0 ? "llvm.nvvm.sqrt.rn.f" : NULL;
 }
 
-static void replace_with_intrinsic(LLVMBuilderRef builder, LLVMValueRef instruction, const char *name) {
+// The GPU's plain float division and root are approximate, and libclc's error bounds leave no room for that.
+static void round_correctly(LLVMBuilderRef builder, LLVMValueRef instruction) {
+    const char *name = exact_form(instruction);
+    if (!name) return;
     LLVMModuleRef module = LLVMGetGlobalParent(function_of(instruction));
     LLVMValueRef callee = LLVMGetIntrinsicDeclaration(module, LLVMLookupIntrinsicID(name, strlen(name)), NULL, 0);
     LLVMValueRef operands[] = {LLVMGetOperand(instruction, 0), LLVMGetOperand(instruction, 1)};
-    LLVMPositionBuilderBefore(builder, instruction);
-    replace_instruction(instruction, LLVMBuildCall2(builder, LLVMGlobalGetValueType(callee), callee, operands,
-                                                    LLVMCountParams(callee), ""));
+    LLVMTypeRef type = LLVMGlobalGetValueType(callee);
+    replace_instruction(instruction, LLVMBuildCall2(builder, type, callee, operands, LLVMCountParams(callee), ""));
 }
 
-// The GPU's plain float division and root are approximate, and libclc's error bounds leave no room for that.
-static void round_correctly(LLVMModuleRef module) {
+// libclc converts infinities to integers and indexes tables with their low bits. Were such an argument a constant, LLVM
+// would take the load for unreachable.
+static void freeze_conversion(LLVMBuilderRef builder, LLVMValueRef instruction) {
+    if (!LLVMIsAFPToSIInst(instruction) && !LLVMIsAFPToUIInst(instruction)) return;
+    LLVMValueRef copy = LLVMInstructionClone(instruction);
+    LLVMInsertIntoBuilder(builder, copy);
+    replace_instruction(instruction, LLVMBuildFreeze(builder, copy, ""));
+}
+
+// Calls `rewrite` on each instruction, with a builder that stands before it.
+static void rewrite_all(LLVMModuleRef module, void (*rewrite)(LLVMBuilderRef builder, LLVMValueRef instruction)) {
     LLVMBuilderRef builder = LLVMCreateBuilderInContext(LLVMGetModuleContext(module));
-    FOR_EACH_FUNCTION (function, module)
-        FOR_EACH_BLOCK (block, function)
-            FOR_EACH_INSTRUCTION (instruction, block)
-                if (exact_form(instruction)) replace_with_intrinsic(builder, instruction, exact_form(instruction));
+    FOR_EACH_FUNCTION (function, module) {
+        FOR_EACH_BLOCK (block, function) {
+            FOR_EACH_INSTRUCTION (instruction, block) {
+                LLVMPositionBuilderBefore(builder, instruction);
+                rewrite(builder, instruction);
+            }
+        }
+    }
     LLVMDisposeBuilder(builder);
 }
 
 void import_libclc(LLVMModuleRef library, const char *path, enum architecture architecture) {
     LLVMModuleRef subset = move_tables_to_global(extract(library, path));
-    if (architecture == ARCHITECTURE_NVPTX) round_correctly(subset);
+    rewrite_all(subset, freeze_conversion);
+    if (architecture == ARCHITECTURE_NVPTX) rewrite_all(subset, round_correctly);
     link_into(library, subset);
     FOR_EACH_FUNCTION (function, library)
         if (strstr(value_name(function), PREFIX)) LLVMSetLinkage(function, LLVMInternalLinkage);

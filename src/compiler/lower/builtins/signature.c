@@ -128,7 +128,8 @@ void signature_key(const struct signature *signature, char key[MAX_KEY]) {
     }
 }
 
-static bool parameter_fits(const struct parameter *type, char letter) {
+static bool parameter_fits(const struct signature *signature, unsigned index, char letter) {
+    const struct parameter *type = &signature->parameters[index];
     if (type->is_pointer) return letter == 'p';
     switch (letter) {
     case 'i': return scalar_is_integer(type->scalar) && type->width == 1;
@@ -136,7 +137,7 @@ static bool parameter_fits(const struct parameter *type, char letter) {
     case 'F': return scalar_is_real(type->scalar);
     case 'x': return type->scalar != SCALAR_NAMED;
     case 'N': return type->scalar == SCALAR_NAMED;
-    case '=': return type->scalar == type[-1].scalar && type->width == type[-1].width;
+    case '=': return index > 0 && type->scalar == type[-1].scalar && type->width == type[-1].width;
     default: return false;
     }
 }
@@ -144,6 +145,6 @@ static bool parameter_fits(const struct parameter *type, char letter) {
 bool signature_fits(const struct signature *signature, const char *pattern) {
     if (strlen(pattern) != signature->count) return false;
     for (unsigned i = 0; i < signature->count; i++)
-        if (!parameter_fits(&signature->parameters[i], pattern[i])) return false;
+        if (!parameter_fits(signature, i, pattern[i])) return false;
     return true;
 }

@@ -7,6 +7,7 @@ enum { MAX_PARAMETERS = 6, MAX_NAME = 64, MAX_KEY = MAX_NAME + 5 * MAX_PARAMETER
 
 // The values are Itanium's letters, where it has one.
 enum scalar {
+    SCALAR_NONE,
     SCALAR_CHAR = 'c',
     SCALAR_UCHAR = 'h',
     SCALAR_SHORT = 's',
