@@ -10,6 +10,8 @@
 
 enum architecture { ARCHITECTURE_X86_64, ARCHITECTURE_NVPTX };
 
+enum { MAX_CPU_WIDTH = 64 }; // work-items that the CPU runs side by side
+
 // What code is generated for, and the language that its programs see.
 struct target {
     enum architecture architecture;
@@ -85,6 +87,7 @@ struct kernel_description {
     bool has_argument_info;    // whether clGetKernelArgInfo may answer
     bool needs_report;         // it prints or may fault: see struct kernel_report
     bool has_assembly;         // it holds inline PTX, which only the device's assembler can check
+    bool has_remarks;          // generating its code tells the log how it was vectorised
 };
 
 struct executable {

@@ -66,11 +66,14 @@ struct request {
 
 static void record_options(struct job *job, const struct options *options) {
     const char *max_registers = job_format(job, "%u", options->max_registers);
+    const char *cpu_width = job_format(job, "%u", options->cpu_width);
     FOR_EACH_FUNCTION (function, job->module) {
         if (LLVMIsDeclaration(function)) continue;
         if (options->flags & OPTION_ARGUMENT_INFO) set_string_attribute(function, ATTRIBUTE_ARGUMENT_INFO, "");
         if (options->flags & OPTION_EXACT_DIVIDE) set_string_attribute(function, ATTRIBUTE_EXACT_DIVIDE, "");
         if (options->max_registers) set_string_attribute(function, ATTRIBUTE_MAX_REGISTERS, max_registers);
+        if (options->cpu_width) set_string_attribute(function, ATTRIBUTE_CPU_WIDTH, cpu_width);
+        if (options->flags & OPTION_REMARKS) set_string_attribute(function, ATTRIBUTE_REMARKS, "");
         // When linking, this would reach libraries that have not allowed it.
         if (options->flags & OPTION_RELAXED_MATH && options->stage == STAGE_COMPILE)
             set_string_attribute(function, ATTRIBUTE_RELAXED_MATH, "");

@@ -11,9 +11,11 @@ struct module {
 
 // The build options that outlast the front end are string attributes of each function, so they survive linking.
 #define ATTRIBUTE_ARGUMENT_INFO "weft-argument-info"
+#define ATTRIBUTE_CPU_WIDTH "weft-cpu-width"
 #define ATTRIBUTE_EXACT_DIVIDE "weft-exact-divide"
 #define ATTRIBUTE_MAX_REGISTERS "weft-max-registers"
 #define ATTRIBUTE_RELAXED_MATH "weft-relaxed-math"
+#define ATTRIBUTE_REMARKS "weft-remarks"
 
 // Takes over the bitcode, also when it fails.
 cl_int module_create(const struct target *target, enum module_kind kind, struct blob bitcode, struct module **module);

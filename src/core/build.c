@@ -34,9 +34,10 @@ static cl_int prepare_kernel(struct build *build, size_t index, struct text *log
     const struct kernel_description *kernel = &build->executable->kernels[index];
     build->variants[index] = variant_set_create(build->device, build->executable, index);
     if (!build->variants[index]) return OUT_OF_MEMORY();
-    // Only the device's assembler can check inline assembly, and its errors belong in the build log.
+    // Only the device's assembler can check inline assembly, and its errors belong in the build log, as do remarks.
     struct kernel_limits limits;
-    return kernel->has_assembly ? variant_set_limits(build->variants[index], log, &limits) : CL_SUCCESS;
+    return kernel->has_assembly || kernel->has_remarks ? variant_set_limits(build->variants[index], log, &limits)
+                                                       : CL_SUCCESS;
 }
 
 static cl_int prepare_kernels(struct build *build, const struct module *module, struct text *log) {

@@ -179,6 +179,8 @@ static void describe_kernel(struct job *job, struct routine *routine, const stru
     description->has_argument_info = string_attribute(job, kernel, ATTRIBUTE_ARGUMENT_INFO);
     description->needs_report = routine->effects & (EFFECT_PRINTF | EFFECT_RECURSION);
     description->has_assembly = routine->effects & EFFECT_ASSEMBLY || has_module_assembly(job);
+    description->has_remarks =
+        job->target->architecture == ARCHITECTURE_X86_64 && string_attribute(job, kernel, ATTRIBUTE_REMARKS);
 }
 
 void describe_kernels(struct job *job, const struct call_graph *graph, struct executable *executable) {

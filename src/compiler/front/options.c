@@ -10,8 +10,9 @@
 enum value_kind {
     VALUE_NONE,
     VALUE_FOR_CLANG, // joined to the name, or the next word
-    VALUE_LANGUAGE,  // these three follow an equals sign, or are the next word
+    VALUE_LANGUAGE,  // these four follow an equals sign, or are the next word
     VALUE_REGISTERS,
+    VALUE_WIDTH,
     VALUE_HINT,
 };
 
@@ -52,6 +53,8 @@ static const struct option {
     {"-cl-nv-arch", BOTH_STAGES, .nvptx_only = true, .value = VALUE_HINT},
     {"-cl-nv-verbose", BOTH_STAGES, .nvptx_only = true},
     {"-nv-line-info", BOTH_STAGES, .nvptx_only = true},
+    {"-weft-cpu-width", BOTH_STAGES, .value = VALUE_WIDTH},
+    {"-weft-remarks", BOTH_STAGES, OPTION_REMARKS},
 };
 
 static const struct {
@@ -124,11 +127,20 @@ static cl_int read_registers(struct parser *parser, const char *number) {
     return CL_SUCCESS;
 }
 
+static cl_int read_width(struct parser *parser, const char *number) {
+    size_t width = number[strspn(number, "0123456789")] ? 0 : strtoul(number, NULL, 10);
+    REQUIRE(is_power_of_two(width) && width <= MAX_CPU_WIDTH, parser->invalid,
+            "'%s' is not a width: use 1, 2, 4, 8, 16, 32 or 64", number);
+    parser->options->cpu_width = width;
+    return CL_SUCCESS;
+}
+
 static cl_int read_value(struct parser *parser, const struct option *option, const char *value) {
     if (!value) TRY(next_word(parser, &value));
     REQUIRE(value && *value, parser->invalid, "option '%s' needs a value", option->name);
     if (option->value == VALUE_LANGUAGE) return read_language(parser, value);
     if (option->value == VALUE_REGISTERS) return read_registers(parser, value);
+    if (option->value == VALUE_WIDTH) return read_width(parser, value);
     if (option->for_clang) pass_to_clang(parser->options, value);
     return CL_SUCCESS;
 }

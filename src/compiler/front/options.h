@@ -15,6 +15,7 @@ enum option_flag {
     OPTION_RELAXED_MATH = 1 << 5,
     OPTION_STRICT_ALIASING = 1 << 6,
     OPTION_WARNINGS_ARE_ERRORS = 1 << 7,
+    OPTION_REMARKS = 1 << 8,
 };
 
 struct options {
@@ -22,6 +23,7 @@ struct options {
     unsigned flags;
     unsigned language_version; // 120 for OpenCL C 1.2
     unsigned max_registers;    // 0 for no limit
+    unsigned cpu_width;        // 0 to let the compiler choose
     const char **clang_arguments;
     size_t clang_argument_count;
     char *words; // what the arguments point into
