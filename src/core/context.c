@@ -44,6 +44,8 @@ cl_int context_create(const cl_device_id *devices, cl_uint device_count, const c
     created->property_length = property_length;
     created->callback = callback;
     created->callback_data = callback_data;
+    for (cl_uint i = 0; i < created->device_count; i++)
+        if (created->devices[i]->ops->wake) created->devices[i]->ops->wake(created->devices[i]);
     *context = created;
     return CL_SUCCESS;
 }

@@ -47,6 +47,9 @@ enum memory_kind { MEMORY_DEVICE, MEMORY_PINNED };
 // Every operation is thread-safe and is called with no lock of the runtime held. Those that a device has no use for
 // are null, where that is noted.
 struct device_ops {
+    // A context has been made with the device, which may start to get ready. It may be null.
+    void (*wake)(cl_device_id device);
+
     // An error once the device is lost.
     cl_int (*status)(cl_device_id device);
 

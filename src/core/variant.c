@@ -135,7 +135,7 @@ cl_int variant_set_select(struct variant_set *set, const struct launch_facts *fa
         cl_int status = add_for_launch(set, facts, &log, &variant);
         pthread_mutex_unlock(&set->lock);
         if (status == CL_BUILD_PROGRAM_FAILURE)
-            status = FAIL(CL_OUT_OF_RESOURCES, "the kernel cannot be compiled for this launch: %s", text_string(&log));
+            status = FAIL(CL_OUT_OF_RESOURCES, "the kernel cannot be compiled for this launch: %s", failure_reason());
         text_free(&log);
         TRY(status);
     }

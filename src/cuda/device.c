@@ -1,4 +1,4 @@
-// Finds the GPUs, describes them, and opens their contexts.
+// Finds the GPUs and describes them.
 #include "cuda/gpu.h"
 
 #include "base/log.h"
@@ -8,28 +8,13 @@
 
 enum { OLDEST_COMPUTE_CAPABILITY = 50 };
 
-static cl_int open_context(struct gpu *gpu) {
-    pthread_mutex_lock(&gpu->open_lock);
-    CUcontext context = gpu->context;
-    cl_int status = context ? CL_SUCCESS : CUDA(cuDevicePrimaryCtxRetain, &context, gpu->handle);
-    if (status == CL_SUCCESS) gpu->context = context;
-    pthread_mutex_unlock(&gpu->open_lock);
-    return status;
-}
-
-cl_int gpu_enter(struct gpu *gpu) {
-    if (!gpu->context) TRY(open_context(gpu));
-    return CUDA(cuCtxPushCurrent, gpu->context);
-}
-
-void gpu_leave(void) { cuda.cuCtxPopCurrent(&(CUcontext){0}); }
-
 static cl_int gpu_status(cl_device_id device) {
     (void)device;
     return driver_status();
 }
 
 static const struct device_ops OPS = {
+    .wake = gpu_wake,
     .status = gpu_status,
     .allocate = gpu_allocate,
     .free = gpu_free,

@@ -18,10 +18,17 @@ struct mark {
 struct stream {
     struct gpu *gpu;
     CUstream handle;
-    CUevent latest;            // recorded when another stream has to wait for work that has no mark
+    CUevent latest; // recorded when another stream has to wait for work that has no mark after it
+
+    // Held while issuing, which blocks once CUDA's own queue is full.
+    pthread_mutex_t issue_lock;
+    bool owes_mark;  // someone may wait for work since the last mark
+    size_t unmarked; // works since then
+
+    // Under the GPU's lock.
+    unsigned claims;           // threads that are about to add work
     struct work *first, *last; // that has not been seen to end
     uint64_t submitted;        // works are numbered from 1
-    uint64_t marked;           // the last that has a mark
     uint64_t waiting;          // the last that waits for another stream
     _Atomic uint64_t ended;    // all up to this one have
 };
@@ -53,7 +60,10 @@ struct gpu {
 
 static inline struct gpu *gpu_of(cl_device_id device) { return (struct gpu *)device; }
 
-// device.c. The GPU's primary context is current between these two, and afterwards the thread's own is again.
+// context.c
+void gpu_wake(cl_device_id device);
+
+// The GPU's primary context is current between these two, and afterwards the thread's own is again.
 cl_int gpu_enter(struct gpu *gpu);
 void gpu_leave(void);
 
@@ -89,10 +99,13 @@ bool gpu_assist(struct work *work);
 
 // stream.c
 bool gpu_submit(struct work *work, struct work *const *after, size_t after_count);
+
+// poll.c
 struct work *gpu_poll(cl_device_id device);
 
-// mark.c: all under the GPU's lock
-cl_int mark_record(struct gpu *gpu, bool is_timed, CUstream stream, struct mark **mark);
+// mark.c. The first takes the GPU's lock, and the others need it held.
+cl_int mark_record(struct stream *stream, bool is_timed, struct mark **mark);
+void mark_give_back(struct gpu *gpu, struct mark *mark);
 
 // Sets the times of a timed work that has ended, and gives up its marks.
 void marks_retire(struct gpu *gpu, struct work *work);

@@ -1,7 +1,7 @@
 // CUDA events, and the GPU's clock.
 //
 // CUDA gives only the time between two events, as a float. So one recent event is kept as an anchor, with an estimate
-// of the host's time at it. Work can neither start before it was submitted nor end after it was seen to, and each
+// of the host's time at it. Work can neither start before it was issued nor end after it was seen to, and each
 // command that seems to corrects the estimate. No command ever waits for a measurement.
 #include "cuda/gpu.h"
 
@@ -12,30 +12,42 @@
 // A float of this many milliseconds is still exact to a few nanoseconds.
 #define ANCHOR_LIFE (50 * MILLISECOND)
 
-static void give_back(struct gpu *gpu, struct mark *mark) {
+void mark_give_back(struct gpu *gpu, struct mark *mark) {
     if (!mark) return;
     mark->next = gpu->free_marks[mark->is_timed];
     gpu->free_marks[mark->is_timed] = mark;
 }
 
-static cl_int create_mark(struct gpu *gpu, bool is_timed) {
-    struct mark *mark = malloc(sizeof *mark);
-    if (!mark) return OUT_OF_MEMORY();
-    mark->is_timed = is_timed;
-    cl_int status = CUDA(cuEventCreate, &mark->event, is_timed ? CU_EVENT_DEFAULT : CU_EVENT_DISABLE_TIMING);
+static cl_int take_mark(struct gpu *gpu, bool is_timed, struct mark **mark) {
+    pthread_mutex_lock(&gpu->lock);
+    *mark = gpu->free_marks[is_timed];
+    if (*mark) gpu->free_marks[is_timed] = (*mark)->next;
+    pthread_mutex_unlock(&gpu->lock);
+    if (*mark) return CL_SUCCESS;
+
+    struct mark *made = malloc(sizeof *made);
+    if (!made) return OUT_OF_MEMORY();
+    made->is_timed = is_timed;
+    cl_int status = CUDA(cuEventCreate, &made->event, is_timed ? CU_EVENT_DEFAULT : CU_EVENT_DISABLE_TIMING);
     if (status == CL_SUCCESS)
-        give_back(gpu, mark);
+        *mark = made;
     else
-        free(mark);
+        free(made);
     return status;
 }
 
-cl_int mark_record(struct gpu *gpu, bool is_timed, CUstream stream, struct mark **mark) {
-    if (!gpu->free_marks[is_timed]) TRY(create_mark(gpu, is_timed));
-    TRY(CUDA(cuEventRecord, gpu->free_marks[is_timed]->event, stream));
-    *mark = gpu->free_marks[is_timed];
-    gpu->free_marks[is_timed] = (*mark)->next;
-    return CL_SUCCESS;
+cl_int mark_record(struct stream *stream, bool is_timed, struct mark **mark) {
+    struct mark *taken;
+    TRY(take_mark(stream->gpu, is_timed, &taken));
+    cl_int status = CUDA(cuEventRecord, taken->event, stream->handle);
+    if (status == CL_SUCCESS) {
+        *mark = taken;
+        return CL_SUCCESS;
+    }
+    pthread_mutex_lock(&stream->gpu->lock);
+    mark_give_back(stream->gpu, taken);
+    pthread_mutex_unlock(&stream->gpu->lock);
+    return status;
 }
 
 // Negative if the second was reached first.
@@ -45,7 +57,7 @@ static int64_t time_between(const struct mark *first, const struct mark *second)
     return (int64_t)((double)milliseconds * MILLISECOND);
 }
 
-// Until now, the work's times are that of its submission.
+// Until now, `started_at` is when the host had issued the work.
 static void set_times(struct gpu *gpu, struct work *work) {
     struct ticket *ticket = &work->ticket;
     uint64_t duration = (uint64_t)time_between(ticket->start, ticket->end);
@@ -56,7 +68,7 @@ static void set_times(struct gpu *gpu, struct work *work) {
     gpu->anchor_time += work->started_at - estimate;
 
     if (gpu->anchor && since_anchor < (int64_t)ANCHOR_LIFE) return;
-    give_back(gpu, gpu->anchor);
+    mark_give_back(gpu, gpu->anchor);
     gpu->anchor = ticket->start;
     gpu->anchor_time = work->started_at;
     ticket->start = NULL;
@@ -64,6 +76,6 @@ static void set_times(struct gpu *gpu, struct work *work) {
 
 void marks_retire(struct gpu *gpu, struct work *work) {
     if (work->is_timed && work->status == CL_SUCCESS) set_times(gpu, work);
-    give_back(gpu, work->ticket.start);
-    give_back(gpu, atomic_exchange(&work->ticket.end, NULL));
+    mark_give_back(gpu, work->ticket.start);
+    mark_give_back(gpu, work->ticket.end);
 }

@@ -4,9 +4,9 @@
 
 #include <stdlib.h>
 
-#define BLOCK_SIZE MIB
+#define BLOCK_SIZE (2 * MIB)
 #define SMALLEST_PIECE (128 * KIB)
-enum { MOST_THREADS = 12 };
+enum { MOST_THREADS = 10 };
 
 struct block {
     char *memory;
@@ -71,7 +71,7 @@ static cl_int settle(const struct work *work, struct block *block) {
     if (!block->is_on_link) return CL_SUCCESS;
     block->is_on_link = false;
     TRY(CUDA(cuEventSynchronize, block->transferred));
-    if (is_download(work)) copy_on_host(&block->remainder, region_size(work->copy.region) >= LARGE_COPY);
+    if (is_download(work)) copy_on_host(&block->remainder, false);
     return CL_SUCCESS;
 }
 

@@ -1,9 +1,11 @@
-// Puts work into streams, and finds out when it has ended.
+// Puts work into streams.
 //
 // Streams belong to the GPU and not to a queue. Work follows its dependency into the same stream when it can, since
 // that costs nothing, and takes an idle stream otherwise. So a chain stays in one stream whichever queues it crosses,
-// and independent work spreads out. A CUDA event is recorded only where someone may have to wait.
+// and independent work spreads out.
 #include "cuda/gpu.h"
+
+#include "base/clock.h"
 
 // A stream that never runs dry is still seen to make progress.
 enum { MOST_UNMARKED = 64 };
@@ -19,6 +21,7 @@ static cl_int add_stream(struct gpu *gpu, struct engine_streams *engine, struct 
     (*stream)->gpu = gpu;
     if (!(*stream)->handle) TRY(CUDA(cuStreamCreate, &(*stream)->handle, CU_STREAM_NON_BLOCKING));
     TRY(CUDA(cuEventCreate, &(*stream)->latest, CU_EVENT_DISABLE_TIMING));
+    pthread_mutex_init(&(*stream)->issue_lock, NULL);
     engine->count++;
     return CL_SUCCESS;
 }
@@ -26,7 +29,7 @@ static cl_int add_stream(struct gpu *gpu, struct engine_streams *engine, struct 
 static struct stream *stream_to_follow(struct engine_streams *engine, struct work *const *after, size_t count) {
     for (size_t i = count; i-- > 0;) {
         for (struct stream *stream = engine->streams; stream < engine->streams + engine->count; stream++)
-            if (stream->last == after[i]) return stream;
+            if (stream->last == after[i] && !stream->claims) return stream;
     }
     return NULL;
 }
@@ -34,7 +37,7 @@ static struct stream *stream_to_follow(struct engine_streams *engine, struct wor
 // Transfers share one link, and finish soonest one after another: a stream will do unless it waits for another.
 static struct stream *stream_known_free(struct engine_streams *engine, bool is_transfer) {
     for (struct stream *stream = engine->streams; stream < engine->streams + engine->count; stream++)
-        if (!stream->first || (is_transfer && stream->waiting <= stream->ended)) return stream;
+        if (is_transfer ? stream->waiting <= stream->ended : !stream->first && !stream->claims) return stream;
     return NULL;
 }
 
@@ -42,7 +45,7 @@ static struct stream *stream_known_free(struct engine_streams *engine, bool is_t
 static struct stream *stream_in_turn(struct engine_streams *engine) {
     for (int tries = 0; tries < MAX_STREAMS; tries++) {
         struct stream *stream = &engine->streams[engine->turn++ % MAX_STREAMS];
-        if (cuda.cuStreamQuery(stream->handle) == CUDA_SUCCESS) return stream;
+        if (!stream->claims && cuda.cuStreamQuery(stream->handle) == CUDA_SUCCESS) return stream;
     }
     return &engine->streams[engine->turn++ % MAX_STREAMS];
 }
@@ -57,21 +60,69 @@ static cl_int choose_stream(struct gpu *gpu, const struct work *work, struct wor
     return CL_SUCCESS;
 }
 
+// ---- Marks ----
+
+// Whether the work is sure to end within microseconds, once it is its turn.
+static bool is_brief(const struct work *work) {
+    enum { LONGEST_CHAIN = 20000, MOST_INSTRUCTIONS = 20000000 };
+    if (work->is_timed) return false;
+    switch (work->kind) {
+    case WORK_LAUNCH:
+        return work->launch.kernel->cost <= LONGEST_CHAIN && launch_cost(&work->launch) <= MOST_INSTRUCTIONS;
+    case WORK_COPY: return region_size(work->copy.region) <= 64 * KIB;
+    case WORK_FILL: return work->fill.size <= MIB;
+    default: return true;
+    }
+}
+
+// A mark costs a third of a launch. Work that is last in its stream needs none, since the stream itself can be asked,
+// and so the mark is put off until the stream gets something that a waiter would not want to wait for as well.
+static cl_int pay_mark(struct stream *stream) {
+    if (!stream->owes_mark) return CL_SUCCESS;
+    stream->owes_mark = false;
+    stream->unmarked = 0;
+    if (stream->ended == stream->submitted) return CL_SUCCESS;
+    struct mark *mark;
+    TRY(mark_record(stream, false, &mark));
+    pthread_mutex_lock(&stream->gpu->lock);
+    if (stream->last && !stream->last->ticket.end)
+        stream->last->ticket.end = mark;
+    else
+        mark_give_back(stream->gpu, mark);
+    pthread_mutex_unlock(&stream->gpu->lock);
+    return CL_SUCCESS;
+}
+
+// The event of the first mark from a work on, or null if there is none.
+static CUevent mark_after(const struct work *work) {
+    struct stream *stream = work->ticket.stream;
+    pthread_mutex_lock(&stream->gpu->lock);
+    if (work->ticket.number <= stream->ended) work = NULL;
+    while (work && !work->ticket.end) work = work->next;
+    CUevent event = work ? work->ticket.end->event : NULL;
+    pthread_mutex_unlock(&stream->gpu->lock);
+    return event;
+}
+
 // ---- Submitting ----
 
-// The other stream may be another GPU's, whose lock is not held. At worst the event is then a later one than needed.
+static bool must_wait(const struct stream *stream, const struct work *earlier) {
+    return earlier->ticket.stream != stream && earlier->ticket.number > earlier->ticket.stream->ended;
+}
+
+// Another thread may be adding to the other stream. At worst the event is then a later one than needed.
 static cl_int wait_for(struct stream *stream, const struct work *earlier) {
     struct stream *other = earlier->ticket.stream;
-    const struct mark *mark = earlier->ticket.end;
-    if (other == stream || earlier->ticket.number <= other->ended) return CL_SUCCESS;
-    if (!mark) {
+    CUevent event = mark_after(earlier);
+    if (!must_wait(stream, earlier)) return CL_SUCCESS;
+    if (!event) {
+        event = other->latest;
         TRY(gpu_enter(other->gpu));
-        cl_int status = CUDA(cuEventRecord, other->latest, other->handle);
+        cl_int status = CUDA(cuEventRecord, event, other->handle);
         gpu_leave();
         TRY(status);
     }
-    stream->waiting = stream->submitted + 1;
-    return CUDA(cuStreamWaitEvent, stream->handle, mark ? mark->event : other->latest, 0);
+    return CUDA(cuStreamWaitEvent, stream->handle, event, 0);
 }
 
 static cl_int issue(const struct gpu *gpu, const struct work *work, CUstream stream) {
@@ -83,109 +134,63 @@ static cl_int issue(const struct gpu *gpu, const struct work *work, CUstream str
     }
 }
 
-static cl_int fill_stream(struct stream *stream, struct work *work, struct work *const *after, size_t count) {
-    struct gpu *gpu = stream->gpu;
-    for (size_t i = 0; i < count; i++) TRY(wait_for(stream, after[i]));
-    if (work->is_timed) TRY(mark_record(gpu, true, stream->handle, &work->ticket.start));
-    TRY(issue(gpu, work, stream->handle));
-
-    bool needs_mark = work->is_watched || work->is_timed || engine_of(work) != ENGINE_COMPUTE ||
-                      stream->submitted - max_size(stream->marked, stream->ended) >= MOST_UNMARKED;
-    if (!needs_mark) return CL_SUCCESS;
-    struct mark *end;
-    TRY(mark_record(gpu, work->is_timed, stream->handle, &end));
-    atomic_store_explicit(&work->ticket.end, end, memory_order_release);
-    stream->marked = stream->submitted + 1;
-    return CL_SUCCESS;
+static cl_int issue_timed(struct stream *stream, struct work *work) {
+    TRY(mark_record(stream, true, &work->ticket.start));
+    work->started_at = clock_now();
+    TRY(issue(stream->gpu, work, stream->handle));
+    return mark_record(stream, true, &work->ticket.end);
 }
 
-static void append(struct stream *stream, struct work *work) {
+static cl_int fill_stream(struct stream *stream, struct work *work, struct work *const *after, size_t count,
+                          bool *waits) {
+    for (size_t i = 0; i < count; i++) *waits |= must_wait(stream, after[i]);
+    stream->owes_mark |= stream->unmarked >= MOST_UNMARKED;
+    if (*waits || !is_brief(work) || stream->unmarked >= MOST_UNMARKED) TRY(pay_mark(stream));
+    for (size_t i = 0; i < count; i++)
+        if (must_wait(stream, after[i])) TRY(wait_for(stream, after[i]));
+
+    if (work->is_timed) return issue_timed(stream, work);
+    stream->unmarked++;
+    stream->owes_mark |= work->is_watched || engine_of(work) != ENGINE_COMPUTE;
+    return issue(stream->gpu, work, stream->handle);
+}
+
+static void append(struct stream *stream, struct work *work, bool waits) {
+    pthread_mutex_lock(&stream->gpu->lock);
     work->ticket.stream = stream;
     work->ticket.number = ++stream->submitted;
+    if (waits) stream->waiting = stream->submitted;
     *(stream->last ? &stream->last->next : &stream->first) = work;
     stream->last = work;
+    stream->claims--;
+    pthread_mutex_unlock(&stream->gpu->lock);
 }
 
 // Work that fails half way still joins its stream, since the part that was issued has to end before it may.
 static cl_int submit(struct gpu *gpu, struct work *work, struct work *const *after, size_t count) {
     struct stream *stream;
-    TRY(gpu_enter(gpu));
     pthread_mutex_lock(&gpu->lock);
     cl_int status = choose_stream(gpu, work, after, count, &stream);
-    if (status == CL_SUCCESS) {
-        work_set_status(work, fill_stream(stream, work, after, count));
-        append(stream, work);
-    }
+    if (status == CL_SUCCESS) stream->claims++;
     pthread_mutex_unlock(&gpu->lock);
-    gpu_leave();
-    return status;
+    TRY(status);
+
+    bool waits = false;
+    pthread_mutex_lock(&stream->issue_lock);
+    work_set_status(work, fill_stream(stream, work, after, count, &waits));
+    append(stream, work, waits);
+    pthread_mutex_unlock(&stream->issue_lock);
+    return CL_SUCCESS;
 }
 
 bool gpu_submit(struct work *work, struct work *const *after, size_t after_count) {
     if (work->route == ROUTE_THREADS) return staging_submit(work);
-    cl_int status = submit(gpu_of(work->device), work, after, after_count);
+    struct gpu *gpu = gpu_of(work->device);
+    cl_int status = gpu_enter(gpu);
+    if (status == CL_SUCCESS) {
+        status = submit(gpu, work, after, after_count);
+        gpu_leave();
+    }
     if (status != CL_SUCCESS) work_set_status(work, status);
     return status == CL_SUCCESS;
-}
-
-// ---- Polling ----
-
-// What to ask CUDA about a stream. The asking is done without the lock, which a launch would otherwise wait for.
-struct question {
-    uint64_t last;   // the number of its last work, or 0 if it has none
-    uint64_t marked; // of an earlier one that has a mark, or 0
-    CUevent event;
-};
-
-static struct question next_question(const struct stream *stream) {
-    struct question question = {.last = stream->first ? stream->submitted : 0};
-    const struct work *work = stream->first;
-    while (work != stream->last && !work->ticket.end) work = work->next;
-    if (work == stream->last) return question;
-    question.marked = work->ticket.number;
-    question.event = work->ticket.end->event;
-    return question;
-}
-
-// Moves the works up to a number to the end of a list, and returns its new end.
-static struct work **take_ended(struct stream *stream, uint64_t number, cl_int status, struct work **tail) {
-    if (number > stream->ended) stream->ended = number;
-    for (struct work *work; (work = stream->first) && work->ticket.number <= number; tail = &work->next) {
-        stream->first = work->next;
-        work->next = NULL;
-        if (status != CL_SUCCESS) work_set_status(work, driver_status() ?: FAIL(status, "its stream failed"));
-        marks_retire(stream->gpu, work);
-        *tail = work;
-    }
-    if (!stream->first) stream->last = NULL;
-    return tail;
-}
-
-// Called with the lock held, and gives it up while it asks.
-static struct work **poll_stream(struct stream *stream, struct work **tail) {
-    for (bool ask_stream = true;; ask_stream = false) {
-        struct question question = next_question(stream);
-        if (!(ask_stream ? question.last : question.marked)) return tail;
-        pthread_mutex_unlock(&stream->gpu->lock);
-        CUresult result = ask_stream ? cuda.cuStreamQuery(stream->handle) : cuda.cuEventQuery(question.event);
-        pthread_mutex_lock(&stream->gpu->lock);
-        if (result == CUDA_ERROR_NOT_READY && !ask_stream) return tail;
-        if (result == CUDA_ERROR_NOT_READY) continue;
-        uint64_t number = ask_stream || result != CUDA_SUCCESS ? question.last : question.marked;
-        tail = take_ended(stream, number, driver_check(result, "cuStreamQuery"), tail);
-    }
-}
-
-struct work *gpu_poll(cl_device_id device) {
-    struct gpu *gpu = gpu_of(device);
-    // Whoever has the lock may be blocked in a launch, behind a full queue.
-    if (pthread_mutex_trylock(&gpu->lock)) return NULL;
-    bool has_entered = gpu->context && gpu_reenter(gpu);
-    struct work *ended = NULL, **tail = &ended;
-    for (struct engine_streams *engine = gpu->engines; engine < gpu->engines + ENGINE_COUNT; engine++) {
-        for (unsigned i = 0; i < engine->count; i++) tail = poll_stream(&engine->streams[i], tail);
-    }
-    pthread_mutex_unlock(&gpu->lock);
-    if (has_entered) gpu_leave();
-    return ended;
 }
