@@ -1,6 +1,7 @@
 // Builds the programs that other tests recorded, and generates their kernels, which makes the double run ptxas.
 //
-// ASSEMBLE_FROM names the folder. With ASSEMBLE_ONE_IN=N, each GPU takes its own sample of one program in N.
+// ASSEMBLE_FROM names the folder. With ASSEMBLE_ONE_IN=N, each GPU takes one program in N: the first GPU from number
+// ASSEMBLE_FIRST on, and each further GPU from one later.
 #include "cuda/double/control.h"
 #include "support/support.h"
 
@@ -59,17 +60,22 @@ static void assemble(const char *file) {
 
 static int is_record(const struct dirent *entry) { return entry->d_name[0] != '.'; }
 
+static size_t number_in(const char *variable) {
+    const char *value = getenv(variable);
+    return value ? strtoul(value, NULL, 10) : 0;
+}
+
 static void every_kernel_assembles(void **state) {
     (void)state;
     static size_t gpu;
-    const char *folder = getenv("ASSEMBLE_FROM"), *one_in = getenv("ASSEMBLE_ONE_IN");
+    const char *folder = getenv("ASSEMBLE_FROM");
     assert_true(folder && !chdir(folder));
     struct dirent **entries;
     int count = scandir(".", &entries, is_record, alphasort);
     assert_true(count > 0);
-    size_t stride = one_in ? max_size(strtoul(one_in, NULL, 10), 1) : 1;
+    size_t stride = max_size(number_in("ASSEMBLE_ONE_IN"), 1), first = number_in("ASSEMBLE_FIRST") + gpu++;
     kernel_count = failure_count = 0;
-    for (size_t i = gpu++ % stride % count; i < (size_t)count; i += stride) assemble(entries[i]->d_name);
+    for (size_t i = first; i < (size_t)count; i += stride) assemble(entries[i]->d_name);
     for (int i = 0; i < count; i++) free(entries[i]);
     free(entries);
     print_message("%zu kernels\n", kernel_count);
