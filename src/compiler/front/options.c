@@ -75,7 +75,8 @@ static bool is_one_of(char character, const char *set) { return character && str
 // Yields null at the end. Double quotes group anywhere in a word, single quotes only at its start: elsewhere they are
 // more likely a character literal or part of a path. A backslash escapes only a space, a quote or itself.
 static cl_int next_word(struct parser *parser, const char **word) {
-    const char *in = parser->rest + strspn(parser->rest, SPACES);
+    const char *in = parser->rest;
+    while (is_one_of(*in, SPACES)) in++;
     char *out = parser->free_space;
     *word = *in ? out : NULL;
     char quote = *in == '\'' ? *in++ : '\0';
@@ -175,14 +176,12 @@ cl_int options_parse(const struct target *target, const char *string, enum optio
                      struct options *options) {
     if (!string) string = "";
     size_t size = strlen(string) + 1; // there are no more arguments than characters
-    *options = (struct options){
-        .stage = stage,
-        .language_version = 120,
-        .clang_arguments = calloc(size, sizeof *options->clang_arguments),
-        .words = malloc(size),
-    };
-    struct parser parser = {target, invalid, string, options->words, options};
-    cl_int error = options->clang_arguments && options->words ? read_options(&parser) : OUT_OF_MEMORY();
+    char *words = malloc(size);
+    const char **arguments = calloc(size, sizeof *arguments);
+    *options = (struct options){.stage = stage, .language_version = 120, .clang_arguments = arguments};
+    struct parser parser = {target, invalid, string, words, options};
+    cl_int error = words && arguments ? read_options(&parser) : OUT_OF_MEMORY();
+    options->words = words;
     if (error) options_free(options);
     return error;
 }

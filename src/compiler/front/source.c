@@ -142,7 +142,7 @@ void source_compile(struct job *job, const struct source *source, const struct o
 }
 
 void source_link_support(struct job *job, const struct source *source) {
-    LLVMModuleRef support = run_clang(job, source, &(struct options){.language_version = 120});
+    LLVMModuleRef support = run_clang(job, source, &(struct options){.stage = STAGE_COMPILE, .language_version = 120});
     LLVMStripModuleDebugInfo(support);
     LLVMLinkModules2(job->module, support);
     job_check_diagnostics(job);

@@ -6,7 +6,8 @@
 #include "compiler/lower/steps.h"
 
 #define SMALL_LIMIT (UINT64_C(1) << 31) // no id, size or count of a small range, and no local size, reaches it
-#define FIELD(name, dimension) offsetof(struct launch_info, name[dimension])
+#define FIELD(name, dimension)                                                                                         \
+    (offsetof(struct launch_info, name) + (dimension) * sizeof((struct launch_info){0}.name[0]))
 
 struct item {
     struct job *job;
