@@ -1,0 +1,232 @@
+// Expressions. None has a side effect, and none lets the sign or payload of a NaN show.
+#include "fuzz/grammar.h"
+
+// `i` is the work-item's linear index, of any integer type. The first few do not vary between work-items.
+enum { UNIFORM_ADDRESSES = 5 };
+static const struct address addresses[] = {
+    {"1", "n - 1"},
+    {"1", "$counter % n"},
+    {"1", "$subscript % n"},
+    {"reach < n", "reach"},
+    {"edge < n", "edge"},
+
+    {"$inside", "i", true},
+    {"$inside", "i", true},
+    {"$inside", "i", true},
+    {"$inside", "n - 1 - i", true},
+    {"i > 0 && $inside", "i - 1", true},
+    {"i + 1 < n", "i + 1", true},
+    {"i >= reach && i - reach < n", "i - reach", true},
+    {"(uint)i - 3 < n", "(uint)i - 3", true},
+    {"(uint)i + edge < n", "(uint)i + edge", true},
+    {"2 * i < n", "2 * i", true},
+    {"3 * i + 1 < n", "3 * i + 1", true},
+    {"i * (reach + 1) < n", "i * (reach + 1)", true},
+    {"i % 2 && i / 2 < n", "i / 2", true},
+    {"(i ^ 1) < n", "i ^ 1", true},
+    {"$inside", "(i + reach) % n", true},
+    {"$inside", "i * 7919 % n", true},
+    {"i == reach", "n - 1", true},
+
+    {"x < n", "x"},
+    {"y < n", "y"},
+    {"$inside", "i / $power"},
+    {"$inside", "i % $power"},
+    {"$inside", "i / (reach + 1)"},
+    {"(uchar)(i + edge) < n", "(uchar)(i + edge)"},
+    {"(char)i >= 0 && (char)i < n", "(char)i"},
+    {"1", "min((int)i + $digit, n - 1)"},
+    {"$inside", "max((int)i - $digit, 0)"},
+    {"1", "clamp($small, 0, n - 1)"},
+    {"1", "(i + $counter) % n"},
+    {"1", "(ulong)((uint)i + edge) % n"},
+    {"1", "$uint % n"},
+};
+
+const struct address *random_address(const struct scope *scope, bool exclusive) {
+    for (;;) {
+        unsigned choice = below(scope, scope->facts & UNIFORM ? UNIFORM_ADDRESSES : COUNT_OF(addresses));
+        if (!exclusive || addresses[choice].exclusive) return &addresses[choice];
+    }
+}
+
+void write_name(struct scope scope) {
+    scope.subject == A_VARIABLE ? emit(&scope, "v%u", scope.object) : emit(&scope, "%s", buffer_names[scope.object]);
+}
+
+// One component of the record at the scope's address.
+void write_element(struct scope scope) {
+    unsigned lanes = scope.generator->trial->records[scope.object].lanes, lane = below(&scope, lanes);
+    expand(scope, "$it[($index)");
+    if (lanes > 1 && scope.facts & PLANAR) emit(&scope, " + %u * n", lane);
+    if (lanes > 1 && !(scope.facts & PLANAR)) emit(&scope, " * %u + %u", lanes, lane);
+    emit(&scope, "]");
+}
+
+// Ints far too small to overflow, so that their arithmetic can be signed as real indices are.
+const struct rule smalls[] = {
+    {8, "(int)i", .unless = UNIFORM},
+    {2, "(int)x", .unless = UNIFORM},
+    {1, "(int)y", .unless = UNIFORM},
+    {3, "l", .needs = GROUPS, .unless = UNIFORM},
+    {1, "(int)get_local_id($axis)", .needs = GROUPS, .unless = UNIFORM},
+    {1, "(int)get_group_id($axis)", .needs = GROUPS},
+    {1, "(int)get_local_size($axis)", .needs = GROUPS},
+    {4, "$counter"},
+    {2, "$digit"},
+    {1, "$power"},
+    {1, "n"},
+    {2, "(int)(char)$uint", .needs = DEEP},
+    {3, "($small + $small)", .needs = DEEP},
+    {2, "($small - $small)", .needs = DEEP},
+    {2, "($small * $digit)", .needs = DEEP},
+    {1, "($small * reach)", .needs = DEEP},
+    {1, "($small / $power)", .needs = DEEP},
+    {1, "($small % $power)", .needs = DEEP},
+    {1, "($small % $digit)", .needs = DEEP},
+    {1, "($small >> $digit)", .needs = DEEP},
+    {1, "($small & ($power - 1))", .needs = DEEP},
+    {1, "($small | $digit)", .needs = DEEP},
+    {1, "min($small, $small)", .needs = DEEP},
+    {1, "($condition ? $small : $small)", .needs = DEEP},
+    {0},
+};
+
+// From 0 to 9.
+const struct rule trip_counts[] = {
+    {2, "$digit"}, {2, "reach"}, {3, "($small & 3)"}, {1, "($small & 7)"}, {3, "(int)($uint % 5)"}, {0},
+};
+
+const struct rule conditions[] = {
+    {5, "$small $compared $small"},
+    {4, "($small & $digit)"},
+    {2, "$small % 3 == 1"},
+    {2, "i < n - reach", .unless = UNIFORM},
+    {1, "i $compared $power", .unless = UNIFORM},
+    {1, "l == 0", .needs = GROUPS, .unless = UNIFORM},
+    {1, "l < $power", .needs = GROUPS, .unless = UNIFORM},
+    {4, "($uint & $power)", .needs = DEEP},
+    {5, "$value $compared $value", ANY_TYPE, .needs = DEEP, .unless = VECTOR},
+    {2, "any($value $compared $value)", ANY_TYPE, .needs = DEEP | VECTOR},
+    {2, "all($value $compared $value)", ANY_TYPE, .needs = DEEP | VECTOR},
+    {1, "isfinite($value)", ANY_TYPE, .needs = DEEP | REAL, .unless = VECTOR},
+    {2, "($condition && $condition)", .needs = DEEP},
+    {2, "($condition || $condition)", .needs = DEEP},
+    {0},
+};
+
+// Private memory, to read or to assign.
+const struct rule places[] = {
+    {16, "$it", A_VARIABLE},
+    {6, "p[$subscript % LENGTH]", THE_ARRAYS, .needs = ARRAYS | DEEP},
+    {2, "q[$digit % LENGTH]", THE_ARRAYS, .needs = ARRAYS},
+    {2, "chosen[$subscript % LENGTH]", THE_ARRAYS, .needs = ARRAYS | DEEP},
+    {1, "($condition ? p : q)[$subscript % LENGTH]", THE_ARRAYS, .needs = ARRAYS | DEEP},
+    {2, "r.count", AN_INT, .needs = STRUCTS},
+    {3, "s.fields[$subscript % 3]", THE_FIELDS, .needs = STRUCTS | DEEP},
+    {2, "($condition ? &r : &s)->fields[1]", THE_FIELDS, .needs = STRUCTS | DEEP},
+    {4, "*borrowed", A_UINT, .needs = IN_HELPER},
+    {0},
+};
+
+// What can only be read.
+static const struct rule sources[] = {
+    {8, "$small", AN_INT},
+    {4, "u", A_UINT},
+    {3, "common", THE_COMMON},
+    {1, "trace", A_UINT, .unless = UNIFORM},
+    {2, "(ulong)get_global_id($axis)", A_ULONG, .unless = UNIFORM},
+    {1, "(uint)get_global_id(0)", A_UINT, .unless = UNIFORM},
+    {1, "(int)get_global_id(0)", AN_INT, .unless = UNIFORM},
+    {1, "(ulong)((uint)$small + edge)", A_ULONG},
+    {1, "(ulong)(int)((uint)$small + edge)", A_ULONG},
+    {12, "$guard ? $element : $literal", AN_INPUT, .needs = DEEP, .component = true},
+    {6, "$guard ? vload$lanes($index, $it) : $literal", AN_INPUT, .needs = DEEP | VECTORS | VECTOR},
+    {6, "$guard ? ((global const $type *)$it)[$index] : $literal", AN_INPUT, .needs = DEEP | VECTORS | VECTOR,
+     .unless = TRIPLE},
+    {1, "*($condition ? $it : $it + n - 1)", AN_INPUT, .needs = DEEP, .component = true},
+    {2, "$guard ? $element : $literal", AN_OUTPUT, .needs = DEEP, .unless = UNIFORM, .component = true},
+    {4, "shared[$subscript % group]", THE_SHARED, .needs = BARRIERS | DEEP},
+    {2, "shared[group - 1 - l]", THE_SHARED, .needs = BARRIERS, .unless = UNIFORM},
+    {2, "shared[l > 0 ? l - 1 : l]", THE_SHARED, .needs = BARRIERS, .unless = UNIFORM},
+    {3, "$value", ANY_TYPE, .needs = DEEP},
+    {0},
+};
+
+void write_read(struct scope scope) {
+    write_converted(scope, scope.facts & UNIFORM || chance(&scope, 50) ? sources : places);
+}
+
+// Neither 0 nor -1.
+const struct rule divisors[] = {
+    {2, "($type)($digit)"},
+    {1, "($type)((char)(reach + 1))"},
+    {2, "(($value & ($type)(63)) + ($type)(1))"},
+    {2, "(($value | ($type)(2)) & ~($type)(1))"},
+    {0},
+};
+
+static const struct rule values[] = {
+    {50, "$read"},
+    {8, "$literal"},
+    {4, "$condition ? $value : $value", .needs = DEEP},
+    {3, "$value $compared $value ? $value : $value", .needs = DEEP},
+    {4, "$components", .needs = DEEP | VECTOR},
+
+    {8, "$narrow($wide($value) + $wide($value))", .needs = DEEP, .unless = REAL},
+    {4, "$narrow($wide($value) - $wide($value))", .needs = DEEP, .unless = REAL},
+    {5, "$narrow($wide($value) * $wide($value))", .needs = DEEP, .unless = REAL},
+    {2, "$narrow($wide($value) << $wide($value))", .needs = DEEP, .unless = REAL},
+    {2, "$value >> $value", .needs = DEEP, .unless = REAL},
+    {2, "$value >> $digit", .needs = DEEP, .unless = REAL},
+    {5, "$value ^ $value", .needs = DEEP, .unless = REAL},
+    {2, "$value & ~$value", .needs = DEEP, .unless = REAL},
+    {2, "$value | $value", .needs = DEEP, .unless = REAL},
+    {2, "$value / $divisor", .needs = DEEP, .unless = REAL},
+    {2, "$value % $divisor", .needs = DEEP, .unless = REAL},
+    {1, "$narrow($value $compared $value)", .needs = DEEP, .unless = REAL},
+    {1, "min($value, $value)", .needs = DEEP, .unless = REAL},
+    {1, "max($value, $value)", .needs = DEEP, .unless = REAL},
+    {1, "$narrow(abs($value))", .needs = DEEP, .unless = REAL},
+    {1, "$narrow(abs_diff($value, $value))", .needs = DEEP, .unless = REAL},
+    {1, "add_sat($value, $value)", .needs = DEEP, .unless = REAL},
+    {1, "sub_sat($value, $value)", .needs = DEEP, .unless = REAL},
+    {1, "rhadd($value, $value)", .needs = DEEP, .unless = REAL},
+    {1, "mul_hi($value, $value)", .needs = DEEP, .unless = REAL},
+    {1, "rotate($value, $value)", .needs = DEEP, .unless = REAL},
+    {1, "popcount($value)", .needs = DEEP, .unless = REAL},
+    {1, "clz($value)", .needs = DEEP, .unless = REAL},
+    {1, "select($value, $value, $value)", .needs = DEEP, .unless = REAL},
+
+    {10, "$value + $value", .needs = DEEP | REAL},
+    {6, "$value - $value", .needs = DEEP | REAL},
+    {10, "$value * $value", .needs = DEEP | REAL},
+    {4, "$value / $value", .needs = DEEP | REAL},
+    {2, "-$value", .needs = DEEP | REAL},
+    {2, "fma($value, $value, $value)", .needs = DEEP | REAL},
+    {2, "sqrt(fabs($value))", .needs = DEEP | REAL},
+    {2, "floor($value)", .needs = DEEP | REAL},
+    {1, "rint($value)", .needs = DEEP | REAL},
+    {1, "round($value)", .needs = DEEP | REAL},
+    // These may return either of two zeros.
+    {2, "fmin($value, $value) + 0", .needs = DEEP | REAL},
+    {2, "fmax($value, $value) + 0", .needs = DEEP | REAL},
+    {1, "sin($value)", .needs = DEEP | REAL, .unless = VECTOR},
+    {1, "exp($value)", .needs = DEEP | REAL, .unless = VECTOR},
+    {1, "log($value)", .needs = DEEP | REAL, .unless = VECTOR},
+    {1, "pow($value, $value)", .needs = DEEP | REAL, .unless = VECTOR},
+    {1, "fmod($value, $value)", .needs = DEEP | REAL, .unless = VECTOR},
+    {0},
+};
+
+void write_value(struct scope scope) {
+    expand(scope, "(($type)(");
+    expand_one(scope, values);
+    emit(&scope, "))");
+}
+
+void write_components(struct scope scope) {
+    unsigned lanes = scope.type.lanes, parts = lanes == 3 ? 3 : 2;
+    scope.type.lanes = lanes / parts;
+    for (unsigned i = 0; i < parts; i++) expand(scope, i ? ", $value" : "$value");
+}
