@@ -118,7 +118,7 @@ const struct rule conditions[] = {
 // Private memory, to read or to assign.
 const struct rule places[] = {
     {16, "$it", A_VARIABLE},
-    {6, "p[$subscript % LENGTH]", THE_ARRAYS, .needs = ARRAYS | DEEP},
+    {6, "p[$subscript % LENGTH]", THE_ARRAYS, .needs = ARRAYS},
     {2, "q[$digit % LENGTH]", THE_ARRAYS, .needs = ARRAYS},
     {2, "chosen[$subscript % LENGTH]", THE_ARRAYS, .needs = ARRAYS | DEEP},
     {1, "($condition ? p : q)[$subscript % LENGTH]", THE_ARRAYS, .needs = ARRAYS | DEEP},
@@ -140,13 +140,13 @@ static const struct rule sources[] = {
     {1, "(int)get_global_id(0)", AN_INT, .unless = UNIFORM},
     {1, "(ulong)((uint)$small + edge)", A_ULONG},
     {1, "(ulong)(int)((uint)$small + edge)", A_ULONG},
-    {12, "$guard ? $element : $literal", AN_INPUT, .needs = DEEP, .component = true},
-    {6, "$guard ? vload$lanes($index, $it) : $literal", AN_INPUT, .needs = DEEP | VECTORS | VECTOR},
-    {6, "$guard ? ((global const $type *)$it)[$index] : $literal", AN_INPUT, .needs = DEEP | VECTORS | VECTOR,
+    {12, "$guard ? $element : $literal", AN_INPUT, .component = true},
+    {6, "$guard ? vload$lanes($index, $it) : $literal", AN_INPUT, .needs = VECTORS | VECTOR},
+    {6, "$guard ? ((global const $type *)$it)[$index] : $literal", AN_INPUT, .needs = VECTORS | VECTOR,
      .unless = TRIPLE},
     {1, "*($condition ? $it : $it + n - 1)", AN_INPUT, .needs = DEEP, .component = true},
-    {2, "$guard ? $element : $literal", AN_OUTPUT, .needs = DEEP, .unless = UNIFORM, .component = true},
-    {4, "shared[$subscript % group]", THE_SHARED, .needs = BARRIERS | DEEP},
+    {2, "$guard ? $element : $literal", AN_OUTPUT, .unless = UNIFORM, .component = true},
+    {4, "shared[$subscript % group]", THE_SHARED, .needs = BARRIERS},
     {2, "shared[group - 1 - l]", THE_SHARED, .needs = BARRIERS, .unless = UNIFORM},
     {2, "shared[l > 0 ? l - 1 : l]", THE_SHARED, .needs = BARRIERS, .unless = UNIFORM},
     {3, "$value", ANY_TYPE, .needs = DEEP},
@@ -167,8 +167,8 @@ const struct rule divisors[] = {
 };
 
 static const struct rule values[] = {
-    {50, "$read"},
-    {8, "$literal"},
+    {40, "$read"},
+    {6, "$literal"},
     {4, "$condition ? $value : $value", .needs = DEEP},
     {3, "$value $compared $value ? $value : $value", .needs = DEEP},
     {4, "$components", .needs = DEEP | VECTOR},

@@ -2,7 +2,8 @@
 // collective, so it may be read anywhere else.
 #include "fuzz/grammar.h"
 
-enum { EXPRESSION_DEPTH = 2 };
+// Shallow expressions leave the time for control flow and memory.
+static int random_depth(const struct scope *scope) { return chance(scope, 80) ? 1 : 2; }
 
 const struct rule statements[] = {
     {24, "$assignment"},
@@ -126,7 +127,7 @@ const struct rule atomics[] = {
 void write_assignment(struct scope scope) {
     const char *place = choose_rule(&scope, places);
     expand(scope, place);
-    scope.depth = EXPRESSION_DEPTH;
+    scope.depth = random_depth(&scope);
     expand(scope, " = $value;");
 }
 
@@ -143,7 +144,7 @@ void write_digest(struct scope scope) {
 void write_statement(struct scope scope) {
     scope.generator->statements_left--;
     scope.facts &= ~UNIFORM;
-    scope.depth = EXPRESSION_DEPTH;
+    scope.depth = random_depth(&scope);
     expand_one(scope, statements);
 }
 
@@ -151,7 +152,7 @@ void write_block(struct scope scope) {
     scope.nesting--;
     emit(&scope, "{");
     do write_statement(scope);
-    while (scope.generator->statements_left > 0 && chance(&scope, 55));
+    while (scope.generator->statements_left > 0 && chance(&scope, 45));
     emit(&scope, "}");
 }
 

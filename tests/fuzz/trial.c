@@ -78,7 +78,7 @@ static struct launch random_launch(const struct scope *scope) {
 static void choose_launches(const struct scope *scope) {
     struct trial *trial = scope->generator->trial;
     trial->dimensions = chance(scope, 60) ? 1 : chance(scope, 70) ? 2 : 3;
-    trial->launch_count = chance(scope, 4) ? MAX_LAUNCHES : 1;
+    trial->launch_count = chance(scope, 2) ? MAX_LAUNCHES : 1;
     for (unsigned i = 0; i < trial->launch_count; i++) trial->launches[i] = random_launch(scope);
 }
 
@@ -94,7 +94,8 @@ static const struct rule definitions[] = {
     {100, "#define SYNC barrier(CLK_LOCAL_MEM_FENCE)\n", .needs = BARRIERS},
     {100, "#define JOIN(a, b) (a + b)\n", THE_SHARED, .needs = BARRIERS | REAL},
     {100, "#define JOIN(a, b) $narrow($wide(a) + $wide(b))\n", THE_SHARED, .needs = BARRIERS, .unless = REAL},
-    {100, "#define LENGTH ($digit * $digit)\n", .needs = ARRAYS},
+    {100, "#define LENGTH ($digit + $digit - 1)\n", .needs = ARRAYS},
+    {10, "#undef LENGTH\n#define LENGTH ($power * 5)\n", .needs = ARRAYS},
     {100, "struct record { char tag; $type fields[3]; int count; };", THE_FIELDS, .needs = STRUCTS},
     {40, "__attribute__((noinline)) ", .needs = STRUCTS},
     {100, "struct record turn(struct record r, $type field) { r.fields[r.count & 1] = field; r.tag ^= 1; return r; }",
@@ -126,7 +127,9 @@ static const struct rule kernel_locals[] = {
      "$type p[LENGTH], q[LENGTH], *chosen = p;"
      "for (int k = 0; k < LENGTH; k++) p[k] = ($type)((char)($small + k)), q[k] = ($type)((char)k);",
      THE_ARRAYS, .needs = ARRAYS},
-    {100, "struct record r = {0}, s = r; s.count = $small;", .needs = STRUCTS},
+    {100,
+     "struct record r, s; r.tag = r.count = 0; r.fields[0] = r.fields[1] = r.fields[2] = 1; s = r; s.count = $small;",
+     .needs = STRUCTS},
     {100, "uint lent = 0;", .needs = HELPER},
     {0},
 };
@@ -230,10 +233,10 @@ static void write_kernel_start(struct scope *scope) {
 
 // With barriers, most of the kernel keeps the work-group together, and only its end may return divergently.
 static void write_kernel(struct scope scope) {
-    bool large = chance(&scope, 1);
-    int count = large ? 60 + below(&scope, 140) : 6 + below(&scope, 18);
+    bool large = below(&scope, 300) == 0;
+    int count = large ? 60 + below(&scope, 140) : 6 + below(&scope, 1 + below(&scope, 24));
     write_kernel_start(&scope);
-    write_variables(scope, large ? MAX_VARIABLES : 2 + below(&scope, 4));
+    write_variables(scope, large ? MAX_VARIABLES : 2 + below(&scope, 3));
     scope.facts |= MAY_RETURN;
     if (scope.facts & BARRIERS) {
         write_statements(scope, count - 2);
