@@ -42,6 +42,7 @@ foreach(source ${sources})
     add_weft_test(${name} ${name})
     set_tests_properties(${name} PROPERTIES LABELS runtime)
 endforeach()
+target_link_libraries(test_trace cjson)
 add_weft_test(test_random_graphs_on_one_gpu_twice test_random_graphs WEFT_CUDA_DEVICES=0,0)
 
 # It takes all of a real card's memory.

@@ -30,6 +30,7 @@ foreach(name command_order exit_handlers large_grids large_memory resident_memor
     add_double_test(double_${name} test_${name})
     set_property(TEST double_${name} APPEND PROPERTY ENVIRONMENT_MODIFICATION WEFT_TEST_DEVICE=set:gpu)
 endforeach()
+add_double_test(double_trace test_trace)
 add_double_test(double_gpu_fault test_gpu_fault)
 add_double_test(double_random_graphs test_random_graphs)
 add_double_test(double_random_graphs_on_two_gpus test_random_graphs CUDA_DOUBLE_GPUS=90,50 CUDA_DOUBLE_SEED=2)
