@@ -49,6 +49,13 @@ static void describe_range(cl_device_id device, const struct range *range, struc
     }
 }
 
+// Kernels that store to a read-only buffer are wrong, but common, and work on other drivers. So the flag is believed
+// only where it lets several devices keep their copies.
+static enum access_mode mode_of(const struct argument_description *parameter, cl_mem buffer) {
+    bool is_shared_input = buffer->flags & CL_MEM_READ_ONLY && buffer->context->device_count > 1;
+    return parameter->may_write && !is_shared_input ? ACCESS_UPDATE : ACCESS_READ;
+}
+
 static cl_int bind_arguments(struct command *command, cl_kernel kernel) {
     struct launch *launch = &command->work.launch;
     launch->arguments = memcpy(command->payload, kernel->block, launch->description->block_size);
@@ -61,8 +68,7 @@ static cl_int bind_arguments(struct command *command, cl_kernel kernel) {
             *(uint64_t *)slot = round_up(launch->dynamic_local, LOCAL_ALIGNMENT);
             launch->dynamic_local = *(uint64_t *)slot + kernel->arguments[i].local_size;
         } else if (buffer) {
-            bool writes = parameter->may_write && !(buffer->flags & CL_MEM_READ_ONLY);
-            TRY(command_use_buffer(command, buffer, 0, buffer->size, writes ? ACCESS_UPDATE : ACCESS_READ,
+            TRY(command_use_buffer(command, buffer, 0, buffer->size, mode_of(parameter, buffer),
                                    command->event.queue->device->place, slot));
         } else {
             *(void **)slot = NULL;
