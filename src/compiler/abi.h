@@ -10,7 +10,10 @@
 
 #include <stdint.h>
 
-enum { LOCAL_ALIGNMENT = 128 };
+enum {
+    LOCAL_ALIGNMENT = 128,
+    MAX_PARAMETER_SIZE = 3840, // of the block: CUDA's 4 KiB, less the launch_info and its padding
+};
 
 // A range may run as several pieces, each a box of whole work-groups. The GPU's grid is the piece.
 struct launch_info {

@@ -7,7 +7,6 @@
 // Limits that are the same on every device.
 enum {
     BUFFER_ALIGNMENT = 128,
-    MAX_PARAMETER_SIZE = 3840, // CUDA's 4 KiB, less the launch_info and its padding
     PRINTF_BUFFER_SIZE = 4 << 20,
 };
 

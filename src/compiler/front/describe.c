@@ -7,7 +7,7 @@
 
 #include <stdlib.h>
 
-enum { MAX_BLOCK_SIZE = 3840, MAX_ARGUMENT_ALIGNMENT = 128 };
+enum { MAX_ARGUMENT_ALIGNMENT = 128 };
 
 // By the numbers in Clang's kernel_arg_addr_space, which are SPIR's on every target.
 static const enum argument_kind ARGUMENT_KINDS[] = {ARGUMENT_VALUE, ARGUMENT_GLOBAL, ARGUMENT_CONSTANT, ARGUMENT_LOCAL};
@@ -113,9 +113,9 @@ static void place_argument(struct job *job, LLVMValueRef kernel, unsigned index,
     if (!size) job_fail(job, kernel, "argument '%s' has a size of zero", argument->name);
     if (alignment > MAX_ARGUMENT_ALIGNMENT)
         job_fail(job, kernel, "argument '%s' is aligned to more than %d bytes", argument->name, MAX_ARGUMENT_ALIGNMENT);
-    if (offset + size > MAX_BLOCK_SIZE)
+    if (offset + size > MAX_PARAMETER_SIZE)
         job_fail(job, kernel, "the arguments of kernel '%s' take more than the limit of %d bytes", value_name(kernel),
-                 MAX_BLOCK_SIZE);
+                 MAX_PARAMETER_SIZE);
     argument->offset = offset;
     argument->size = size;
     *block_size = offset + size;
