@@ -340,7 +340,6 @@ static cl_int take_inputs(struct job *job, const cl_program *inputs) {
 
 static cl_int link_inputs(struct job *job, cl_uint position, struct program_state *result) {
     struct binary **inputs = &job->inputs[(size_t)position * job->input_count];
-    // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): taking a lock makes it forget the number of devices
     if (!inputs[0]) return CL_SUCCESS;
     struct module **modules = calloc(job->input_count, sizeof(struct module *));
     if (!modules) return OUT_OF_MEMORY();
