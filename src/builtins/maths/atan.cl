@@ -14,11 +14,14 @@ static constant T ATAN_TAIL[] = {
 #endif
 };
 
+// What rounding pi / 2 to T leaves out.
+#define HALF_PI_REST BY_TYPE(-0x1.777a5cp-25f, 0x1.1a62633145c07p-54)
+
 // The angle whose tangent is t, or 1 / t if it is steep.
 static T first_quadrant(T t, bool is_steep) {
     T square = t * t;
     T angle = mad(t * square, POLYNOMIAL(square, ATAN_TAIL), t);
-    T complement = (T)M_PI_2 - angle;
+    T complement = (T)M_PI_2 + (HALF_PI_REST - angle);
     return is_steep ? complement : angle;
 }
 
