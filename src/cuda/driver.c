@@ -19,6 +19,8 @@ cl_int driver_load(void) {
     REQUIRE(library, CL_DEVICE_NOT_FOUND, "%s", dlerror());
     for (size_t i = 0; i < COUNT_OF(SYMBOLS); i++) {
         *SYMBOLS[i].pointer = dlsym(library, SYMBOLS[i].name);
+        // It came with CUDA 11.8, as did the only code that is launched with it.
+        if (SYMBOLS[i].pointer == (void **)&cuda.cuLaunchKernelEx) continue;
         REQUIRE(*SYMBOLS[i].pointer, CL_DEVICE_NOT_FOUND, "the NVIDIA driver is too old: it lacks %s", SYMBOLS[i].name);
     }
     return CUDA(cuInit, 0);

@@ -75,6 +75,20 @@ typedef struct {
     size_t width, height, depth;
 } CUDA_MEMCPY3D;
 
+enum { CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION = 6 };
+
+typedef struct {
+    int id;
+    _Alignas(8) int value[16];
+} CUlaunchAttribute;
+
+typedef struct {
+    unsigned grid[3], block[3], shared;
+    CUstream stream;
+    CUlaunchAttribute *attributes;
+    unsigned attribute_count;
+} CUlaunchConfig;
+
 // Each function's name, the suffix of the symbol that has this signature, and its parameters.
 // clang-format off
 #define CUDA_FUNCTIONS(F) \
@@ -98,7 +112,7 @@ typedef struct {
     F(cuMemFree, _v2, CUdeviceptr address) \
     F(cuMemHostAlloc, , void **address, size_t size, unsigned flags) \
     F(cuMemFreeHost, , void *address) \
-    F(cuPointerGetAttribute, , void *value, int attribute, CUdeviceptr address) \
+    F(cuPointerGetAttributes, , unsigned count, int *attributes, void **values, CUdeviceptr address) \
     F(cuMemcpyAsync, , CUdeviceptr to, CUdeviceptr from, size_t size, CUstream stream) \
     F(cuMemcpyPeerAsync, , CUdeviceptr to, CUcontext to_context, CUdeviceptr from, CUcontext from_context, \
       size_t size, CUstream stream) \
@@ -115,6 +129,7 @@ typedef struct {
     F(cuFuncSetAttribute, , CUfunction function, int attribute, int value) \
     F(cuLaunchKernel, , CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x, \
       unsigned block_y, unsigned block_z, unsigned shared, CUstream stream, void **parameters, void **extra) \
+    F(cuLaunchKernelEx, , const CUlaunchConfig *config, CUfunction function, void **parameters, void **extra) \
     F(cuStreamCreate, , CUstream *stream, unsigned flags) \
     F(cuStreamQuery, , CUstream stream) \
     F(cuStreamWaitEvent, , CUstream stream, CUevent event, unsigned flags) \

@@ -7,6 +7,7 @@ struct gpu_kernel {
     struct loaded_kernel base;
     CUmodule module;
     CUfunction function;
+    bool may_start_early;
 };
 
 static cl_int assemble(const struct kernel_code *code, struct text *log, CUmodule *module) {
@@ -36,6 +37,7 @@ static cl_int configure(struct gpu *gpu, const struct kernel_code *code, struct 
     TRY(CUDA(cuFuncGetAttribute, &shared, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, kernel->function));
     TRY(CUDA(cuFuncGetAttribute, &frame, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, kernel->function));
     kernel->base = (struct loaded_kernel){(size_t)threads, (size_t)frame, code->local_prefix, code->cost};
+    kernel->may_start_early = code->may_start_early;
     // Without this, a block gets no more than 48 KiB of shared memory.
     TRY(CUDA(cuFuncSetAttribute, kernel->function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
              (int)gpu->device.info.local_memory - shared));
@@ -82,6 +84,15 @@ static bool next_piece(struct launch_info *info, const size_t max_groups[3]) {
     return false;
 }
 
+static cl_int launch_grid(const struct gpu_kernel *kernel, CUlaunchConfig config, void **parameters) {
+    if (!kernel->may_start_early)
+        return CUDA(cuLaunchKernel, kernel->function, config.grid[0], config.grid[1], config.grid[2], config.block[0],
+                    config.block[1], config.block[2], config.shared, config.stream, parameters, NULL);
+    config.attributes = &(CUlaunchAttribute){CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, {true}};
+    config.attribute_count = 1;
+    return CUDA(cuLaunchKernelEx, &config, kernel->function, parameters, NULL);
+}
+
 cl_int issue_launch(const struct gpu *gpu, const struct launch *launch, CUstream stream) {
     const struct kernel_description *description = launch->description;
     const struct gpu_kernel *kernel = (const struct gpu_kernel *)launch->kernel;
@@ -92,13 +103,13 @@ cl_int issue_launch(const struct gpu *gpu, const struct launch *launch, CUstream
     for (uint32_t i = 0; i < description->argument_count; i++)
         parameters[i] = launch->arguments + description->arguments[i].offset;
     parameters[description->argument_count] = &info;
+    CUlaunchConfig config = {.shared = (unsigned)(kernel->base.local_prefix + launch->dynamic_local), .stream = stream};
     do {
-        unsigned grid[3];
-        for (int d = 0; d < 3; d++)
-            grid[d] = (unsigned)min_size(info.group_count[d] - info.group_offset[d], max_groups[d]);
-        TRY(CUDA(cuLaunchKernel, kernel->function, grid[0], grid[1], grid[2], info.local_size[0], info.local_size[1],
-                 info.local_size[2], (unsigned)(kernel->base.local_prefix + launch->dynamic_local), stream, parameters,
-                 NULL));
+        for (int d = 0; d < 3; d++) {
+            config.grid[d] = (unsigned)min_size(info.group_count[d] - info.group_offset[d], max_groups[d]);
+            config.block[d] = info.local_size[d];
+        }
+        TRY(launch_grid(kernel, config, parameters));
     } while (next_piece(&info, max_groups));
     return CL_SUCCESS;
 }

@@ -10,8 +10,8 @@
 
 static bool is_pinned(char *address) {
     unsigned type = 0;
-    return cuda.cuPointerGetAttribute(&type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, address) == CUDA_SUCCESS &&
-           type == CU_MEMORYTYPE_HOST;
+    cuda.cuPointerGetAttributes(1, &(int){CU_POINTER_ATTRIBUTE_MEMORY_TYPE}, &(void *){&type}, address);
+    return type == CU_MEMORYTYPE_HOST;
 }
 
 static enum route route_host_copy(struct gpu *gpu, struct work *work) {

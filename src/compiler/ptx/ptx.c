@@ -48,6 +48,15 @@ static void measure(struct job *job, const struct lowered_kernel *kernel, LLVMVa
     if (kernel->is_recursive) code->stack_size = job->target->stack_size + frames;
 }
 
+// From compute capability 9.0 on, a kernel that waits for its predecessor by itself can be launched while that one
+// winds down, which makes launching cheaper. Without such a launch the instruction does nothing.
+static bool wait_for_predecessor(struct job *job, LLVMValueRef entry) {
+    if (job->target->compute_capability < 90 || job->target->cuda_version < 11080) return false;
+    build_before(job, LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(entry)));
+    build_intrinsic(job, "llvm.nvvm.griddepcontrol.wait", NULL, NULL, 0);
+    return true;
+}
+
 void ptx_generate(struct job *job, const struct lowered_kernel *kernel, struct kernel_code *code) {
     retarget(job);
     job_run_passes(job, "always-inline,globaldce");
@@ -59,9 +68,12 @@ void ptx_generate(struct job *job, const struct lowered_kernel *kernel, struct k
     if (ptx_expand_copies(job)) job_run_passes(job, "function(loop-unroll<O2;no-runtime>,instsimplify,simplifycfg)");
     if (!string_attribute(job, entry, ATTRIBUTE_EXACT_DIVIDE)) ptx_relax_division(job);
     mark_unchanging_buffers(job, entry, kernel->description);
+    bool waits = wait_for_predecessor(job, entry);
     job_step_done(job, "optimized");
 
     measure(job, kernel, entry, code);
     code->cost = bound_cost(job, entry);
     code->image = job_emit(job);
+    // A load of memory that is said never to change may be moved above the wait.
+    code->may_start_early = waits && !kernel->description->has_assembly && !strstr(code->image.data, "ld.global.nc");
 }

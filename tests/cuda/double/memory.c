@@ -97,13 +97,13 @@ CUresult cuMemFreeHost(void *address) {
     return CUDA_SUCCESS;
 }
 
-CUresult cuPointerGetAttribute(void *value, int attribute, CUdeviceptr address) {
+// NOLINTNEXTLINE(readability-non-const-parameter): as CUDA declares it
+CUresult cuPointerGetAttributes(unsigned count, int *attributes, void **values, CUdeviceptr address) {
     enum { DEVICE_MEMORY = 2 };
     ENTER();
-    expect(attribute == CU_POINTER_ATTRIBUTE_MEMORY_TYPE, "pointer attribute %d is not modelled", attribute);
+    expect(count == 1 && *attributes == CU_POINTER_ATTRIBUTE_MEMORY_TYPE, "only the memory type is modelled");
     const struct allocation *found = find_allocation(address, 1);
-    if (!found) return INVALID_VALUE;
-    *(unsigned *)value = found->gpu ? DEVICE_MEMORY : CU_MEMORYTYPE_HOST;
+    *(unsigned *)*values = !found ? 0 : found->gpu ? DEVICE_MEMORY : CU_MEMORYTYPE_HOST;
     return CUDA_SUCCESS;
 }
 

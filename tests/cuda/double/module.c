@@ -171,3 +171,10 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
     submit(stream, &kernel->work, WORK_KERNEL, 0);
     return CUDA_SUCCESS;
 }
+
+// An early start is modelled as an ordinary one, which is what it comes to for a kernel that waits first.
+CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function, void **parameters, void **extra) {
+    expect(machine.version >= 11080 && function->module->gpu->capability >= 90, "an early start is not available");
+    return cuLaunchKernel(function, config->grid[0], config->grid[1], config->grid[2], config->block[0],
+                          config->block[1], config->block[2], config->shared, config->stream, parameters, extra);
+}
