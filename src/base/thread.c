@@ -4,7 +4,6 @@
 
 #include <limits.h>
 #include <linux/futex.h>
-#include <pthread.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
@@ -100,11 +99,15 @@ void spin_pause(uint64_t elapsed) {
 }
 
 void bell_ring(struct bell *bell, int most_sleepers) {
+    atomic_store_explicit(&bell->ringer, pthread_self(), memory_order_relaxed);
+    atomic_store_explicit(&bell->ringer_core, sched_getcpu(), memory_order_relaxed);
     atomic_fetch_add(&bell->rings, 1);
     if (atomic_load(&bell->sleepers)) syscall(SYS_futex, &bell->rings, FUTEX_WAKE_PRIVATE, most_sleepers);
 }
 
 void bell_wait(struct bell *bell, unsigned seen, uint64_t spin, uint64_t sleep) {
+    // Spinning on the ringer's core only gets in its way, whereas a sleeper is woken on an idle one.
+    if (bell->ringer_core == sched_getcpu() && !pthread_equal(bell->ringer, pthread_self())) spin = 0;
     for (uint64_t start = clock_now(), elapsed = 0; elapsed < spin; elapsed = clock_now() - start) {
         if (bell_read(bell) != seen) return;
         spin_pause(elapsed);

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 
+#include <pthread.h>
 #include <stdatomic.h>
 
 // How many cores the process may keep busy, by its affinity and its cgroup's quota.
@@ -19,6 +20,8 @@ void spin_pause(uint64_t elapsed);
 // with the value that it read, so no ring is missed. Ringing is cheap while nobody sleeps. Zero-initialise it.
 struct bell {
     atomic_uint rings, sleepers;
+    _Atomic pthread_t ringer; // the last, and the core that it was on
+    atomic_int ringer_core;
 };
 
 #define FOR_EVER UINT64_MAX
