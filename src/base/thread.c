@@ -1,71 +1,14 @@
 #include "base/thread.h"
 
 #include "base/clock.h"
+#include "base/quota.h"
 
-#include <limits.h>
 #include <linux/futex.h>
 #include <sched.h>
 #include <signal.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
-
-enum { MAX_CORES = 8192 };
-
-static cpu_set_t allowed_cores[MAX_CORES / CPU_SETSIZE];
-static unsigned core_count;
-static pthread_once_t cores_once = PTHREAD_ONCE_INIT;
-
-// Reads the first line of a file in a control group's folder. It is empty if there is no such file.
-static void read_control(const char *mount, const char *group, const char *name, char line[static 64]) {
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "/sys/fs/cgroup%s%s/%s", mount, group, name);
-    FILE *file = fopen(path, "re");
-    if (!file || !fgets(line, 64, file)) line[0] = '\0';
-    if (file) fclose(file);
-}
-
-// The cores that one group's quota amounts to: cgroup v2 has "QUOTA PERIOD" in one file, v1 a file for each.
-static size_t group_quota(const char *group, bool unified) {
-    char line[64], *rest;
-    read_control(unified ? "" : "/cpu", group, unified ? "cpu.max" : "cpu.cfs_quota_us", line);
-    long quota = strtol(line, &rest, 10);
-    if (quota <= 0) return MAX_CORES;
-    if (!unified) read_control("/cpu", group, "cpu.cfs_period_us", line);
-    long period = strtol(unified ? rest : line, NULL, 10);
-    return period > 0 ? divide_up((size_t)quota, (size_t)period) : MAX_CORES;
-}
-
-// The least quota of the process's groups and their ancestors. Lines are "ID:CONTROLLERS:PATH".
-static size_t cgroup_quota(void) {
-    size_t cores = MAX_CORES;
-    FILE *file = fopen("/proc/self/cgroup", "re");
-    if (!file) return cores;
-    for (char line[PATH_MAX]; fgets(line, sizeof line, file);) {
-        bool unified = !strncmp(line, "0::", 3);
-        char *group = strchr(line, '/');
-        if (!group || !(unified || strstr(line, ":cpu:") || strstr(line, ":cpu,"))) continue;
-        for (char *end = group + strcspn(group, "\n"); end; end = strrchr(group, '/')) {
-            *end = '\0';
-            cores = min_size(cores, group_quota(group, unified));
-        }
-    }
-    fclose(file);
-    return cores;
-}
-
-static void find_cores(void) {
-    sched_getaffinity(getpid(), sizeof allowed_cores, allowed_cores);
-    size_t allowed = (size_t)CPU_COUNT_S(sizeof allowed_cores, allowed_cores);
-    core_count = (unsigned)max_size(1, min_size(allowed, cgroup_quota()));
-}
-
-unsigned usable_cores(void) {
-    pthread_once(&cores_once, find_cores);
-    return core_count;
-}
 
 cl_int thread_start(const char *name, size_t stack_size, void *(*run)(void *), void *data) {
     // A fault has to reach the thread that caused it, or the application's handler for it would never run.
@@ -83,9 +26,7 @@ cl_int thread_start(const char *name, size_t stack_size, void *(*run)(void *), v
     pthread_attr_destroy(&attributes);
     REQUIRE(!error, CL_OUT_OF_HOST_MEMORY, "cannot start a thread: %s", strerrordesc_np(error));
 
-    // The calling thread may be bound to one core, which the new one would inherit.
-    pthread_once(&cores_once, find_cores);
-    pthread_setaffinity_np(thread, sizeof allowed_cores, allowed_cores);
+    allow_usable_cores(thread);
     pthread_setname_np(thread, name);
     pthread_detach(thread);
     return CL_SUCCESS;

@@ -6,9 +6,6 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-// How many cores the process may keep busy, by its affinity and its cgroup's quota.
-unsigned usable_cores(void);
-
 // Starts a detached thread that runs on the process's cores, and takes none of the application's signals.
 // A `stack_size` of 0 is the system's default.
 cl_int thread_start(const char *name, size_t stack_size, void *(*run)(void *), void *data);

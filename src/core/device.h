@@ -40,8 +40,11 @@ struct device_info {
     } nvidia; // cl_nv_device_attribute_query
 };
 
-// A device's own memory, or host memory that it reaches directly and at full speed.
-enum memory_kind { MEMORY_DEVICE, MEMORY_PINNED };
+enum memory_kind {
+    MEMORY_DEVICE,
+    MEMORY_PINNED, // host memory that the device reaches directly and at full speed
+    MEMORY_SHADOW, // of the CPU alone: the host's copy of a GPU's buffer, most of which may never be touched
+};
 
 // Every operation is thread-safe and is called with no lock of the runtime held. Those that a device has no use for
 // are null, where that is noted.

@@ -2,6 +2,7 @@
 
 #include "core/graph.h"
 #include "core/mapping.h"
+#include "core/platform.h"
 #include "core/residency.h"
 #include "core/wait.h"
 
@@ -26,11 +27,16 @@ static cl_mem new_buffer(cl_context context, cl_mem_flags flags, size_t size) {
     return buffer;
 }
 
-// Pinning is for the sake of a device with a memory of its own.
-static cl_device_id pinning_device(cl_context context) {
-    for (cl_uint i = 0; i < context->device_count; i++)
-        if (context->devices[i]->place != HOST_PLACE) return context->devices[i];
-    return NULL;
+static cl_int create_residency(cl_mem buffer) {
+    cl_device_id provider = host_device();
+    enum memory_kind kind = MEMORY_DEVICE;
+    for (cl_uint i = 0; i < buffer->context->device_count && kind == MEMORY_DEVICE; i++) {
+        cl_device_id device = buffer->context->devices[i];
+        if (device->place == HOST_PLACE) continue;
+        kind = buffer->flags & CL_MEM_ALLOC_HOST_PTR ? MEMORY_PINNED : MEMORY_SHADOW;
+        if (kind == MEMORY_PINNED) provider = device;
+    }
+    return residency_create(buffer->size, buffer->host_pointer, provider, kind, &buffer->residency);
 }
 
 // Where all of a context's devices share one memory, initial content goes straight there.
@@ -62,8 +68,7 @@ cl_int buffer_create(cl_context context, cl_mem_flags flags, size_t size, void *
     cl_mem made = new_buffer(context, flags, size);
     if (!made) return OUT_OF_MEMORY();
     if (flags & CL_MEM_USE_HOST_PTR) made->host_pointer = host;
-    cl_device_id pinning = flags & CL_MEM_ALLOC_HOST_PTR ? pinning_device(context) : NULL;
-    cl_int status = residency_create(size, made->host_pointer, pinning, &made->residency);
+    cl_int status = create_residency(made);
     if (status == CL_SUCCESS && flags & CL_MEM_COPY_HOST_PTR) status = copy_content(made, host);
     if (status == CL_SUCCESS)
         *buffer = made;

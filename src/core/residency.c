@@ -21,7 +21,8 @@ struct move {
 struct residency {
     size_t size;
     char *visible;
-    cl_device_id pinning;
+    cl_device_id host_provider; // null if the host storage is the application's
+    enum memory_kind host_kind;
     char *_Atomic storage[MAX_PLACES];
     pthread_mutex_t lock; // of what follows
     struct validity validity;
@@ -42,45 +43,56 @@ static cl_int allocate(cl_device_id device, enum memory_kind kind, size_t size, 
     return CL_SUCCESS;
 }
 
+static cl_device_id provider_at(const struct residency *residency, unsigned place) {
+    return place == HOST_PLACE ? residency->host_provider : device_at(place);
+}
+
+static enum memory_kind kind_at(const struct residency *residency, unsigned place) {
+    return place == HOST_PLACE ? residency->host_kind : MEMORY_DEVICE;
+}
+
+static void free_storage(const struct residency *residency, unsigned place, char *storage) {
+    cl_device_id provider = storage ? provider_at(residency, place) : NULL;
+    if (provider) provider->ops->free(provider, kind_at(residency, place), storage, residency->size);
+}
+
 cl_int residency_storage(struct residency *residency, unsigned place, char **address) {
     *address = residency->storage[place];
     if (*address) return CL_SUCCESS;
-    cl_device_id device = place == HOST_PLACE ? host_device() : device_at(place);
     char *block;
-    TRY(allocate(device, MEMORY_DEVICE, residency->size, &block));
+    TRY(allocate(provider_at(residency, place), kind_at(residency, place), residency->size, &block));
     if (atomic_compare_exchange_strong(&residency->storage[place], address, block))
         *address = block;
     else
-        device->ops->free(device, MEMORY_DEVICE, block, residency->size);
+        free_storage(residency, place, block);
     return CL_SUCCESS;
 }
 
 const char *residency_visible_address(const struct residency *residency) { return residency->visible; }
 
-cl_int residency_create(size_t size, void *host, cl_device_id pinning, struct residency **residency) {
+cl_int residency_create(size_t size, void *host, cl_device_id provider, enum memory_kind kind,
+                        struct residency **residency) {
     struct residency *made = malloc(sizeof *made);
     if (!made) return OUT_OF_MEMORY();
-    *made = (struct residency){.size = size, .visible = host, .pinning = pinning, .lock = PTHREAD_MUTEX_INITIALIZER};
+    *made = (struct residency){
+        .size = size,
+        .host_provider = host ? NULL : provider,
+        .host_kind = kind,
+        .storage[HOST_PLACE] = host,
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+    };
     cl_int status = validity_init(&made->validity, size, host ? only(HOST_PLACE) : 0);
-    if (status == CL_SUCCESS && pinning) status = allocate(pinning, MEMORY_PINNED, size, &made->visible);
-    if (status != CL_SUCCESS) {
-        validity_free(&made->validity);
-        free(made);
-        return status;
-    }
-    made->storage[HOST_PLACE] = made->visible;
-    *residency = made;
-    return CL_SUCCESS;
+    if (status == CL_SUCCESS && (host || kind == MEMORY_PINNED))
+        status = residency_storage(made, HOST_PLACE, &made->visible);
+    if (status == CL_SUCCESS)
+        *residency = made;
+    else
+        residency_free(made);
+    return status;
 }
 
 void residency_free(struct residency *residency) {
-    cl_device_id pinning = residency->pinning;
-    if (pinning) pinning->ops->free(pinning, MEMORY_PINNED, residency->visible, residency->size);
-    for (unsigned place = 0; place < MAX_PLACES; place++) {
-        char *storage = residency->storage[place];
-        if (storage && !(place == HOST_PLACE && residency->visible))
-            device_at(place)->ops->free(device_at(place), MEMORY_DEVICE, storage, residency->size);
-    }
+    for (unsigned place = 0; place < MAX_PLACES; place++) free_storage(residency, place, residency->storage[place]);
     validity_free(&residency->validity);
     free(residency);
 }

@@ -3,9 +3,10 @@
 
 #include "core/command.h"
 
-// `host` is the application's memory if the buffer uses that. `pinning` is the device that pins its host storage, if
-// one does.
-cl_int residency_create(size_t size, void *host, cl_device_id pinning, struct residency **residency);
+// `host` is the application's memory if the buffer uses that. Otherwise its host storage is of the kind given, and
+// comes from that device.
+cl_int residency_create(size_t size, void *host, cl_device_id provider, enum memory_kind kind,
+                        struct residency **residency);
 void residency_free(struct residency *residency);
 
 // The buffer's storage in a place, allocated on first use. Fails with CL_MEM_OBJECT_ALLOCATION_FAILURE.

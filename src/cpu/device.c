@@ -1,6 +1,7 @@
 // The CPU device's description, and its sub-devices.
 #include "cpu/cpu.h"
 
+#include "base/quota.h"
 #include "base/settings.h"
 #include "cpu/load.h"
 
@@ -99,7 +100,7 @@ cl_device_id cpu_device(void) {
     read_processor(info);
     identify_vendor(info);
     info->compute_units = info->max_sub_devices = (cl_uint)settings()->cpu_threads ?: usable_cores();
-    info->global_memory = (cl_ulong)sysconf(_SC_PHYS_PAGES) * (cl_ulong)sysconf(_SC_PAGESIZE);
+    info->global_memory = usable_memory() / 4 * 3 / MIB * MIB; // the application needs some too
     info->max_allocation = info->global_memory / 2 / MIB * MIB;
     info->max_constant_buffer = 16 * MIB;
     info->cache_size = last_level_cache();

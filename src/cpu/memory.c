@@ -12,7 +12,7 @@
 static cl_int map_block(void *owner, size_t size, char **address) {
     (void)owner;
     size_t slack = size >= HUGE_PAGE ? HUGE_PAGE : 0;
-    char *mapped = mmap(NULL, size + slack, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    char *mapped = mmap(NULL, size + slack, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (mapped == MAP_FAILED) return OUT_OF_MEMORY();
     *address = mapped;
     if (!slack) return CL_SUCCESS;
@@ -32,15 +32,27 @@ static void unmap_block(void *owner, char *address, size_t size) {
 
 static struct pool pool = {map_block, unmap_block, .limit = GIB, .lock = PTHREAD_MUTEX_INITIALIZER};
 
-cl_int cpu_allocate(cl_device_id device, enum memory_kind kind, size_t size, char **address) {
-    (void)device, (void)kind;
+// Linux grants more than it has, and kills the process that then touches it, so the device keeps count itself.
+static atomic_size_t device_bytes;
+
+static cl_int take_block(size_t size, char **address) {
     if (size >= SMALLEST_POOLED) return pool_take(&pool, size, address);
     *address = aligned_alloc(BUFFER_ALIGNMENT, round_up(size, BUFFER_ALIGNMENT));
     return *address ? CL_SUCCESS : OUT_OF_MEMORY();
 }
 
+cl_int cpu_allocate(cl_device_id device, enum memory_kind kind, size_t size, char **address) {
+    if (kind != MEMORY_DEVICE) return take_block(size, address);
+    cl_int status = (device_bytes += size) <= device->info.global_memory
+                        ? take_block(size, address)
+                        : FAIL(CL_OUT_OF_RESOURCES, "buffers would exceed its %lu bytes", device->info.global_memory);
+    if (status != CL_SUCCESS) device_bytes -= size;
+    return status;
+}
+
 void cpu_free(cl_device_id device, enum memory_kind kind, char *address, size_t size) {
-    (void)device, (void)kind;
+    (void)device;
+    if (kind == MEMORY_DEVICE) device_bytes -= size;
     if (size >= SMALLEST_POOLED)
         pool_give(&pool, address, size);
     else

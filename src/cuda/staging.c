@@ -2,6 +2,8 @@
 // through two pinned blocks of their own: one block is on the link while the thread copies the other.
 #include "cuda/gpu.h"
 
+#include "base/quota.h"
+
 #include <stdlib.h>
 
 #define BLOCK_SIZE (2 * MIB)

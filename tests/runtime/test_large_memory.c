@@ -1,4 +1,4 @@
-// Sizes beyond 32 bits, and the end of a GPU's memory.
+// Sizes beyond 32 bits, and the end of a device's memory.
 #include "support/runtime.h"
 
 static void expect_last_word_usable(cl_mem buffer, size_t size, cl_uint word) {
@@ -20,25 +20,24 @@ static void the_largest_allocation_works(void **state) {
 
 enum { SHARES = 8 };
 
-// Fills buffers of an eighth of the memory until one fails, and returns how many there are.
+// Starts to fill buffers of an eighth of the memory until one fails, and returns how many there are.
 static size_t exhaust_memory(cl_mem buffers[SHARES + 1], size_t size) {
     for (size_t i = 0; i <= SHARES; i++) {
         cl_int error;
         buffers[i] = clCreateBuffer(context, 0, size, NULL, &error);
         assert_ok(error);
-        error = try_fill(queue, buffers[i], i, size);
+        error = try_fill(queue, buffers[i], i, KIB);
         if (!error) continue;
         assert_int_equal(error, CL_MEM_OBJECT_ALLOCATION_FAILURE);
         assert_string_not_equal(last_reason(), "");
         return i + 1;
     }
-    fail_msg("more memory was filled than the device has");
+    fail_msg("more memory was allocated than the device has");
     return 0;
 }
 
 static void the_context_works_after_memory_runs_out(void **state) {
     (void)state;
-    if (!device_is_gpu()) skip();
     size_t size = round_up(device_bytes(CL_DEVICE_GLOBAL_MEM_SIZE) / SHARES, MIB);
     cl_mem buffers[SHARES + 1];
     size_t count = exhaust_memory(buffers, size), refused = count - 1;
@@ -46,8 +45,9 @@ static void the_context_works_after_memory_runs_out(void **state) {
     for (size_t i = 0; i < refused; i++) assert_int_equal(read_word(queue, buffers[i], 0), i);
 
     assert_ok(clReleaseMemObject(buffers[0]));
-    assert_ok(try_fill(queue, buffers[refused], 99, size));
-    expect_last_word_usable(buffers[refused], size, 99);
+    const cl_uint word = 99;
+    assert_ok(clEnqueueFillBuffer(queue, buffers[refused], &word, sizeof word, size - KIB, KIB, 0, NULL, NULL));
+    expect_last_word_usable(buffers[refused], size, word);
     for (size_t i = 1; i < count; i++) assert_ok(clReleaseMemObject(buffers[i]));
 }
 

@@ -1,0 +1,12 @@
+// How much of the machine the process may use, by its affinity and its control groups.
+#pragma once
+
+#include "base/common.h"
+
+#include <pthread.h>
+
+unsigned usable_cores(void);
+size_t usable_memory(void);
+
+// Lets a thread run on all of the process's cores. Its creator may be bound to one, which it would inherit.
+void allow_usable_cores(pthread_t thread);
