@@ -6,14 +6,14 @@
 #include <stdio.h>
 #include <string.h>
 
-static bool is_wanted(enum log_level level) {
+bool log_is_wanted(enum log_level level) {
     const char *wanted = settings()->log;
     if (!wanted || !strcmp(wanted, "0")) return false;
     return level == LOG_ERROR || !strcmp(wanted, "info");
 }
 
 void log_message(enum log_level level, const char *format, ...) {
-    if (!is_wanted(level)) return;
+    if (!log_is_wanted(level)) return;
     struct text message = {0};
     va_list arguments;
     va_start(arguments, format);

@@ -23,6 +23,18 @@ static inline LLVMValueRef integer(struct job *job, unsigned bits, uint64_t valu
 static inline bool is_vector(LLVMTypeRef type) { return LLVMGetTypeKind(type) == LLVMVectorTypeKind; }
 static inline LLVMTypeRef scalar_of(LLVMTypeRef type) { return is_vector(type) ? LLVMGetElementType(type) : type; }
 
+static inline unsigned component_count(LLVMTypeRef type) { return is_vector(type) ? LLVMGetVectorSize(type) : 1; }
+
+static inline bool is_aggregate(LLVMTypeRef type) {
+    return LLVMGetTypeKind(type) == LLVMStructTypeKind || LLVMGetTypeKind(type) == LLVMArrayTypeKind;
+}
+
+// Zero for a value that is not a scalar integer.
+static inline unsigned integer_bits(LLVMValueRef value) {
+    LLVMTypeRef type = LLVMTypeOf(value);
+    return LLVMGetTypeKind(type) == LLVMIntegerTypeKind ? LLVMGetIntTypeWidth(type) : 0;
+}
+
 static inline bool is_pointer_in(LLVMValueRef value, enum address_space space) {
     LLVMTypeRef type = LLVMTypeOf(value);
     return LLVMGetTypeKind(type) == LLVMPointerTypeKind && LLVMGetPointerAddressSpace(type) == space;
@@ -30,6 +42,10 @@ static inline bool is_pointer_in(LLVMValueRef value, enum address_space space) {
 
 static inline size_t size_of_type(struct job *job, LLVMTypeRef type) {
     return LLVMABISizeOfType(LLVMGetModuleDataLayout(job->module), type);
+}
+
+static inline size_t bits_of_type(struct job *job, LLVMTypeRef type) {
+    return LLVMSizeOfTypeInBits(LLVMGetModuleDataLayout(job->module), type);
 }
 
 static inline unsigned metadata_kind(struct job *job, const char *name) {

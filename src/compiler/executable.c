@@ -2,6 +2,7 @@
 //
 // An executable keeps bitcode in a form from which the linker can pick out one kernel and what it reaches, without
 // reading the rest.
+#include "base/log.h"
 #include "compiler/edit.h"
 #include "compiler/front/check.h"
 #include "compiler/front/describe.h"
@@ -68,6 +69,13 @@ static void prepare_for_picking(struct job *job, LLVMValueRef value) {
     if (LLVMGetLinkage(value) == LLVMExternalLinkage) LLVMSetLinkage(value, LLVMLinkOnceODRLinkage);
 }
 
+// For the vectoriser's remarks.
+static bool needs_source_lines(const struct job *job, const struct executable *executable) {
+    for (size_t i = 0; i < executable->kernel_count; i++)
+        if (executable->kernels[i].has_remarks) return true;
+    return job->target->architecture == ARCHITECTURE_X86_64 && log_is_wanted(LOG_INFO);
+}
+
 static void create(struct job *job, void *data) {
     struct creation *creation = data;
     job->module = bitcode_read(job, creation->module->bitcode);
@@ -77,7 +85,7 @@ static void create(struct job *job, void *data) {
     check_program(job, &graph);
     describe_kernels(job, &graph, &creation->executable->public);
 
-    LLVMStripModuleDebugInfo(job->module);
+    if (!needs_source_lines(job, &creation->executable->public)) LLVMStripModuleDebugInfo(job->module);
     FOR_EACH_FUNCTION (function, job->module) prepare_for_picking(job, function);
     FOR_EACH_GLOBAL (global, job->module) prepare_for_picking(job, global);
     job_step_done(job, "checked");

@@ -56,20 +56,18 @@ static _Noreturn void leave(struct run *run, enum outcome outcome) {
     longjmp(run->exit, 1);
 }
 
-static void log_position(struct text *log, LLVMValueRef where) {
-    if (!LLVMIsAInstruction(where) && !LLVMIsAFunction(where) && !LLVMIsAGlobalVariable(where)) return;
+const char *job_position(struct job *job, LLVMValueRef where) {
+    if (!LLVMIsAInstruction(where) && !LLVMIsAFunction(where) && !LLVMIsAGlobalVariable(where)) return "";
     unsigned line = LLVMGetDebugLocLine(where);
-    if (!line) return;
+    if (!line) return "";
     unsigned length = 0;
     const char *file = LLVMGetDebugLocFilename(where, &length);
-    text_printf(log, "%.*s:%u:", (int)length, file, line);
-    if (LLVMIsAInstruction(where)) text_printf(log, "%u:", LLVMGetDebugLocColumn(where));
-    text_printf(log, " ");
+    if (!LLVMIsAInstruction(where)) return job_format(job, "%.*s:%u: ", (int)length, file, line);
+    return job_format(job, "%.*s:%u:%u: ", (int)length, file, line, LLVMGetDebugLocColumn(where));
 }
 
 void job_fail(struct job *job, LLVMValueRef where, const char *format, ...) {
-    if (where) log_position(job->log, where);
-    text_printf(job->log, "error: ");
+    text_printf(job->log, "%serror: ", job_position(job, where));
     va_list arguments;
     va_start(arguments, format);
     text_vprintf(job->log, format, arguments);
@@ -203,14 +201,20 @@ void *job_allocate(struct job *job, size_t count, size_t size) {
     return memory;
 }
 
+char *job_vformat(struct job *job, const char *format, va_list arguments) {
+    va_list again;
+    va_copy(again, arguments);
+    size_t size = (size_t)vsnprintf(NULL, 0, format, again) + 1;
+    va_end(again);
+    char *string = job_allocate(job, size, 1);
+    vsnprintf(string, size, format, arguments);
+    return string;
+}
+
 char *job_format(struct job *job, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
-    va_end(arguments);
-    char *string = job_allocate(job, size, 1);
-    va_start(arguments, format);
-    vsnprintf(string, size, format, arguments);
+    char *string = job_vformat(job, format, arguments);
     va_end(arguments);
     return string;
 }

@@ -18,6 +18,9 @@ struct job {
 // in a fatal error of LLVM.
 bool job_run(const struct target *target, struct text *log, void (*work)(struct job *job, void *data), void *data);
 
+// "FILE:LINE:COLUMN: ", or "" if `where` is null or has no source position.
+const char *job_position(struct job *job, LLVMValueRef where);
+
 // Ends the job with "error: MESSAGE" in the log, after the source position of `where` if it is not null and has one.
 _Noreturn void job_fail(struct job *job, LLVMValueRef where, const char *format, ...) PRINTF_LIKE(3);
 
@@ -31,6 +34,7 @@ void job_verify(struct job *job);
 // Zeroed memory that lasts as long as the job. Running out of it fails the job.
 void *job_allocate(struct job *job, size_t count, size_t size);
 char *job_format(struct job *job, const char *format, ...) PRINTF_LIKE(2);
+char *job_vformat(struct job *job, const char *format, va_list arguments) __attribute__((format(printf, 2, 0)));
 
 // Returns what malloc or its kin returned, and fails the job if that is null.
 void *job_require(struct job *job, void *allocated);

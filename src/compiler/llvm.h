@@ -40,6 +40,12 @@ static inline LLVMValueRef called_function(LLVMValueRef instruction) {
     return LLVMIsACallInst(instruction) ? LLVMIsAFunction(LLVMGetCalledValue(instruction)) : NULL;
 }
 
+// Whether it calls a function whose name starts so.
+static inline bool calls(LLVMValueRef instruction, const char *prefix) {
+    LLVMValueRef callee = called_function(instruction);
+    return callee && starts_with(value_name(callee), prefix);
+}
+
 static inline LLVMValueRef function_of(LLVMValueRef instruction) {
     return LLVMGetBasicBlockParent(LLVMGetInstructionParent(instruction));
 }

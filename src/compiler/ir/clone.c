@@ -4,6 +4,8 @@
 
 #include "compiler/llvm.h"
 
+#include <llvm-c/DebugInfo.h>
+
 static LLVMValueRef translate(struct cloner *cloner, LLVMValueRef operand) {
     if (LLVMValueIsBasicBlock(operand))
         return LLVMBasicBlockAsValue(map_get(&cloner->copies, LLVMValueAsBasicBlock(operand)));
@@ -16,6 +18,7 @@ static LLVMValueRef clone_instruction(struct cloner *cloner, LLVMValueRef instru
     LLVMValueRef copy = LLVMInstructionClone(instruction);
     for (int i = 0; i < LLVMGetNumOperands(copy); i++)
         LLVMSetOperand(copy, i, translate(cloner, LLVMGetOperand(copy, i)));
+    LLVMSetCurrentDebugLocation2(builder, LLVMInstructionGetDebugLoc(instruction));
     LLVMInsertIntoBuilder(builder, copy);
     return copy;
 }

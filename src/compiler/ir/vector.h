@@ -19,6 +19,12 @@ static inline void vector_push(struct job *job, struct vector *vector, void *ite
     vector->items[vector->count++] = item;
 }
 
+static inline bool vector_has(const struct vector *vector, const void *item) {
+    for (size_t i = 0; i < vector->count; i++)
+        if (vector->items[i] == item) return true;
+    return false;
+}
+
 // Null once it is empty.
 static inline void *vector_pop(struct vector *vector) { return vector->count ? vector->items[--vector->count] : NULL; }
 

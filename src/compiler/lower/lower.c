@@ -74,7 +74,7 @@ void lower_kernel(struct job *job, struct lowered_kernel *kernel) {
     settle_aliasing(job, kernel);
     fuse_multiply_adds(job);
     lower_printf(job);
-    lower_work_item_functions(job, kernel->facts);
+    kernel->sees_groups = lower_work_item_functions(job, kernel->facts);
     kernel->is_recursive = choose_inlining(job, kernel->function);
     if (kernel->is_recursive) lower_recursion(job, kernel);
     job_step_done(job, "lowered");

@@ -19,6 +19,7 @@ struct lowered_kernel {
     const struct kernel_description *description;
     const struct launch_facts *facts;
     bool is_recursive; // it reaches a recursive function
+    bool sees_groups;  // it asks for a local id or a group id, other than through its global id
 };
 
 // Placeholders, which each target replaces. The first four are pure, carry `range` attributes where they return an

@@ -9,7 +9,8 @@ void lower_kernel(struct job *job, struct lowered_kernel *kernel);
 void guard_divisions(struct job *job);
 void fuse_multiply_adds(struct job *job);
 void lower_printf(struct job *job);
-void lower_work_item_functions(struct job *job, const struct launch_facts *facts);
+// Returns whether the kernel asks for a local id or a group id.
+bool lower_work_item_functions(struct job *job, const struct launch_facts *facts);
 bool choose_inlining(struct job *job, LLVMValueRef kernel); // returns whether there is recursion
 void lower_recursion(struct job *job, const struct lowered_kernel *kernel);
 

@@ -204,17 +204,20 @@ bool is_work_item_function(LLVMValueRef declaration) {
     return false;
 }
 
-void lower_work_item_functions(struct job *job, const struct launch_facts *facts) {
+bool lower_work_item_functions(struct job *job, const struct launch_facts *facts) {
     const struct item item = {job, facts, facts->small_range ? 32 : 64};
+    bool sees_groups = false;
     for (const struct work_item_function *function = FUNCTIONS; function < FUNCTIONS + COUNT_OF(FUNCTIONS);
          function++) {
         LLVMValueRef declaration = LLVMGetNamedFunction(job->module, function->symbol);
         if (!declaration) continue;
         FOR_EACH_USE (use, declaration) {
             LLVMValueRef call = LLVMGetUser(use);
+            sees_groups |= function->value == local_id || function->value == group_id;
             build_before(job, call);
             replace_instruction(call, evaluate(&item, function, call));
         }
         LLVMDeleteFunction(declaration);
     }
+    return sees_groups;
 }

@@ -1,5 +1,5 @@
-// Lowers fences, and atomic operations on local memory. One thread runs a whole work-group, one item at a time, so
-// local memory needs neither locks nor fences of the processor.
+// Lowers fences, and atomic operations on local memory. One thread runs a whole work-group, and an atomic
+// operation for one lane at a time, so local memory needs neither locks nor fences of the processor.
 #include "compiler/simd/simd.h"
 
 enum { GLOBAL_MEM_FENCE = 2 }; // CLK_GLOBAL_MEM_FENCE
@@ -62,10 +62,13 @@ static void lower_if_local(LLVMBuilderRef builder, LLVMValueRef instruction) {
         lower_compare_exchange(builder, instruction);
 }
 
-void lower_atomics(struct job *job) {
+void lower_fences(struct job *job) {
     LLVMValueRef fence = LLVMGetNamedFunction(job->module, PLACEHOLDER_FENCE);
     if (fence)
         FOR_EACH_USE (use, fence) lower_fence(job, LLVMGetUser(use));
+}
+
+void lower_local_atomics(struct job *job) {
     FOR_EACH_FUNCTION (function, job->module)
         FOR_EACH_BLOCK (block, function)
             FOR_EACH_INSTRUCTION (instruction, block) lower_if_local(job->builder, instruction);

@@ -2,11 +2,6 @@
 // themselves, each barrier is an edge between two blocks, and memory carries no promise that cutting would break.
 #include "compiler/simd/simd.h"
 
-static bool calls(LLVMValueRef instruction, const char *prefix) {
-    LLVMValueRef callee = called_function(instruction);
-    return callee && starts_with(value_name(callee), prefix);
-}
-
 static bool reads_launch(const struct simd_kernel *kernel, LLVMValueRef load) {
     LLVMValueRef base = LLVMGetOperand(load, 0);
     while (LLVMIsAGetElementPtrInst(base)) base = LLVMGetOperand(base, 0);
@@ -25,7 +20,7 @@ static void normalise(struct simd_kernel *kernel, LLVMValueRef instruction) {
         LLVMInstructionEraseFromParent(instruction);
     } else if (LLVMIsAUnreachableInst(instruction)) {
         build_before(job, instruction);
-        LLVMBuildRet(job->builder, integer(job, 32, NO_BARRIER));
+        LLVMBuildRetVoid(job->builder);
         LLVMInstructionEraseFromParent(instruction);
     }
 }

@@ -20,15 +20,8 @@ struct cell {
 };
 
 static bool is_slow(LLVMValueRef instruction) {
-    switch (LLVMGetInstructionOpcode(instruction)) {
-    case LLVMUDiv:
-    case LLVMSDiv:
-    case LLVMURem:
-    case LLVMSRem: return !LLVMIsAConstant(LLVMGetOperand(instruction, 1));
-    case LLVMFDiv:
-    case LLVMFRem: return true;
-    default: return false;
-    }
+    if (is_integer_division(instruction)) return !LLVMIsAConstant(LLVMGetOperand(instruction, 1));
+    return LLVMGetInstructionOpcode(instruction) == LLVMFDiv || LLVMGetInstructionOpcode(instruction) == LLVMFRem;
 }
 
 // Floating-point results are never recomputed: under fast-math flags two copies need not agree.

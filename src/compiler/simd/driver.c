@@ -21,30 +21,29 @@ static LLVMValueRef read_variable(struct job *job, LLVMValueRef variable) {
     return LLVMBuildLoad2(job->builder, LLVMGetAllocatedType(variable), variable, "");
 }
 
-static LLVMValueRef build_increment(struct job *job, LLVMValueRef value) {
-    return LLVMBuildNUWAdd(job->builder, value, LLVMConstInt(LLVMTypeOf(value), 1, false), "");
+static LLVMValueRef build_increment(struct job *job, LLVMValueRef value, unsigned step) {
+    return LLVMBuildNUWAdd(job->builder, value, LLVMConstInt(LLVMTypeOf(value), step, false), "");
 }
 
-static LLVMBasicBlockRef next_block(struct job *job, const char *name) {
-    return append_block(job, LLVMGetBasicBlockParent(LLVMGetInsertBlock(job->builder)), name);
+static LLVMValueRef is_below(struct job *job, LLVMValueRef a, LLVMValueRef b) {
+    return LLVMBuildICmp(job->builder, LLVMIntULT, a, b, "");
 }
 
-// Returns the counter of a loop that runs at least once.
-static LLVMValueRef open_loop(struct job *job, LLVMValueRef first) {
-    LLVMBasicBlockRef before = LLVMGetInsertBlock(job->builder), header = next_block(job, "loop");
-    LLVMBuildBr(job->builder, header);
-    LLVMPositionBuilderAtEnd(job->builder, header);
-    LLVMValueRef counter = LLVMBuildPhi(job->builder, LLVMTypeOf(first), "");
-    LLVMAddIncoming(counter, &first, &before, 1);
-    return counter;
+static void close_loop(struct job *job, LLVMValueRef counter, unsigned step, LLVMValueRef end) {
+    LLVMValueRef next = build_increment(job, counter, step);
+    repeat_loop(job, counter, next, is_below(job, next, end));
 }
 
-static void close_loop(struct job *job, LLVMValueRef counter, LLVMValueRef end) {
-    LLVMBasicBlockRef latch = LLVMGetInsertBlock(job->builder), after = next_block(job, "after");
-    LLVMValueRef next = build_increment(job, counter);
-    LLVMAddIncoming(counter, &next, &latch, 1);
-    LLVMValueRef goes_on = LLVMBuildICmp(job->builder, LLVMIntULT, next, end, "");
-    LLVMBuildCondBr(job->builder, goes_on, LLVMGetInstructionParent(counter), after);
+// Returns the block to hand to close_if.
+static LLVMBasicBlockRef open_if(struct job *job, LLVMValueRef condition) {
+    LLVMBasicBlockRef then = next_block(job, "then"), after = next_block(job, "after");
+    LLVMBuildCondBr(job->builder, condition, then, after);
+    LLVMPositionBuilderAtEnd(job->builder, then);
+    return after;
+}
+
+static void close_if(struct job *job, LLVMBasicBlockRef after) {
+    LLVMBuildBr(job->builder, after);
     LLVMPositionBuilderAtEnd(job->builder, after);
 }
 
@@ -64,56 +63,66 @@ static LLVMValueRef build_local_size(const struct simd_kernel *kernel, LLVMValue
     return read_info(kernel->job, info, offsetof(struct launch_info, local_size), sizeof(uint32_t), dimension);
 }
 
-// Runs the region if the item waits at its start, and records where the item waits next. An item that waits elsewhere
-// has broken the rules, and is ended. `next` receives the last barrier that any item reaches.
-static void build_call_if_waiting(struct job *job, const struct region *region, LLVMValueRef *arguments,
-                                  struct item_array waits_at, LLVMValueRef next) {
-    LLVMBuilderRef builder = job->builder;
-    LLVMValueRef none = integer(job, 32, NO_BARRIER), start = arguments[PARAMETER_START];
-    LLVMValueRef address = build_item_address(job, arguments, waits_at);
-    LLVMValueRef waited = LLVMBuildLoad2(builder, LLVMTypeOf(start), address, "");
-    LLVMBuildStore(builder, none, address);
-    LLVMValueRef runs =
-        LLVMBuildSelect(builder, LLVMBuildIsNull(builder, start, ""), LLVMConstAllOnes(integer_type(job, 1)),
-                        LLVMBuildICmp(builder, LLVMIntEQ, waited, start, ""), "");
-    LLVMBasicBlockRef run = next_block(job, "run"), skip = next_block(job, "skip");
-    LLVMBuildCondBr(builder, runs, run, skip);
-
-    LLVMPositionBuilderAtEnd(builder, run);
-    LLVMValueRef reached = build_call_to(job, region->function, arguments, ITEM_PARAMETERS);
-    LLVMBuildStore(builder, reached, address);
-    LLVMValueRef has_ended = LLVMBuildIsNull(builder, reached, "");
-    LLVMBuildStore(builder, LLVMBuildSelect(builder, has_ended, read_variable(job, next), reached, ""), next);
-    LLVMBuildBr(builder, skip);
-    LLVMPositionBuilderAtEnd(builder, skip);
+// The dimensions in the order in which items and groups are counted: that of the lanes varies fastest.
+static unsigned dimension_at(const struct simd_kernel *kernel, unsigned position) {
+    return position == 0 ? kernel->dimension : position - (position <= kernel->dimension);
 }
 
-// The sweep returns the barrier that the group has reached.
-static LLVMValueRef build_sweep(struct simd_kernel *kernel, const struct region *region, struct item_array waits_at) {
+// A row of a group, along the dimension of the lanes.
+struct row {
+    const struct simd_kernel *kernel;
+    LLVMValueRef arguments[CHUNK_PARAMETERS];
+    LLVMValueRef first_item, length;
+};
+
+// Calls a function that runs `step` items at a time for a part of the row.
+static void run_part(struct row *row, LLVMValueRef function, unsigned step, LLVMValueRef first, LLVMValueRef end) {
+    struct job *job = row->kernel->job;
+    LLVMBasicBlockRef after = open_if(job, is_below(job, first, end));
+    LLVMValueRef id = row->arguments[PARAMETER_LOCAL_ID + row->kernel->dimension] = open_loop(job, first);
+    LLVMValueRef item = LLVMBuildNUWAdd(job->builder, row->first_item, id, "");
+    row->arguments[PARAMETER_ITEM] = LLVMBuildZExt(job->builder, item, integer_type(job, 64), "");
+    row->arguments[PARAMETER_LANE_COUNT] = LLVMBuildNUWSub(job->builder, end, id, "");
+    build_call_to(job, function, row->arguments, LLVMCountParams(function));
+    add_attribute(job, function, LLVMAttributeFunctionIndex, "alwaysinline", 0);
+    close_loop(job, id, step, end);
+    close_if(job, after);
+}
+
+static void run_row(struct row *row, const struct region *region) {
+    struct job *job = row->kernel->job;
+    unsigned width = row->kernel->width;
+    LLVMValueRef zero = integer(job, 32, 0);
+    LLVMValueRef rest =
+        region->full_chunk ? LLVMBuildAnd(job->builder, row->length, integer(job, 32, -width), "") : zero;
+    if (region->function) run_part(row, region->function, 1, zero, row->length);
+    if (region->full_chunk) run_part(row, region->full_chunk, width, zero, rest);
+    if (region->partial_chunk) run_part(row, region->partial_chunk, width, rest, row->length);
+}
+
+static LLVMValueRef build_sweep(struct simd_kernel *kernel, const struct region *region) {
     struct job *job = kernel->job;
-    LLVMValueRef sweep = add_function(kernel, "sweep", GROUP_PARAMETERS);
-    LLVMValueRef arguments[ITEM_PARAMETERS], sizes[3];
-    LLVMGetParams(sweep, arguments);
-    LLVMValueRef next = add_variable(job, integer(job, 32, NO_BARRIER));
-    LLVMValueRef item = add_variable(job, integer(job, 64, 0));
-    LLVMValueRef count = integer(job, 32, 1);
-    for (unsigned d = 0; d < 3; d++) {
-        sizes[d] = build_local_size(kernel, arguments[PARAMETER_INFO], d);
-        count = LLVMBuildNUWMul(job->builder, count, sizes[d], "");
-    }
-    arguments[PARAMETER_ITEM_COUNT] = LLVMBuildZExt(job->builder, count, integer_type(job, 64), "");
+    LLVMBuilderRef builder = job->builder;
+    LLVMValueRef sweep = add_function(kernel, "sweep", GROUP_PARAMETERS), sizes[3], ids[3];
+    struct row row = {kernel};
+    LLVMGetParams(sweep, row.arguments);
+    for (unsigned i = 0; i < 3; i++)
+        sizes[i] = build_local_size(kernel, row.arguments[PARAMETER_INFO], dimension_at(kernel, i));
+    LLVMValueRef count = LLVMBuildNUWMul(builder, LLVMBuildNUWMul(builder, sizes[0], sizes[1], ""), sizes[2], "");
+    row.arguments[PARAMETER_ITEM_COUNT] = LLVMBuildZExt(builder, count, integer_type(job, 64), "");
+    row.arguments[PARAMETER_LANE] = integer(job, 64, 0);
+    row.length = sizes[0];
+    if (kernel->can_fuse[kernel->dimension])
+        row.length = LLVMBuildNUWMul(builder, sizes[0], row.arguments[PARAMETER_FUSED_GROUPS], "");
 
-    for (unsigned d = 3; d-- > 0;) arguments[PARAMETER_LOCAL_ID + d] = open_loop(job, integer(job, 32, 0));
-    arguments[PARAMETER_ITEM] = read_variable(job, item);
-    if (kernel->items_may_part)
-        build_call_if_waiting(job, region, arguments, waits_at, next);
-    else
-        LLVMBuildStore(job->builder, build_call_to(job, region->function, arguments, ITEM_PARAMETERS), next);
-    LLVMBuildStore(job->builder, build_increment(job, arguments[PARAMETER_ITEM]), item);
-    for (unsigned d = 0; d < 3; d++) close_loop(job, arguments[PARAMETER_LOCAL_ID + d], sizes[d]);
-    LLVMBuildRet(job->builder, read_variable(job, next));
+    for (unsigned i = 2; i > 0; i--)
+        ids[i] = row.arguments[PARAMETER_LOCAL_ID + dimension_at(kernel, i)] = open_loop(job, integer(job, 32, 0));
+    LLVMValueRef number = LLVMBuildNUWAdd(builder, LLVMBuildNUWMul(builder, ids[2], sizes[1], ""), ids[1], "");
+    row.first_item = LLVMBuildNUWMul(builder, number, sizes[0], "");
+    run_row(&row, region);
+    for (unsigned i = 1; i < 3; i++) close_loop(job, ids[i], 1, sizes[i]);
+    LLVMBuildRetVoid(builder);
 
-    add_attribute(job, region->function, LLVMAttributeFunctionIndex, "alwaysinline", 0);
     if (kernel->regions.count <= MAX_INLINED_SWEEPS)
         add_attribute(job, sweep, LLVMAttributeFunctionIndex, "alwaysinline", 0);
     return sweep;
@@ -172,30 +181,45 @@ static LLVMValueRef add_uniforms(const struct simd_kernel *kernel) {
 
 static void find_first_group(struct driver *driver, LLVMValueRef number) {
     struct job *job = driver->kernel->job;
-    for (unsigned d = 0; d < 3; d++) {
+    for (unsigned i = 0; i < 3; i++) {
+        unsigned d = dimension_at(driver->kernel, i);
         LLVMValueRef count = driver->group_count[d] = read_info(
             job, driver->arguments[PARAMETER_INFO], offsetof(struct launch_info, group_count), sizeof(uint64_t), d);
-        LLVMValueRef id = d < 2 ? LLVMBuildURem(job->builder, number, count, "") : number;
+        LLVMValueRef id = i < 2 ? LLVMBuildURem(job->builder, number, count, "") : number;
         LLVMBuildStore(job->builder, id, driver->group_id[d]);
         number = LLVMBuildUDiv(job->builder, number, count, "");
     }
 }
 
-// Counts like an odometer, and ends in `done`.
-static void advance_group(struct driver *driver, LLVMBasicBlockRef done) {
+static LLVMValueRef build_minimum(struct job *job, LLVMValueRef a, LLVMValueRef b) {
+    return build_intrinsic(job, "llvm.umin", LLVMTypeOf(a), (LLVMValueRef[]){a, b}, 2);
+}
+
+// How many groups to run as one, of the `left` that remain.
+static LLVMValueRef count_fused_groups(struct driver *driver, LLVMValueRef left) {
     struct job *job = driver->kernel->job;
-    for (unsigned d = 0; d < 3; d++) {
-        LLVMValueRef id = build_increment(job, read_variable(job, driver->group_id[d]));
+    unsigned d = driver->kernel->dimension;
+    if (!driver->kernel->can_fuse[d]) return integer(job, 64, 1);
+    LLVMValueRef in_line =
+        LLVMBuildNUWSub(job->builder, driver->group_count[d], read_variable(job, driver->group_id[d]), "");
+    return build_minimum(job, build_minimum(job, left, in_line), integer(job, 64, MAX_FUSED_GROUPS));
+}
+
+// Counts like an odometer, and ends in `done`.
+static void advance_group(struct driver *driver, LLVMValueRef step, LLVMBasicBlockRef done) {
+    struct job *job = driver->kernel->job;
+    for (unsigned i = 0; i < 3; i++, step = integer(job, 64, 1)) {
+        unsigned d = dimension_at(driver->kernel, i);
+        LLVMValueRef id = LLVMBuildNUWAdd(job->builder, read_variable(job, driver->group_id[d]), step, "");
         LLVMBuildStore(job->builder, id, driver->group_id[d]);
-        if (d == 2) break;
+        if (i == 2) break;
         LLVMBasicBlockRef carry = next_block(job, "carry");
         LLVMBuildCondBr(job->builder, LLVMBuildICmp(job->builder, LLVMIntEQ, id, driver->group_count[d], ""), carry,
                         done);
         LLVMPositionBuilderAtEnd(job->builder, carry);
         LLVMBuildStore(job->builder, integer(job, 64, 0), driver->group_id[d]);
     }
-    LLVMBuildBr(job->builder, done);
-    LLVMPositionBuilderAtEnd(job->builder, done);
+    close_if(job, done);
 }
 
 // `blocks` has the block that runs each region.
@@ -207,7 +231,10 @@ static void run_region(struct driver *driver, const struct region *region, const
     LLVMPositionBuilderAtEnd(job->builder, map_get(blocks, region));
     arguments[PARAMETER_START] =
         region->starts.count == 1 ? integer(job, 32, first->number) : read_variable(job, driver->barrier);
-    LLVMValueRef reached = build_call_to(job, map_get(&driver->sweeps, region), arguments, GROUP_PARAMETERS);
+    LLVMValueRef address = build_field_address(job, arguments[PARAMETER_UNIFORMS_OUT], driver->kernel->reached);
+    LLVMBuildStore(job->builder, integer(job, 32, NO_BARRIER), address);
+    build_call_to(job, map_get(&driver->sweeps, region), arguments, GROUP_PARAMETERS);
+    LLVMValueRef reached = LLVMBuildLoad2(job->builder, integer_type(job, 32), address, "");
     LLVMBuildStore(job->builder, reached, driver->barrier);
     LLVMBuildMemCpy(job->builder, arguments[PARAMETER_UNIFORMS_IN], 1, arguments[PARAMETER_UNIFORMS_OUT], 1,
                     integer(job, 64, driver->kernel->uniforms.size));
@@ -235,26 +262,23 @@ static void run_group(struct driver *driver) {
 
 static void run_range(struct driver *driver, LLVMValueRef first, LLVMValueRef end) {
     struct job *job = driver->kernel->job;
-    LLVMBasicBlockRef work = next_block(job, "work"), finish = next_block(job, "finish");
-    LLVMBuildCondBr(job->builder, LLVMBuildICmp(job->builder, LLVMIntULT, first, end, ""), work, finish);
-    LLVMPositionBuilderAtEnd(job->builder, work);
+    LLVMBasicBlockRef finish = open_if(job, is_below(job, first, end));
     find_first_group(driver, first);
     LLVMValueRef group = open_loop(job, first);
+    LLVMValueRef count = count_fused_groups(driver, LLVMBuildNUWSub(job->builder, end, group, ""));
+    driver->arguments[PARAMETER_FUSED_GROUPS] = LLVMBuildTrunc(job->builder, count, integer_type(job, 32), "");
     run_group(driver);
-    advance_group(driver, next_block(job, "advanced"));
-    close_loop(job, group, end);
-    LLVMBuildBr(job->builder, finish);
-    LLVMPositionBuilderAtEnd(job->builder, finish);
+    advance_group(driver, count, next_block(job, "advanced"));
+    LLVMValueRef next = LLVMBuildNUWAdd(job->builder, group, count, "");
+    repeat_loop(job, group, next, is_below(job, next, end));
+    close_if(job, finish);
     LLVMBuildRetVoid(job->builder);
 }
 
 void build_driver(struct simd_kernel *kernel, struct kernel_code *code) {
     struct job *job = kernel->job;
     struct driver driver = {kernel, .sweeps = {job}};
-    struct item_array waits_at = {0};
-    if (kernel->items_may_part) waits_at = reserve_item_array(kernel, sizeof(uint32_t), sizeof(uint32_t));
-    FOR_EACH_IN (struct region *, region, kernel->regions)
-        map_put(&driver.sweeps, region, build_sweep(kernel, region, waits_at));
+    FOR_EACH_IN (struct region *, region, kernel->regions) map_put(&driver.sweeps, region, build_sweep(kernel, region));
 
     LLVMValueRef function = add_driver_function(kernel, code->entry);
     for (unsigned i = 0; i < DRIVER_FIRST_GROUP; i++) driver.arguments[i] = LLVMGetParam(function, i);

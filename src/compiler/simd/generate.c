@@ -3,19 +3,19 @@
 #include "compiler/ir/cost.h"
 #include "compiler/simd/simd.h"
 
+#include <llvm-c/DebugInfo.h>
 #include <stdlib.h>
 
-#define COMBINE "instcombine<no-verify-fixpoint>"
-
-// Neither pipeline vectorises, or unrolls a loop in part unless a pragma asks.
+// Neither pipeline vectorises, or unrolls a loop in part unless a pragma asks. The first does not reassociate, which
+// would lose the flags that show indices not to wrap.
 static const char ITEM_PASSES[] =
-    "cgscc(function(sroa,early-cse<memssa>," COMBINE ",simplifycfg,correlated-propagation,reassociate,"
+    "cgscc(function(sroa,early-cse<memssa>," COMBINE ",simplifycfg,correlated-propagation,"
     "loop-mssa(licm<no-allowspeculation>,loop-rotate,licm,simple-loop-unswitch),simplifycfg," COMBINE ","
     "loop(indvars,loop-deletion,loop-unroll-full),sroa,loop-unroll<O2;no-partial;no-runtime;no-peeling>,sroa,"
     "gvn,sccp," COMBINE ",memcpyopt,dse,adce,simplifycfg),function-attrs),globaldce";
 
 static const char GROUP_PASSES[] =
-    "function(mem2reg),always-inline,globaldce,function(sroa,early-cse<memssa>," COMBINE ",simplifycfg,reassociate,"
+    "function(sroa),always-inline,globaldce,function(sroa,early-cse<memssa>," COMBINE ",simplifycfg,reassociate,"
     "loop-mssa(licm,simple-loop-unswitch),loop(indvars,loop-deletion),gvn,vector-combine,infer-alignment," COMBINE ","
     "loop-mssa(licm),adce,simplifycfg)";
 
@@ -35,20 +35,28 @@ void simd_generate(struct job *job, const struct lowered_kernel *kernel, struct 
     job_step_done(job, "item");
 
     job_run_passes(job, ITEM_PASSES);
-    lower_atomics(job);
+    lower_fences(job);
     code->cost = bound_cost(job, state.item);
     job_step_done(job, "scalar");
 
+    choose_width(&state);
     place_local_variables(&state);
     isolate_barriers(&state);
     place_private_arrays(&state);
     job_step_done(job, "placed");
 
     find_varying_values(&state);
+    find_item_shapes(&state);
     choose_regions(&state);
     plan_crossings(&state);
     cut_regions(&state);
     job_step_done(job, "regions");
+
+    widen_regions(&state);
+    lower_local_atomics(job);
+    LLVMStripModuleDebugInfo(job->module);
+    LLVMSetCurrentDebugLocation2(job->builder, NULL);
+    job_step_done(job, "wide");
 
     qualify_entry(job, code);
     build_driver(&state, code);
@@ -60,5 +68,10 @@ void simd_generate(struct job *job, const struct lowered_kernel *kernel, struct 
     code->frame_size = emit_object(job, &code->image);
     // A function notices that it has overrun the limit only from within its frame, and that of its caller.
     if (kernel->is_recursive) code->frame_size = 3 * code->frame_size + job->target->stack_size;
+    // Idle lanes take their time too.
+    if (has_partial_chunks(&state)) {
+        size_t row = kernel->facts->local_size[state.dimension] ?: 1;
+        if (__builtin_mul_overflow(code->cost, divide_up(round_up(row, state.width), row), &code->cost)) code->cost = 0;
+    }
     code->private_size = state.private_size;
 }

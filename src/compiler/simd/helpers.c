@@ -4,12 +4,26 @@
 // Keeps every size that the runtime computes from ours far from overflowing.
 #define MAX_AREA_SIZE (4 * GIB)
 
+struct processor processor_of(const struct job *job) {
+    const char *features = job->target->cpu_features;
+    if (strstr(features, "+avx512bw") && strstr(features, "+avx512vl")) return (struct processor){512, 32, true};
+    return (struct processor){strstr(features, "+avx2") ? 256 : 128, 16};
+}
+
 // ---- Functions ----
+
+size_t count_instructions(LLVMValueRef function) {
+    size_t count = 0;
+    FOR_EACH_BLOCK (block, function)
+        FOR_EACH_INSTRUCTION (instruction, block) count++;
+    return count;
+}
 
 static LLVMTypeRef parameter_type(const struct simd_kernel *kernel, enum parameter parameter) {
     if (parameter < PARAMETER_START) return pointer_type(kernel->job, ADDRESS_PRIVATE);
     bool is_group_id = parameter >= PARAMETER_GROUP_ID && parameter < GROUP_PARAMETERS;
-    bool is_wide = parameter >= PARAMETER_ITEM || (is_group_id && !kernel->lowered->facts->small_range);
+    bool is_wide = (parameter >= PARAMETER_LANE && parameter < ITEM_PARAMETERS) ||
+                   (is_group_id && !kernel->lowered->facts->small_range);
     return integer_type(kernel->job, is_wide ? 64 : 32);
 }
 
@@ -27,9 +41,9 @@ void describe_memory_parameters(struct simd_kernel *kernel, LLVMValueRef functio
 
 LLVMValueRef add_function(struct simd_kernel *kernel, const char *name, unsigned count) {
     struct job *job = kernel->job;
-    LLVMTypeRef parameters[ITEM_PARAMETERS];
+    LLVMTypeRef parameters[CHUNK_PARAMETERS];
     for (unsigned i = 0; i < count; i++) parameters[i] = parameter_type(kernel, i);
-    LLVMTypeRef type = LLVMFunctionType(integer_type(job, 32), parameters, count, false);
+    LLVMTypeRef type = LLVMFunctionType(LLVMVoidTypeInContext(job->context), parameters, count, false);
     LLVMValueRef function = LLVMAddFunction(job->module, name, type);
     LLVMSetLinkage(function, LLVMInternalLinkage);
     add_attribute(job, function, LLVMAttributeFunctionIndex, "nounwind", 0);
@@ -59,6 +73,14 @@ size_t alloca_size(struct job *job, LLVMValueRef alloca) {
     return size;
 }
 
+size_t measure_arrays(struct job *job, LLVMValueRef function) {
+    size_t size = 0;
+    FOR_EACH_BLOCK (block, function)
+        FOR_EACH_INSTRUCTION (instruction, block)
+            if (LLVMIsAAllocaInst(instruction)) size += alloca_size(job, instruction);
+    return size;
+}
+
 size_t reserve(struct job *job, struct area *area, size_t size, size_t alignment) {
     size_t offset = round_up(area->size, alignment);
     area->size = offset + size;
@@ -78,13 +100,38 @@ LLVMValueRef build_byte_offset(struct job *job, LLVMValueRef base, LLVMValueRef 
     return LLVMBuildGEP2(job->builder, integer_type(job, 8), base, &offset, 1, "");
 }
 
+LLVMValueRef build_item_array(struct job *job, const LLVMValueRef parameters[ITEM_PARAMETERS], size_t offset) {
+    LLVMValueRef start = LLVMBuildNUWMul(job->builder, parameters[PARAMETER_ITEM_COUNT], integer(job, 64, offset), "");
+    return build_byte_offset(job, parameters[PARAMETER_ITEM_MEMORY], start);
+}
+
 LLVMValueRef build_item_address(struct job *job, const LLVMValueRef parameters[ITEM_PARAMETERS],
                                 struct item_array array) {
-    LLVMValueRef start =
-        LLVMBuildNUWMul(job->builder, parameters[PARAMETER_ITEM_COUNT], integer(job, 64, array.offset), "");
+    LLVMValueRef start = build_item_array(job, parameters, array.offset);
     LLVMValueRef element =
         LLVMBuildNUWMul(job->builder, parameters[PARAMETER_ITEM], integer(job, 64, array.stride), "");
-    return build_byte_offset(job, build_byte_offset(job, parameters[PARAMETER_ITEM_MEMORY], start), element);
+    return build_byte_offset(job, start, element);
+}
+
+LLVMValueRef open_loop(struct job *job, LLVMValueRef first) {
+    LLVMBasicBlockRef before = LLVMGetInsertBlock(job->builder), header = next_block(job, "loop");
+    LLVMBuildBr(job->builder, header);
+    LLVMPositionBuilderAtEnd(job->builder, header);
+    LLVMValueRef variable = LLVMBuildPhi(job->builder, LLVMTypeOf(first), "");
+    LLVMAddIncoming(variable, &first, &before, 1);
+    return variable;
+}
+
+void repeat_loop(struct job *job, LLVMValueRef variable, LLVMValueRef next, LLVMValueRef condition) {
+    LLVMBasicBlockRef latch = LLVMGetInsertBlock(job->builder), after = next_block(job, "after");
+    LLVMAddIncoming(variable, &next, &latch, 1);
+    LLVMBuildCondBr(job->builder, condition, LLVMGetInstructionParent(variable), after);
+    LLVMPositionBuilderAtEnd(job->builder, after);
+}
+
+bool is_integer_division(LLVMValueRef instruction) {
+    LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
+    return opcode == LLVMUDiv || opcode == LLVMSDiv || opcode == LLVMURem || opcode == LLVMSRem;
 }
 
 static unsigned invariant_kind(LLVMContextRef context) {

@@ -1,36 +1,46 @@
-// Inlines what lowering has chosen into the work-item, and with it every function that has large private arrays, since
-// only the item's own arrays can be moved off the stack.
+// Inlines functions into the work-item: what lowering has chosen; all others while the kernel stays small enough, since
+// a call cannot be vectorised; and any with large private arrays, since only the item's own can be moved off the stack.
 #include "compiler/calls.h"
 #include "compiler/simd/simd.h"
 
 enum { LARGE_FRAME = 2048, MAX_INSTRUCTIONS = 4000000 };
+
+// In instructions: what inlining by choice may add, and the size of a function that is no larger than a call of it.
+enum { GROWTH_BUDGET = 60000, TINY_FUNCTION = 8 };
+
+static bool is_marked(LLVMValueRef function, const char *name) {
+    return get_attribute(function, LLVMAttributeFunctionIndex, name);
+}
 
 static void mark_inlined(struct job *job, LLVMValueRef function) {
     remove_attribute(function, LLVMAttributeFunctionIndex, "noinline");
     add_attribute(job, function, LLVMAttributeFunctionIndex, "alwaysinline", 0);
 }
 
-static size_t measure_arrays(struct job *job, LLVMValueRef function) {
-    size_t size = 0;
-    FOR_EACH_BLOCK (block, function)
-        FOR_EACH_INSTRUCTION (instruction, block)
-            if (LLVMIsAAllocaInst(instruction)) size += alloca_size(job, instruction);
-    return size;
+// Takes from the budget if so.
+static bool is_worth_inlining(const struct routine *routine, size_t *budget) {
+    size_t growth = routine->size <= TINY_FUNCTION ? 0 : routine->size * (routine->caller_count - 1);
+    if (is_marked(routine->function, "noinline") || growth > *budget) return false;
+    *budget -= growth;
+    return true;
 }
 
-// Callees come first, and one that is inlined hands its arrays on to the caller.
-static void mark_large_frames(struct job *job) {
+// Callees come first, and one that is inlined hands its size and its arrays on to the caller.
+static void mark_callees(struct job *job) {
     struct call_graph graph = call_graph_create(job);
+    struct map has_large_frame = {job};
+    size_t budget = GROWTH_BUDGET;
     FOR_EACH_IN (struct routine *, routine, graph.routines) {
         bool is_large = measure_arrays(job, routine->function) > LARGE_FRAME;
         FOR_EACH_IN (struct routine *, callee, routine->callees) {
-            if (!get_attribute(callee->function, LLVMAttributeFunctionIndex, "alwaysinline")) continue;
-            is_large = true;
-            routine->size += callee->size;
+            is_large |= map_get(&has_large_frame, callee) != NULL;
+            if (is_marked(callee->function, "alwaysinline")) routine->size += callee->size;
         }
         if (routine->size > MAX_INSTRUCTIONS)
             job_fail(job, NULL, "the kernel is too large: over %d instructions once inlined", MAX_INSTRUCTIONS);
-        if (is_large && routine->caller_count && !routine->is_recursive) mark_inlined(job, routine->function);
+        if (!routine->caller_count || routine->is_recursive) continue;
+        if (is_large) map_put(&has_large_frame, routine, routine);
+        if (is_large || is_worth_inlining(routine, &budget)) mark_inlined(job, routine->function);
     }
 }
 
@@ -38,6 +48,6 @@ void inline_functions(struct simd_kernel *kernel) {
     struct job *job = kernel->job;
     mark_inlined(job, kernel->lowered->function);
     job_run_passes(job, "globaldce,function(sroa,early-cse,simplifycfg),always-inline,globaldce");
-    mark_large_frames(job);
+    mark_callees(job);
     job_run_passes(job, "always-inline,globaldce");
 }

@@ -1,8 +1,9 @@
 // Makes the function of one work-item, which has the same parameters whatever the kernel: it reads the kernel's
 // arguments from their block, and its parameters stand in for the placeholders.
+#include "compiler/module.h"
 #include "compiler/simd/simd.h"
 
-enum { MAX_LOCAL_SIZE = 4096 };
+#include <stdlib.h>
 
 static LLVMValueRef build_argument(struct simd_kernel *kernel, unsigned index) {
     struct job *job = kernel->job;
@@ -36,9 +37,20 @@ static void describe_parameters(struct simd_kernel *kernel) {
     add_attribute(kernel->job, kernel->item, 1 + PARAMETER_ARGUMENTS, "noalias", 0);
     add_attribute(kernel->job, kernel->item, 1 + PARAMETER_INFO, "noalias", 0);
     for (unsigned d = 0; d < 3; d++) {
-        set_range(kernel, PARAMETER_LOCAL_ID + d, facts->local_size[d] ? facts->local_size[d] : MAX_LOCAL_SIZE);
+        uint64_t size = facts->local_size[d] ?: MAX_LOCAL_SIZE;
+        set_range(kernel, PARAMETER_LOCAL_ID + d, kernel->can_fuse[d] ? size * MAX_FUSED_GROUPS : size);
         if (facts->small_range) set_range(kernel, PARAMETER_GROUP_ID + d, INT32_MAX);
     }
+}
+
+// Groups that share nothing can be run as one large group, if the kernel cannot tell or if they are one item thick.
+static void allow_fusion(struct simd_kernel *kernel) {
+    const struct lowered_kernel *lowered = kernel->lowered;
+    LLVMValueRef barrier = LLVMGetNamedFunction(kernel->job->module, PLACEHOLDER_BARRIER);
+    if (barrier || lowered->is_recursive || lowered->description->local_memory) return;
+    for (unsigned i = 0; i < lowered->description->argument_count; i++)
+        if (lowered->description->arguments[i].kind == ARGUMENT_LOCAL) return;
+    for (unsigned d = 0; d < 3; d++) kernel->can_fuse[d] = !lowered->sees_groups || lowered->facts->local_size[d] == 1;
 }
 
 void wrap_item(struct simd_kernel *kernel) {
@@ -47,13 +59,26 @@ void wrap_item(struct simd_kernel *kernel) {
     kernel->item = add_function(kernel, "item", ITEM_PARAMETERS);
     LLVMSetLinkage(kernel->item, LLVMExternalLinkage);
     LLVMSetLinkage(function, LLVMInternalLinkage);
+    kernel->forced_width = strtoul(string_attribute(job, function, ATTRIBUTE_CPU_WIDTH) ?: "0", NULL, 10);
+    allow_fusion(kernel);
     describe_parameters(kernel);
 
     unsigned count = LLVMCountParams(function);
     LLVMValueRef *arguments = job_allocate(job, count + 1, sizeof *arguments);
     for (unsigned i = 0; i < count; i++) arguments[i] = build_argument(kernel, i);
     build_call_to(job, function, arguments, count);
-    LLVMBuildRet(job->builder, integer(job, 32, NO_BARRIER));
+    LLVMBuildRetVoid(job->builder);
+}
+
+// Where groups are one item thick, lowering has put 0 for the local id, and it is the group id that counts on.
+static LLVMValueRef build_group_id(struct simd_kernel *kernel, LLVMValueRef first, unsigned dimension) {
+    if (!kernel->can_fuse[dimension] || kernel->lowered->facts->local_size[dimension] != 1) return first;
+    LLVMBuilderRef builder = kernel->job->builder;
+    LLVMValueRef distance = LLVMGetParam(kernel->item, PARAMETER_LOCAL_ID + dimension);
+    LLVMValueRef id =
+        LLVMBuildNUWAdd(builder, first, LLVMBuildZExtOrBitCast(builder, distance, LLVMTypeOf(first), ""), "");
+    LLVMSetNSW(id, kernel->lowered->facts->small_range);
+    return id;
 }
 
 // A placeholder with an operand stands for one of three parameters.
@@ -63,7 +88,10 @@ static void bind(struct simd_kernel *kernel, const char *name, enum parameter fi
     FOR_EACH_USE (use, placeholder) {
         LLVMValueRef call = LLVMGetUser(use);
         unsigned dimension = LLVMGetNumArgOperands(call) ? LLVMConstIntGetZExtValue(LLVMGetOperand(call, 0)) : 0;
-        replace_instruction(call, LLVMGetParam(kernel->item, first + dimension));
+        LLVMValueRef parameter = LLVMGetParam(kernel->item, first + dimension);
+        build_before(kernel->job, call);
+        replace_instruction(call,
+                            first == PARAMETER_GROUP_ID ? build_group_id(kernel, parameter, dimension) : parameter);
     }
 }
 

@@ -15,8 +15,9 @@ struct cutter {
     struct cloner cloner;
     struct simd_kernel *kernel;
     LLVMValueRef parameters[ITEM_PARAMETERS];
-    LLVMValueRef record; // the item's, if it has one
-    struct map slots;    // by crossing value, or by the item's alloca
+    LLVMValueRef record;  // the item's, if it has one
+    LLVMValueRef reached; // a phi in the block that all exits to barriers lead to, or null
+    struct map slots;     // by crossing value, or by the item's alloca
 };
 
 // ---- Operands ----
@@ -97,7 +98,9 @@ static LLVMValueRef kept_address(struct cutter *cutter, const struct crossing *c
 static LLVMValueRef restore(struct cutter *cutter, const struct crossing *crossing) {
     if (crossing->how == RECOMPUTED) return recompute(cutter, crossing->value);
     LLVMValueRef address = kept_address(cutter, crossing, PARAMETER_UNIFORMS_IN);
-    return LLVMBuildLoad2(cutter->kernel->job->builder, LLVMTypeOf(crossing->value), address, "");
+    LLVMValueRef load = LLVMBuildLoad2(cutter->kernel->job->builder, LLVMTypeOf(crossing->value), address, "");
+    if (crossing->how == KEPT_PER_ITEM) keep_shape(cutter->kernel, crossing->value, load);
+    return load;
 }
 
 static LLVMBasicBlockRef build_start(struct cutter *cutter, const struct barrier *start) {
@@ -112,10 +115,29 @@ static LLVMBasicBlockRef build_start(struct cutter *cutter, const struct barrier
     return block;
 }
 
+// An item that waits at another barrier than the group's has broken the rules, and is ended.
+static void return_unless_waiting(struct cutter *cutter) {
+    struct job *job = cutter->kernel->job;
+    LLVMBuilderRef builder = job->builder;
+    LLVMValueRef start = cutter->parameters[PARAMETER_START];
+    LLVMValueRef address = build_item_address(job, cutter->parameters, cutter->kernel->waits_at);
+    LLVMValueRef waits =
+        LLVMBuildICmp(builder, LLVMIntEQ, LLVMBuildLoad2(builder, LLVMTypeOf(start), address, ""), start, "");
+    LLVMBuildStore(builder, integer(job, 32, NO_BARRIER), address);
+    LLVMBasicBlockRef run = next_block(job, "run"), skip = next_block(job, "skip");
+    LLVMBuildCondBr(builder,
+                    LLVMBuildSelect(builder, LLVMBuildIsNull(builder, start, ""), integer(job, 1, true), waits, ""),
+                    run, skip);
+    LLVMPositionBuilderAtEnd(builder, skip);
+    LLVMBuildRetVoid(builder);
+    LLVMPositionBuilderAtEnd(builder, run);
+}
+
 static void build_starts(struct cutter *cutter, const struct vector *starts) {
     struct job *job = cutter->kernel->job;
     LLVMBasicBlockRef first = build_start(cutter, starts->items[0]);
     LLVMPositionBuilderAtEnd(job->builder, LLVMGetEntryBasicBlock(cutter->cloner.function));
+    if (cutter->kernel->items_may_part) return_unless_waiting(cutter);
     LLVMValueRef choice = LLVMBuildSwitch(job->builder, cutter->parameters[PARAMETER_START], first, starts->count);
     for (size_t i = 1; i < starts->count; i++) {
         const struct barrier *start = starts->items[i];
@@ -123,15 +145,31 @@ static void build_starts(struct cutter *cutter, const struct vector *starts) {
     }
 }
 
+// The last item that reaches a barrier decides where the group goes on.
+static void build_arrival(struct cutter *cutter) {
+    const struct simd_kernel *kernel = cutter->kernel;
+    struct job *job = kernel->job;
+    LLVMPositionBuilderAtEnd(job->builder, append_block(job, cutter->cloner.function, "arrival"));
+    LLVMValueRef reached = cutter->reached = LLVMBuildPhi(job->builder, integer_type(job, 32), "");
+    LLVMBuildStore(job->builder, reached,
+                   build_field_address(job, cutter->parameters[PARAMETER_UNIFORMS_OUT], kernel->reached));
+    if (kernel->items_may_part)
+        LLVMBuildStore(job->builder, reached, build_item_address(job, cutter->parameters, kernel->waits_at));
+    LLVMBuildRetVoid(job->builder);
+}
+
 static void build_exit(struct cutter *cutter, const struct node *node, const struct barrier *exit) {
     struct job *job = cutter->kernel->job;
-    LLVMPositionBuilderAtEnd(job->builder, map_get(&cutter->cloner.copies, node->block));
+    if (!cutter->reached) build_arrival(cutter);
+    LLVMBasicBlockRef block = map_get(&cutter->cloner.copies, node->block);
+    LLVMPositionBuilderAtEnd(job->builder, block);
     FOR_EACH_IN (struct crossing *, crossing, exit->live) {
         if (crossing->how == RECOMPUTED || !map_get(&cutter->cloner.copies, crossing->value)) continue;
         LLVMValueRef value = read_slot(cutter, crossing->value);
         LLVMBuildStore(job->builder, value, kept_address(cutter, crossing, PARAMETER_UNIFORMS_OUT));
     }
-    LLVMBuildRet(job->builder, integer(job, 32, exit->number));
+    LLVMBuildBr(job->builder, LLVMGetInstructionParent(cutter->reached));
+    LLVMAddIncoming(cutter->reached, &(LLVMValueRef){integer(job, 32, exit->number)}, &block, 1);
 }
 
 // ---- Regions ----
@@ -147,7 +185,7 @@ static void find_blocks(const struct simd_kernel *kernel, const struct vector *s
 static void add_region(struct simd_kernel *kernel, struct vector starts, struct node_set *blocks) {
     struct job *job = kernel->job;
     struct region *region = job_allocate(job, 1, sizeof *region);
-    *region = (struct region){add_function(kernel, "region", ITEM_PARAMETERS), starts};
+    *region = (struct region){add_function(kernel, "region", ITEM_PARAMETERS), .starts = starts};
     vector_push(job, &kernel->regions, region);
     FOR_EACH_IN (struct barrier *, start, starts) start->region = region;
 
@@ -170,7 +208,7 @@ static struct vector only_barrier(const struct simd_kernel *kernel, size_t numbe
     return (struct vector){kernel->barriers.items + number, 1, 1};
 }
 
-static size_t count_instructions(const struct vector *nodes) {
+static size_t measure_blocks(const struct vector *nodes) {
     size_t count = 0;
     FOR_EACH_IN (struct node *, node, *nodes)
         FOR_EACH_INSTRUCTION (instruction, node->block) count++;
@@ -179,17 +217,19 @@ static size_t count_instructions(const struct vector *nodes) {
 
 void choose_regions(struct simd_kernel *kernel) {
     struct node_set blocks = node_set_create(kernel->graph);
-    size_t budget = MAX_GROWTH * count_instructions(&kernel->graph->nodes) + GROWTH_ALLOWANCE, total = 0;
+    size_t budget = MAX_GROWTH * measure_blocks(&kernel->graph->nodes) + GROWTH_ALLOWANCE, total = 0;
     for (size_t i = 0; i < kernel->barriers.count && total <= budget; i++) {
         struct vector start = only_barrier(kernel, i);
         find_blocks(kernel, &start, &blocks);
-        total += count_instructions(&blocks.members);
+        total += measure_blocks(&blocks.members);
     }
     kernel->has_one_region = total > budget;
 }
 
 void cut_regions(struct simd_kernel *kernel) {
     struct node_set blocks = node_set_create(kernel->graph);
+    kernel->reached = reserve(kernel->job, &kernel->uniforms, sizeof(uint32_t), sizeof(uint32_t));
+    if (kernel->items_may_part) kernel->waits_at = reserve_item_array(kernel, sizeof(uint32_t), sizeof(uint32_t));
     if (kernel->has_one_region)
         add_region(kernel, kernel->barriers, &blocks);
     else

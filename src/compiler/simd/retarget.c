@@ -33,9 +33,8 @@ static void move_out_of_c_namespace(struct job *job, LLVMValueRef global) {
 
 static void limit_alignment(struct job *job, LLVMValueRef access, LLVMTypeRef type) {
     if (LLVMIsAtomic(access)) return;
-    bool is_aggregate = LLVMGetTypeKind(type) == LLVMStructTypeKind || LLVMGetTypeKind(type) == LLVMArrayTypeKind;
-    LLVMSetAlignment(access,
-                     min_size(LLVMGetAlignment(access), is_aggregate ? 1 : alignment_of_type(job, scalar_of(type))));
+    LLVMSetAlignment(
+        access, min_size(LLVMGetAlignment(access), is_aggregate(type) ? 1 : alignment_of_type(job, scalar_of(type))));
 }
 
 // The holder is a function or a call. On a `byval` pointer the attribute is the alignment of the copy.
@@ -60,13 +59,13 @@ static void retarget_function(struct job *job, LLVMValueRef function) {
         LLVMRemoveStringAttributeAtIndex(function, LLVMAttributeFunctionIndex, FOREIGN_ATTRIBUTES[i],
                                          strlen(FOREIGN_ATTRIBUTES[i]));
     if (LLVMIsDeclaration(function)) return;
+    LLVMSetSubprogram(function, NULL); // instructions keep their lines for remarks, and may move between functions
     move_out_of_c_namespace(job, function);
     drop_alignments(function, LLVMCountParams(function));
 }
 
 void retarget_module(struct job *job) {
     set_target(job);
-    LLVMStripModuleDebugInfo(job->module);
     LLVMSetCurrentDebugLocation2(job->builder, NULL);
     FOR_EACH_FUNCTION (function, job->module) retarget_function(job, function);
     visit_instructions(job, retarget_instruction);

@@ -5,8 +5,13 @@
 #include "compiler/ir/graph.h"
 #include "compiler/lower/lower.h"
 
+#define COMBINE "instcombine<no-verify-fixpoint>"
+
+// The form that the vectoriser reads. Nearly any other pass undoes it.
+#define CANONICAL_PASSES "unreachableblockelim,lower-switch,fix-irreducible,loop-simplify,lcssa"
+
 // The function of one work-item, and every region cut from it, takes all of these. Code for a whole group takes the
-// first GROUP_PARAMETERS.
+// first GROUP_PARAMETERS. Code for a chunk takes those of its lane 0, and one more.
 enum parameter {
     PARAMETER_ARGUMENTS, // these four as in group_function
     PARAMETER_INFO,
@@ -16,12 +21,24 @@ enum parameter {
     PARAMETER_UNIFORMS_IN,  // the group's values as they were at the last barrier
     PARAMETER_UNIFORMS_OUT, // and as they will be at the next
     PARAMETER_START,        // i32: the number of the barrier to go on from
+    PARAMETER_FUSED_GROUPS, // i32: how many groups are run as one, whose local ids then count on through all of them
     PARAMETER_GROUP_ID,     // three: i32 under small_range, otherwise i64
     GROUP_PARAMETERS = PARAMETER_GROUP_ID + 3,
     PARAMETER_LOCAL_ID = GROUP_PARAMETERS,   // three: i32
-    PARAMETER_ITEM = PARAMETER_LOCAL_ID + 3, // i64: the linear local id
-    PARAMETER_ITEM_COUNT,                    // i64
+    PARAMETER_LANE = PARAMETER_LOCAL_ID + 3, // i64
+    PARAMETER_ITEM,       // i64: the item's number in the group, where the lanes' dimension varies fastest
+    PARAMETER_ITEM_COUNT, // i64
     ITEM_PARAMETERS,
+    PARAMETER_LANE_COUNT = ITEM_PARAMETERS, // i32: at least 1, and possibly more than there are lanes
+    CHUNK_PARAMETERS,
+};
+
+enum { MAX_LOCAL_SIZE = 4096, MAX_FUSED_GROUPS = 65536 };
+
+// What matters to the vectoriser about the target.
+struct processor {
+    unsigned register_bits, register_count;
+    bool has_mask_registers; // AVX-512, and with it masked moves of any element
 };
 
 // A block of memory that is being laid out.
@@ -34,7 +51,7 @@ struct item_array {
     size_t offset, stride;
 };
 
-// Barrier 0 stands for the kernel's entry, and for its end when a region returns it.
+// Barrier 0 stands for the kernel's entry, and for its end.
 enum { NO_BARRIER = 0 };
 
 struct barrier {
@@ -52,10 +69,11 @@ struct crossing {
     struct item_array array; // if kept per item
 };
 
-// Code that takes a work-item from a barrier to the next, and returns that one's number.
+// Code that takes a work-item from a barrier to the next, and leaves that one's number among the uniforms.
 struct region {
-    LLVMValueRef function;
-    struct vector starts, exits; // of barriers
+    LLVMValueRef function;                  // null once it has been widened
+    LLVMValueRef full_chunk, partial_chunk; // at least one, if it has. The second can do the work of the first
+    struct vector starts, exits;            // of barriers
 };
 
 struct simd_kernel {
@@ -63,10 +81,17 @@ struct simd_kernel {
     const struct lowered_kernel *lowered;
     LLVMValueRef item; // the function of one work-item
 
+    bool can_fuse[3];          // neighbouring groups along each dimension can be run as one
+    unsigned forced_width;     // or 0
+    unsigned width, dimension; // a chunk is this many work-items that are neighbours along this dimension
+    struct vector remarks;     // that have been made
+
     struct area group_memory; // `local` variables, and large private arrays that the items can use in turn
     struct area item_memory;  // the item arrays, for a group of one
     struct area uniforms;
+    size_t reached; // where among the uniforms the number of the next barrier lies
     size_t private_size;
+    bool has_interleaved_arrays;
 
     // The first block of `graph` holds the item's allocas and belongs to no region.
     struct graph *graph;
@@ -74,9 +99,11 @@ struct simd_kernel {
     struct node_set at_barrier; // the blocks that end in one
     struct map barrier_of;      // by the node that it resumes at
 
-    struct map varying;   // has a key for each value that may differ between the items at a barrier
-    bool items_may_part;  // some may end, or wait elsewhere, while others wait at a barrier
-    struct map crossings; // by value
+    struct map varying;                   // has a key for each value that may differ between the items at a barrier
+    bool items_may_part;                  // some may end, or wait elsewhere, while others wait at a barrier
+    struct item_array waits_at;           // then: the number of the barrier at which each item waits
+    const struct analysis *item_analysis; // the shapes of its values, or null
+    struct map crossings;                 // by value
     struct vector regions;
 
     // With one region for all barriers, each item has a record in which the crossing values stay throughout.
@@ -90,14 +117,18 @@ void retarget_module(struct job *job);
 void wrap_item(struct simd_kernel *kernel);
 void inline_functions(struct simd_kernel *kernel);
 void bind_placeholders(struct simd_kernel *kernel);
-void lower_atomics(struct job *job);
+void lower_fences(struct job *job);
+void choose_width(struct simd_kernel *kernel);
 void place_local_variables(struct simd_kernel *kernel);
 void isolate_barriers(struct simd_kernel *kernel);
 void place_private_arrays(struct simd_kernel *kernel);
 void find_varying_values(struct simd_kernel *kernel);
+void find_item_shapes(struct simd_kernel *kernel);
 void choose_regions(struct simd_kernel *kernel);
 void plan_crossings(struct simd_kernel *kernel);
 void cut_regions(struct simd_kernel *kernel);
+void widen_regions(struct simd_kernel *kernel);
+void lower_local_atomics(struct job *job);
 void build_driver(struct simd_kernel *kernel, struct kernel_code *code);
 
 // Generates the object, and returns an upper bound of the stack that it uses if no function is active twice.
@@ -105,10 +136,29 @@ size_t emit_object(struct job *job, struct blob *object);
 
 // ---- Helpers ----
 
+// `where` may be null.
+void remark(struct simd_kernel *kernel, LLVMValueRef where, const char *format, ...) PRINTF_LIKE(3);
+
+struct processor processor_of(const struct job *job);
+
+// Whether some launch of the variant can leave a chunk with idle lanes, or fill one.
+bool has_partial_chunks(const struct simd_kernel *kernel);
+bool has_full_chunks(const struct simd_kernel *kernel);
+
+// Tells the vectoriser that a load in a region reads back one of the item's values.
+void keep_shape(const struct simd_kernel *kernel, LLVMValueRef value, LLVMValueRef reload);
+
+bool is_integer_division(LLVMValueRef instruction);
+size_t count_instructions(LLVMValueRef function);
+
+// The bytes of a function's allocas.
+size_t measure_arrays(struct job *job, LLVMValueRef function);
+
 // Whether an instruction's result depends on its operands alone, at any time, and it has no other effect.
 bool is_pure(LLVMValueRef instruction);
 
-// An internal function that returns i32 and takes the first `count` parameters, with the builder in its first block.
+// An internal function that returns nothing and takes the first `count` parameters, with the builder in its first
+// block.
 LLVMValueRef add_function(struct simd_kernel *kernel, const char *name, unsigned count);
 
 // Says of the first four parameters what abi.h promises, except that they do not overlap.
@@ -122,12 +172,22 @@ size_t reserve(struct job *job, struct area *area, size_t size, size_t alignment
 struct item_array reserve_item_array(struct simd_kernel *kernel, size_t size, size_t alignment);
 
 LLVMValueRef build_byte_offset(struct job *job, LLVMValueRef base, LLVMValueRef offset);
+LLVMValueRef build_item_array(struct job *job, const LLVMValueRef parameters[ITEM_PARAMETERS], size_t offset);
 LLVMValueRef build_item_address(struct job *job, const LLVMValueRef parameters[ITEM_PARAMETERS],
                                 struct item_array array);
 void mark_invariant(struct job *job, LLVMValueRef load);
 
+// Starts a loop that runs at least once, and returns its variable.
+LLVMValueRef open_loop(struct job *job, LLVMValueRef first);
+void repeat_loop(struct job *job, LLVMValueRef variable, LLVMValueRef next, LLVMValueRef condition);
+
 static inline LLVMBasicBlockRef append_block(struct job *job, LLVMValueRef function, const char *name) {
     return LLVMAppendBasicBlockInContext(job->context, function, name);
+}
+
+// In the function that the builder is in.
+static inline LLVMBasicBlockRef next_block(struct job *job, const char *name) {
+    return append_block(job, LLVMGetBasicBlockParent(LLVMGetInsertBlock(job->builder)), name);
 }
 
 static inline void position_at_start(struct job *job, LLVMBasicBlockRef block) {

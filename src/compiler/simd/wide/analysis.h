@@ -1,0 +1,143 @@
+// What the vectoriser works out about a function of one work-item before it runs a chunk of them side by side, one in
+// each lane: how values differ between lanes, and in which order blocks run when lanes part.
+//
+// The function has no switch, and its loops are in LLVM's simplified and closed (LCSSA) forms.
+#pragma once
+
+#include "compiler/ir/loops.h"
+#include "compiler/simd/simd.h"
+
+// ---- Shapes ----
+
+// In which sense an integer narrower than 64 bits equals base + lane * stride, computed in 64. With neither, it equals
+// the low bits.
+enum extension { AS_SIGNED = 1, AS_UNSIGNED = 2, AS_EITHER = AS_SIGNED | AS_UNSIGNED };
+
+// How a value depends on the lane. It speaks of active lanes only, and lane 0, which has the base, may be inactive.
+struct shape {
+    enum {
+        UNKNOWN,
+        UNIFORM,
+        AFFINE, // an integer or pointer that is base + lane * stride
+        LIKELY, // the same whenever a test at run time says so, as for a clamped index
+        VARYING,
+    } kind;
+    int64_t stride;
+    unsigned zeros; // low bits of the base that are known to be zero
+    unsigned exact; // of enum extension
+};
+
+// ---- The schedule ----
+
+// The steps of a loop are its own blocks, its child loops, and the end of an iteration. They run in order, except
+// that those which no lane can be waiting for are left out.
+struct step {
+    struct node *node;   // the block, or the header of the loop; null for an end
+    struct loop *within; // null for the whole function
+    struct loop *loop;   // if it is one
+    struct vector owed;  // the later steps at which other lanes may wait while this one runs
+    bool is_divergent;   // lanes may leave it by different edges, or a loop at different times
+    bool may_be_idle;    // it may be reached with no lane waiting for it
+    bool is_join;        // lanes may arrive separately, and each brings its own values for the phis
+};
+
+struct analysis {
+    struct job *job;
+    LLVMValueRef function;
+    unsigned dimension, width;
+    bool arrays_are_placed; // otherwise an alloca still stands for a copy in each lane
+    struct graph *graph;
+    struct loop_tree loops;
+    struct step *steps;
+    struct map shapes;
+};
+
+// Fills in the rest, given the fields up to `arrays_are_placed`. Returns false if the control flow is irreducible.
+bool analyse(struct analysis *analysis);
+
+struct shape shape_of(const struct analysis *analysis, LLVMValueRef value);
+static inline bool is_uniform(const struct analysis *analysis, LLVMValueRef value) {
+    return shape_of(analysis, value).kind == UNIFORM;
+}
+
+bool has_uniform_operands(const struct analysis *analysis, LLVMValueRef instruction);
+
+// Records on a load that it reads back a value of that shape.
+void annotate_shape(struct job *job, LLVMValueRef load, struct shape shape);
+
+// ---- strides.c ----
+
+// The shape of a result that is computed from its operands alone, of which some are not uniform.
+struct shape derive_shape(const struct analysis *analysis, LLVMValueRef instruction);
+unsigned derive_zeros(const struct analysis *analysis, LLVMValueRef instruction);
+
+// A shape that describes a choice between two values, made for all lanes alike.
+struct shape join_shapes(struct shape a, struct shape b);
+
+// The sense in which an operation reads its operands, if it is linear only piece by piece: an extension that may meet
+// a wrapped value, a shift right, mask, division, minimum or maximum. Otherwise 0.
+enum extension piecewise_sense(const struct analysis *analysis, LLVMValueRef instruction);
+
+// ---- schedule.c ----
+
+void create_steps(struct analysis *analysis);
+struct step *block_step(const struct analysis *analysis, const struct node *node);
+struct step *loop_step(const struct analysis *analysis, const struct loop *loop);
+struct step *end_step(const struct analysis *analysis, const struct loop *loop);
+
+// The step for one of the loop's nodes.
+struct step *step_at(const struct analysis *analysis, const struct loop *loop, const struct node *node);
+
+// The step of `within` that a jump to the node leads to: its end for a back edge or an exit.
+struct step *target_step(const struct analysis *analysis, const struct loop *within, const struct node *node);
+
+// Works out what the steps after this one owe. Returns whether that showed the loop around it to be divergent.
+bool schedule_after(struct analysis *analysis, struct step *step);
+
+// The step that runs next when lanes have jumped to `target`, or to nowhere if that is null.
+struct step *next_step(const struct step *step, struct step *target);
+
+// The earliest step that a jump out of this one can lead to.
+struct step *first_target(const struct analysis *analysis, const struct step *step);
+
+// ---- access.c ----
+
+enum { MAX_COMPONENTS = 16 };
+
+// How a load or store reaches the memory of all lanes.
+struct access {
+    enum {
+        ACCESS_SINGLE,    // one address
+        ACCESS_SPAN,      // one vector that covers all lanes, shuffled unless they are contiguous
+        ACCESS_STRIDED,   // addresses a constant apart
+        ACCESS_SCATTERED, // a gather or scatter
+        ACCESS_EACH_LANE, // an operation that has no vector form
+    } kind;
+    LLVMValueRef address;
+    LLVMTypeRef type;
+    unsigned components, element_size; // of the type
+    unsigned spacing;                  // for a span: elements from one lane to the next
+    struct shape shape;                // of the address. If that is only likely, `kind` is for when it holds
+};
+
+struct access classify_access(const struct analysis *analysis, LLVMValueRef instruction);
+
+// ---- estimate.c ----
+
+// Roughly the cycles that a chunk takes.
+double estimate_time(const struct analysis *analysis);
+
+// ---- hazards.c ----
+
+// Why the function's work-items have to run one at a time, or null.
+const char *find_hazard(const struct analysis *analysis, LLVMValueRef *where);
+
+// ---- operations.c ----
+
+// Whether an instruction that is neither a phi, a terminator, a load nor a store can be done for all lanes at once.
+bool has_vector_form(const struct analysis *analysis, LLVMValueRef instruction);
+
+// ---- control.c ----
+
+// Writes the function that runs a whole chunk, or with `is_partial` the first PARAMETER_LANE_COUNT lanes of one.
+LLVMValueRef widen_function(struct simd_kernel *kernel, const struct analysis *analysis, bool is_partial);

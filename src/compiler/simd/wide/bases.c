@@ -1,0 +1,144 @@
+// Computes the base of a value that has a stride, and the test that a likely one needs.
+//
+// Bases have 64 bits and carry no flags: those speak for active lanes only, and lane 0 may be inactive, as in
+// `if (i > 0) a[i - 1]`.
+#include "compiler/simd/wide/widen.h"
+
+static LLVMValueRef build_both(struct widener *widener, LLVMValueRef a, LLVMValueRef b) {
+    if (LLVMIsAConstantInt(a) && !LLVMIsNull(a)) return b;
+    return LLVMBuildSelect(widener->builder, a, b, integer(widener->job, 1, false), "");
+}
+
+static LLVMValueRef operands_hold(struct widener *widener, LLVMValueRef instruction) {
+    LLVMValueRef holds = integer(widener->job, 1, true);
+    for (int i = 0; i < LLVMGetNumOperands(instruction); i++)
+        if (shape_of(widener->analysis, LLVMGetOperand(instruction, i)).kind == LIKELY)
+            holds = build_both(widener, holds, holds_for(widener, LLVMGetOperand(instruction, i)));
+    return holds;
+}
+
+// ---- Linear operations ----
+
+static LLVMValueRef address_base(struct widener *widener, LLVMValueRef address) {
+    unsigned count = LLVMGetNumOperands(address);
+    LLVMValueRef *operands = job_allocate(widener->job, count, sizeof *operands);
+    for (unsigned i = 0; i < count; i++) operands[i] = scalar_for(widener, LLVMGetOperand(address, i));
+    return LLVMBuildGEP2(widener->builder, LLVMGetGEPSourceElementType(address), operands[0], operands + 1, count - 1,
+                         "");
+}
+
+static LLVMValueRef linear_base(struct widener *widener, LLVMValueRef instruction, unsigned exact) {
+    LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
+    if (opcode == LLVMGetElementPtr) return address_base(widener, instruction);
+    LLVMValueRef first = base_for(widener, LLVMGetOperand(instruction, 0), exact);
+    if (opcode == LLVMTrunc || opcode == LLVMSExt || opcode == LLVMZExt) return first;
+    if (opcode == LLVMFreeze) return LLVMBuildFreeze(widener->builder, first, "");
+    if (LLVMIsACastInst(instruction))
+        return LLVMBuildCast(widener->builder, opcode, first, LLVMTypeOf(instruction), "");
+    LLVMValueRef second = base_for(widener, LLVMGetOperand(instruction, 1), exact);
+    return LLVMBuildBinOp(widener->builder, opcode == LLVMOr ? LLVMAdd : opcode, first, second, "");
+}
+
+// ---- Operations that are linear in pieces ----
+
+static LLVMValueRef extend(struct widener *widener, LLVMValueRef value, enum extension sense) {
+    return LLVMBuildIntCast2(widener->builder, value, integer_type(widener->job, 64), sense == AS_SIGNED, "");
+}
+
+static LLVMValueRef operand_in_lane(struct widener *widener, LLVMValueRef instruction, unsigned index, unsigned lane) {
+    return build_affine_lane(widener, LLVMGetOperand(instruction, index), integer(widener->job, 32, lane));
+}
+
+static LLVMValueRef result_in_lane(struct widener *widener, LLVMValueRef instruction, enum extension sense,
+                                   unsigned lane) {
+    LLVMValueRef operands[2] = {operand_in_lane(widener, instruction, 0, lane)};
+    if (LLVMIsACastInst(instruction)) return extend(widener, operands[0], sense);
+    operands[1] = operand_in_lane(widener, instruction, 1, lane);
+    LLVMValueRef callee = called_function(instruction);
+    return extend(
+        widener,
+        callee ? build_call_to(widener->job, callee, operands, 2)
+               : LLVMBuildBinOp(widener->builder, LLVMGetInstructionOpcode(instruction), operands[0], operands[1], ""),
+        sense);
+}
+
+static LLVMValueRef operand_stays_in_range(struct widener *widener, LLVMValueRef instruction, enum extension sense) {
+    bool falls = shape_of(widener->analysis, LLVMGetOperand(instruction, 0)).stride < 0;
+    LLVMValueRef low = operand_in_lane(widener, instruction, 0, falls ? widener->width - 1 : 0);
+    LLVMValueRef high = operand_in_lane(widener, instruction, 0, falls ? 0 : widener->width - 1);
+    return LLVMBuildICmp(widener->builder, sense == AS_SIGNED ? LLVMIntSLE : LLVMIntULE, low, high, "");
+}
+
+// Every break between two pieces loses some of the distance from the first lane to the last. Only a quotient can come
+// back to where it was, when the dividend wraps.
+static LLVMValueRef is_in_one_piece(struct widener *widener, LLVMValueRef instruction, enum extension sense,
+                                    LLVMValueRef base) {
+    int64_t stride = shape_of(widener->analysis, instruction).stride;
+    LLVMValueRef last = result_in_lane(widener, instruction, sense, widener->width - 1);
+    LLVMValueRef expected =
+        LLVMBuildAdd(widener->builder, base, integer(widener->job, 64, stride * (widener->width - 1)), "");
+    LLVMValueRef holds = LLVMBuildICmp(widener->builder, LLVMIntEQ, last, expected, "");
+    bool may_return = !stride || integer_bits(LLVMGetOperand(instruction, 0)) == 64;
+    return may_return ? build_both(widener, holds, operand_stays_in_range(widener, instruction, sense)) : holds;
+}
+
+// ---- Choices ----
+
+static struct lanes build_choice(struct widener *widener, LLVMValueRef choice, LLVMValueRef condition) {
+    struct lanes lanes = {0};
+    for (enum part part = PART_SCALAR; part <= PART_HOLDS; part++)
+        lanes.part[part] =
+            LLVMBuildSelect(widener->builder, condition, part_for(widener, LLVMGetOperand(choice, 1), choice, part),
+                            part_for(widener, LLVMGetOperand(choice, 2), choice, part), "");
+    return lanes;
+}
+
+static struct lanes choice_base(struct widener *widener, LLVMValueRef choice) {
+    LLVMBuilderRef builder = widener->builder;
+    LLVMValueRef condition = LLVMGetOperand(choice, 0);
+    if (is_uniform(widener->analysis, condition)) return build_choice(widener, choice, scalar_for(widener, condition));
+
+    LLVMValueRef wide = LLVMBuildFreeze(builder, vector_for(widener, condition), "");
+    LLVMValueRef some_true = build_any(widener, build_where(widener, wide));
+    LLVMValueRef some_false = build_any(widener, build_where(widener, LLVMBuildNot(builder, wide, "")));
+    LLVMValueRef takes_first = some_true, strays = LLVMBuildAnd(builder, some_true, some_false, "");
+    for (unsigned arm = 1; arm <= 2; arm++) {
+        if (!is_uniform(widener->analysis, LLVMGetOperand(choice, arm))) continue;
+        takes_first = integer(widener->job, 1, arm == 2);
+        strays = arm == 1 ? some_true : some_false;
+    }
+    struct lanes lanes = build_choice(widener, choice, takes_first);
+    lanes.part[PART_HOLDS] = build_both(widener, LLVMBuildNot(builder, strays, ""), lanes.part[PART_HOLDS]);
+    return lanes;
+}
+
+// ---- Any operation ----
+
+struct lanes widen_base(struct widener *widener, LLVMValueRef instruction) {
+    if (LLVMIsASelectInst(instruction)) return choice_base(widener, instruction);
+    struct shape shape = shape_of(widener->analysis, instruction);
+    enum extension sense = piecewise_sense(widener->analysis, instruction);
+    LLVMValueRef base =
+        sense ? result_in_lane(widener, instruction, sense, 0) : linear_base(widener, instruction, shape.exact);
+    LLVMValueRef holds = operands_hold(widener, instruction);
+    if (sense && shape.kind == LIKELY)
+        holds = build_both(widener, holds, is_in_one_piece(widener, instruction, sense, base));
+    return (struct lanes){{[PART_SCALAR] = base, [PART_HOLDS] = holds}};
+}
+
+// Only active lanes have stored their values.
+LLVMValueRef reload_base(struct widener *widener, LLVMValueRef load) {
+    struct job *job = widener->job;
+    struct shape shape = shape_of(widener->analysis, load);
+    LLVMValueRef lane = widener->kernel->items_may_part
+                            ? build_first_lane(widener, build_mask_bits(widener, widener->mask))
+                            : integer(job, 32, 0);
+    LLVMValueRef value =
+        build_copy(widener, load, &(LLVMValueRef){build_affine_lane(widener, LLVMGetOperand(load, 0), lane)});
+    if (shape.kind == UNIFORM) return value;
+    LLVMValueRef back =
+        LLVMBuildMul(widener->builder, extend(widener, lane, AS_UNSIGNED), integer(job, 64, -shape.stride), "");
+    if (!integer_bits(load)) return build_byte_offset(job, value, back);
+    return LLVMBuildAdd(widener->builder, extend(widener, value, shape.exact == AS_UNSIGNED ? AS_UNSIGNED : AS_SIGNED),
+                        back, "");
+}

@@ -1,0 +1,70 @@
+// Finds what keeps a function's work-items from running side by side. Lanes in step cannot wait for each other: one
+// that has taken a lock stands still until all have left the loop that takes it (ElTantawy and Aamodt, "MIMD
+// Synchronization on SIMT Architectures", 2016).
+#include "compiler/simd/wide/analysis.h"
+
+enum { MAX_PARTS = 64 };
+
+// Whether it reads memory through which work-items may signal each other.
+static bool listens(LLVMValueRef instruction) {
+    if (LLVMIsALoadInst(instruction)) return LLVMGetVolatile(instruction) || LLVMIsAtomic(instruction);
+    return LLVMIsAAtomicRMWInst(instruction) || LLVMIsAAtomicCmpXchgInst(instruction);
+}
+
+static bool callee_listens(struct map *seen, LLVMValueRef call) {
+    LLVMValueRef callee = called_function(call);
+    if (!callee || map_get(seen, callee)) return false;
+    map_put(seen, callee, callee);
+    FOR_EACH_BLOCK (block, callee)
+        FOR_EACH_INSTRUCTION (instruction, block)
+            if (listens(instruction) || callee_listens(seen, instruction)) return true;
+    return false;
+}
+
+static bool is_in_loop(const struct analysis *analysis, LLVMValueRef instruction) {
+    const struct node *node = node_of_instruction(analysis->graph, instruction);
+    return node && analysis->loops.of_node[node->index]->parent;
+}
+
+// A value that is stored may be read back and steer the loop from there.
+static bool may_steer_loop(const struct analysis *analysis, struct map *seen, LLVMValueRef value) {
+    if (map_get(seen, value) || !is_in_loop(analysis, value)) return false;
+    map_put(seen, value, value);
+    if (LLVMIsATerminatorInst(value)) return true;
+    FOR_EACH_USE (use, value) {
+        LLVMValueRef user = LLVMGetUser(use);
+        if (LLVMIsAStoreInst(user) && LLVMGetOperand(user, 0) == value && is_in_loop(analysis, user)) return true;
+        if (may_steer_loop(analysis, seen, user)) return true;
+    }
+    return false;
+}
+
+static size_t count_parts(LLVMTypeRef type) {
+    if (LLVMGetTypeKind(type) == LLVMArrayTypeKind)
+        return LLVMGetArrayLength2(type) * count_parts(LLVMGetElementType(type));
+    if (LLVMGetTypeKind(type) != LLVMStructTypeKind) return component_count(type);
+    size_t count = 0;
+    for (unsigned i = 0; i < LLVMCountStructElementTypes(type); i++)
+        count += count_parts(LLVMStructGetTypeAtIndex(type, i));
+    return count;
+}
+
+static bool is_known_terminator(LLVMValueRef instruction) {
+    return LLVMIsABranchInst(instruction) || LLVMIsAReturnInst(instruction) || LLVMIsAUnreachableInst(instruction);
+}
+
+const char *find_hazard(const struct analysis *analysis, LLVMValueRef *where) {
+    struct map callees = {analysis->job}, values = {analysis->job};
+    FOR_EACH_IN (struct node *, node, analysis->graph->nodes) {
+        FOR_EACH_INSTRUCTION (instruction, node->block) {
+            *where = instruction;
+            if (listens(instruction) && may_steer_loop(analysis, &values, instruction))
+                return "a loop may wait for another work-item";
+            if (callee_listens(&callees, instruction))
+                return "a function that is not inlined may wait for another work-item";
+            if (count_parts(LLVMTypeOf(instruction)) > MAX_PARTS) return "a value is too large for registers";
+            if (LLVMIsATerminatorInst(instruction) && !is_known_terminator(instruction)) return "a jump is computed";
+        }
+    }
+    return NULL;
+}

@@ -1,0 +1,122 @@
+// What stands for each value of the work-item in the chunk's function. Blocks that dominated others may now be
+// skipped, so a value that is used outside its block goes through stack slots, and LLVM rebuilds SSA form from those.
+#include "compiler/simd/wide/widen.h"
+
+struct definition {
+    struct node *node; // null if it is valid everywhere
+    struct lanes lanes, slots;
+};
+
+LLVMBasicBlockRef entry_of(struct widener *widener, const struct step *step) {
+    LLVMBasicBlockRef block = map_get(&widener->entries, step);
+    if (!block) map_put(&widener->entries, step, block = append_block(widener->job, widener->function, "step"));
+    return block;
+}
+
+// ---- Slots ----
+
+LLVMValueRef add_slot(struct widener *widener, LLVMValueRef initial, const struct loop *scope) {
+    LLVMBasicBlockRef here = LLVMGetInsertBlock(widener->builder);
+    position_at_start(widener->job, LLVMGetEntryBasicBlock(widener->function));
+    LLVMValueRef slot = LLVMBuildAlloca(widener->builder, LLVMTypeOf(initial), "");
+    if (scope) {
+        position_at_start(widener->job, entry_of(widener, block_step(widener->analysis, scope->header)));
+        LLVMBuildStore(widener->builder, initial, slot);
+    }
+    LLVMPositionBuilderAtEnd(widener->builder, here);
+    return slot;
+}
+
+LLVMValueRef read_slot(struct widener *widener, LLVMValueRef slot) {
+    return LLVMBuildLoad2(widener->builder, LLVMGetAllocatedType(slot), slot, "");
+}
+
+// ---- Definitions ----
+
+LLVMTypeRef part_type(const struct widener *widener, LLVMValueRef value, enum part part) {
+    unsigned kind = shape_of(widener->analysis, value).kind;
+    if (part == PART_HOLDS) return kind == LIKELY ? integer_type(widener->job, 1) : NULL;
+    if (part == PART_VECTOR) return kind >= LIKELY ? wide_type(widener, LLVMTypeOf(value)) : NULL;
+    if (kind == VARYING) return NULL;
+    return kind != UNIFORM && integer_bits(value) ? integer_type(widener->job, 64) : LLVMTypeOf(value);
+}
+
+static bool is_used_elsewhere(LLVMValueRef instruction) {
+    FOR_EACH_USE (use, instruction) {
+        LLVMValueRef user = LLVMGetUser(use);
+        if (LLVMIsAPHINode(user) || LLVMGetInstructionParent(user) != LLVMGetInstructionParent(instruction))
+            return true;
+    }
+    return false;
+}
+
+// Each iteration starts a slot afresh, or its value would seem to be live all the way round the loop.
+void define(struct widener *widener, LLVMValueRef value, struct lanes lanes) {
+    struct node *node = widener->node && widener->node->index ? widener->node : NULL;
+    struct definition *definition = job_allocate(widener->job, 1, sizeof *definition);
+    *definition = (struct definition){node, lanes};
+    map_put(&widener->values, value, definition);
+    if (!node || !is_used_elsewhere(value)) return;
+    for (enum part part = 0; part < PARTS; part++) {
+        if (!lanes.part[part]) continue;
+        LLVMValueRef nothing = LLVMGetPoison(LLVMTypeOf(lanes.part[part]));
+        definition->slots.part[part] = add_slot(widener, nothing, widener->analysis->loops.of_node[node->index]);
+        LLVMBuildStore(widener->builder, lanes.part[part], definition->slots.part[part]);
+    }
+}
+
+// ---- Uses ----
+
+static LLVMValueRef defined_part(struct widener *widener, LLVMValueRef value, enum part part) {
+    const struct definition *definition = map_get(&widener->values, value);
+    if (!definition) return value;
+    if (!definition->node || definition->node == widener->node) return definition->lanes.part[part];
+    return read_slot(widener, definition->slots.part[part]);
+}
+
+LLVMValueRef scalar_for(struct widener *widener, LLVMValueRef value) {
+    return defined_part(widener, value, PART_SCALAR);
+}
+
+LLVMValueRef holds_for(struct widener *widener, LLVMValueRef value) {
+    bool is_tested = shape_of(widener->analysis, value).kind == LIKELY;
+    return is_tested ? defined_part(widener, value, PART_HOLDS) : integer(widener->job, 1, true);
+}
+
+LLVMValueRef base_for(struct widener *widener, LLVMValueRef value, unsigned exact) {
+    LLVMValueRef scalar = scalar_for(widener, value);
+    if (!integer_bits(value)) return scalar;
+    return LLVMBuildIntCast2(widener->builder, scalar, integer_type(widener->job, 64), exact != AS_UNSIGNED, "");
+}
+
+LLVMValueRef vector_for(struct widener *widener, LLVMValueRef value) {
+    struct shape shape = shape_of(widener->analysis, value);
+    if (shape.kind >= LIKELY) return defined_part(widener, value, PART_VECTOR);
+    LLVMValueRef scalar = scalar_for(widener, value);
+    if (shape.kind == UNIFORM) return build_spread(widener, scalar);
+    if (!integer_bits(value))
+        return build_byte_offset(widener->job, scalar,
+                                 lane_offsets(widener, integer_type(widener->job, 64), shape.stride));
+    LLVMValueRef base = LLVMBuildTruncOrBitCast(widener->builder, scalar, LLVMTypeOf(value), "");
+    return LLVMBuildAdd(widener->builder, build_spread(widener, base),
+                        lane_offsets(widener, LLVMTypeOf(value), shape.stride), "");
+}
+
+LLVMValueRef part_for(struct widener *widener, LLVMValueRef value, LLVMValueRef user, enum part part) {
+    if (part == PART_VECTOR) return vector_for(widener, value);
+    if (part == PART_HOLDS) return holds_for(widener, value);
+    struct shape shape = shape_of(widener->analysis, user);
+    return shape.kind == UNIFORM ? scalar_for(widener, value) : base_for(widener, value, shape.exact);
+}
+
+LLVMValueRef build_affine_lane(struct widener *widener, LLVMValueRef value, LLVMValueRef lane) {
+    struct job *job = widener->job;
+    struct shape shape = shape_of(widener->analysis, value);
+    LLVMValueRef scalar = scalar_for(widener, value);
+    if (shape.kind == UNIFORM) return scalar;
+    lane = LLVMBuildZExt(widener->builder, lane, integer_type(job, 64), "");
+    LLVMValueRef offset = LLVMBuildMul(widener->builder, lane, integer(job, 64, shape.stride), "");
+    if (!integer_bits(value)) return build_byte_offset(job, scalar, offset);
+    return LLVMBuildTruncOrBitCast(widener->builder, LLVMBuildAdd(widener->builder, scalar, offset, ""),
+                                   LLVMTypeOf(value), "");
+}

@@ -1,0 +1,172 @@
+// Operations on whole chunks: wide types, masks, and single lanes. A compound value is kept as a structure of vectors,
+// so that taking a component of a float4 costs nothing.
+#include "compiler/simd/wide/widen.h"
+
+// ---- Compound types ----
+
+bool is_compound(LLVMTypeRef type) { return is_vector(type) || is_aggregate(type); }
+
+static unsigned member_count(LLVMTypeRef type) {
+    if (LLVMGetTypeKind(type) == LLVMStructTypeKind) return LLVMCountStructElementTypes(type);
+    return is_vector(type) ? LLVMGetVectorSize(type) : LLVMGetArrayLength2(type);
+}
+
+static LLVMTypeRef member_type(LLVMTypeRef type, unsigned index) {
+    return LLVMGetTypeKind(type) == LLVMStructTypeKind ? LLVMStructGetTypeAtIndex(type, index)
+                                                       : LLVMGetElementType(type);
+}
+
+static LLVMValueRef get_member(struct widener *widener, LLVMValueRef value, unsigned index) {
+    if (is_aggregate(LLVMTypeOf(value))) return LLVMBuildExtractValue(widener->builder, value, index, "");
+    return LLVMBuildExtractElement(widener->builder, value, integer(widener->job, 32, index), "");
+}
+
+static LLVMValueRef set_member(struct widener *widener, LLVMValueRef value, unsigned index, LLVMValueRef member) {
+    if (is_aggregate(LLVMTypeOf(value))) return LLVMBuildInsertValue(widener->builder, value, member, index, "");
+    return LLVMBuildInsertElement(widener->builder, value, member, integer(widener->job, 32, index), "");
+}
+
+LLVMTypeRef wide_type(const struct widener *widener, LLVMTypeRef type) {
+    if (!is_compound(type)) return LLVMVectorType(type, widener->width);
+    unsigned count = member_count(type);
+    if (LLVMGetTypeKind(type) != LLVMStructTypeKind)
+        return LLVMArrayType2(wide_type(widener, member_type(type, 0)), count);
+    LLVMTypeRef *members = job_allocate(widener->job, count, sizeof *members);
+    for (unsigned i = 0; i < count; i++) members[i] = wide_type(widener, member_type(type, i));
+    return LLVMStructTypeInContext(widener->job->context, members, count, false);
+}
+
+LLVMValueRef build_spread(struct widener *widener, LLVMValueRef value) {
+    LLVMTypeRef type = LLVMTypeOf(value);
+    if (!is_compound(type)) return build_broadcast(widener->job, value, widener->width);
+    LLVMValueRef wide = LLVMGetPoison(wide_type(widener, type));
+    for (unsigned i = 0; i < member_count(type); i++)
+        wide = set_member(widener, wide, i, build_spread(widener, get_member(widener, value, i)));
+    return wide;
+}
+
+LLVMValueRef build_blend(struct widener *widener, LLVMValueRef condition, LLVMValueRef a, LLVMValueRef b) {
+    if (is_vector(LLVMTypeOf(a))) return LLVMBuildSelect(widener->builder, condition, a, b, "");
+    for (unsigned i = 0; i < member_count(LLVMTypeOf(a)); i++)
+        a = set_member(widener, a, i,
+                       build_blend(widener, condition, get_member(widener, a, i), get_member(widener, b, i)));
+    return a;
+}
+
+LLVMValueRef build_extract_lane(struct widener *widener, LLVMTypeRef type, LLVMValueRef wide, LLVMValueRef lane) {
+    if (!is_compound(type)) return LLVMBuildExtractElement(widener->builder, wide, lane, "");
+    LLVMValueRef value = LLVMGetPoison(type);
+    for (unsigned i = 0; i < member_count(type); i++)
+        value = set_member(widener, value, i,
+                           build_extract_lane(widener, member_type(type, i), get_member(widener, wide, i), lane));
+    return value;
+}
+
+LLVMValueRef build_insert_lane(struct widener *widener, LLVMValueRef wide, LLVMValueRef value, LLVMValueRef lane) {
+    LLVMTypeRef type = LLVMTypeOf(value);
+    if (!is_compound(type)) return LLVMBuildInsertElement(widener->builder, wide, value, lane, "");
+    for (unsigned i = 0; i < member_count(type); i++)
+        wide =
+            set_member(widener, wide, i,
+                       build_insert_lane(widener, get_member(widener, wide, i), get_member(widener, value, i), lane));
+    return wide;
+}
+
+// ---- Constants and shuffles ----
+
+LLVMValueRef lane_offsets(const struct widener *widener, LLVMTypeRef type, int64_t stride) {
+    LLVMValueRef offsets[MAX_CPU_WIDTH];
+    for (unsigned lane = 0; lane < widener->width; lane++)
+        offsets[lane] = LLVMConstTruncOrBitCast(integer(widener->job, 64, lane * stride), type);
+    return LLVMConstVector(offsets, widener->width);
+}
+
+LLVMValueRef build_shuffle(struct widener *widener, LLVMValueRef a, LLVMValueRef b, const int *indices,
+                           unsigned count) {
+    struct job *job = widener->job;
+    LLVMValueRef *constants = job_allocate(job, count, sizeof *constants);
+    for (unsigned i = 0; i < count; i++)
+        constants[i] = indices[i] < 0 ? LLVMGetPoison(integer_type(job, 32)) : integer(job, 32, indices[i]);
+    return LLVMBuildShuffleVector(widener->builder, a, b ?: LLVMGetPoison(LLVMTypeOf(a)),
+                                  LLVMConstVector(constants, count), "");
+}
+
+// ---- Masks ----
+
+LLVMValueRef full_mask(const struct widener *widener) {
+    return LLVMConstAllOnes(wide_type(widener, integer_type(widener->job, 1)));
+}
+
+// Unlike `and`, a selection keeps the poison of inactive lanes out.
+LLVMValueRef build_where(struct widener *widener, LLVMValueRef condition) {
+    if (is_full(widener->mask) && !LLVMIsAConstant(condition)) return condition;
+    LLVMValueRef mask = is_full(widener->mask) ? LLVMBuildFreeze(widener->builder, widener->mask, "") : widener->mask;
+    return LLVMBuildSelect(widener->builder, mask, condition, LLVMConstNull(LLVMTypeOf(condition)), "");
+}
+
+LLVMValueRef build_mask_bits(struct widener *widener, LLVMValueRef mask) {
+    LLVMTypeRef type = integer_type(widener->job, widener->width);
+    return is_full(mask) ? LLVMConstAllOnes(type) : LLVMBuildBitCast(widener->builder, mask, type, "");
+}
+
+LLVMValueRef build_any(struct widener *widener, LLVMValueRef mask) {
+    return LLVMBuildIsNotNull(widener->builder, build_mask_bits(widener, mask), "");
+}
+
+LLVMValueRef build_all(struct widener *widener, LLVMValueRef mask) {
+    LLVMValueRef bits = build_mask_bits(widener, mask);
+    return LLVMBuildICmp(widener->builder, LLVMIntEQ, bits, LLVMConstAllOnes(LLVMTypeOf(bits)), "");
+}
+
+static LLVMValueRef count_zeros(struct widener *widener, const char *intrinsic, LLVMValueRef bits) {
+    struct job *job = widener->job;
+    LLVMTypeRef type = integer_type(job, 64);
+    LLVMValueRef arguments[] = {LLVMBuildZExtOrBitCast(widener->builder, bits, type, ""), integer(job, 1, true)};
+    return LLVMBuildTrunc(widener->builder, build_intrinsic(job, intrinsic, type, arguments, 2), integer_type(job, 32),
+                          "");
+}
+
+LLVMValueRef build_first_lane(struct widener *widener, LLVMValueRef bits) {
+    return count_zeros(widener, "llvm.cttz", bits);
+}
+
+LLVMValueRef build_last_lane(struct widener *widener, LLVMValueRef bits) {
+    return LLVMBuildSub(widener->builder, integer(widener->job, 32, 63), count_zeros(widener, "llvm.ctlz", bits), "");
+}
+
+// ---- Forks ----
+
+static void mark_likely(struct job *job, LLVMValueRef branch) {
+    static const char NAME[] = "branch_weights";
+    LLVMMetadataRef fields[] = {LLVMMDStringInContext2(job->context, NAME, strlen(NAME)),
+                                LLVMValueAsMetadata(integer(job, 32, 100)), LLVMValueAsMetadata(integer(job, 32, 1))};
+    LLVMMetadataRef node = LLVMMDNodeInContext2(job->context, fields, COUNT_OF(fields));
+    LLVMSetMetadata(branch, metadata_kind(job, "prof"), LLVMMetadataAsValue(job->context, node));
+}
+
+struct fork fork_if_likely(struct widener *widener, LLVMValueRef condition) {
+    struct job *job = widener->job;
+    LLVMBasicBlockRef likely = next_block(job, "likely");
+    struct fork fork = {next_block(job, "unlikely"), next_block(job, "either")};
+    mark_likely(job, LLVMBuildCondBr(widener->builder, condition, likely, fork.other));
+    LLVMPositionBuilderAtEnd(widener->builder, likely);
+    return fork;
+}
+
+void fork_else(struct widener *widener, struct fork *fork, LLVMValueRef result) {
+    fork->first = result;
+    fork->first_end = LLVMGetInsertBlock(widener->builder);
+    LLVMBuildBr(widener->builder, fork->join);
+    LLVMPositionBuilderAtEnd(widener->builder, fork->other);
+}
+
+// LLVM optimises a phi of vectors better than one of an aggregate.
+LLVMValueRef fork_join(struct widener *widener, struct fork *fork, LLVMValueRef result) {
+    LLVMValueRef slot = result ? add_slot(widener, LLVMGetPoison(LLVMTypeOf(result)), NULL) : NULL;
+    if (slot) LLVMBuildStore(widener->builder, result, slot);
+    LLVMBuildBr(widener->builder, fork->join);
+    build_before(widener->job, LLVMGetBasicBlockTerminator(fork->first_end));
+    if (slot) LLVMBuildStore(widener->builder, fork->first, slot);
+    LLVMPositionBuilderAtEnd(widener->builder, fork->join);
+    return slot ? read_slot(widener, slot) : NULL;
+}

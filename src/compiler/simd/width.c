@@ -1,0 +1,126 @@
+// Chooses how many work-items run side by side, and along which dimension, by estimating the time of each choice
+// against that of one work-item at a time.
+#include "compiler/simd/wide/analysis.h"
+
+#include <math.h>
+
+enum { MAX_REGISTERS_PER_VALUE = 4 }; // of 32-bit lanes
+enum { MAX_WIDENED_SIZE = 12000 };    // instructions times registers per value, beyond which compiling takes too long
+#define MAX_CHUNK_ARRAYS (16 * MIB)
+
+// What a choice has to gain over the one before it, which is narrower or along x.
+static const double WIDER_GAIN = 1.1, OTHER_DIMENSION_GAIN = 1.5;
+
+struct choice {
+    unsigned dimension, width;
+    double time; // for each work-item
+};
+
+// Unless groups are fused, the lanes of a chunk lie in one row of a group. Zero if that has no known end.
+static unsigned row_length(const struct simd_kernel *kernel, unsigned dimension) {
+    return kernel->can_fuse[dimension] ? 0 : kernel->lowered->facts->local_size[dimension];
+}
+
+static bool analyse_item(struct simd_kernel *kernel, unsigned dimension, unsigned width, struct analysis *analysis) {
+    *analysis = (struct analysis){kernel->job, kernel->item, dimension, width};
+    return analyse(analysis);
+}
+
+static struct choice weigh(struct simd_kernel *kernel, unsigned dimension, unsigned width) {
+    struct analysis analysis;
+    if (!analyse_item(kernel, dimension, width, &analysis)) return (struct choice){dimension, width, INFINITY};
+    size_t row = row_length(kernel, dimension) ?: width;
+    return (struct choice){dimension, width, estimate_time(&analysis) * divide_up(row, width) / row};
+}
+
+static unsigned widest_width(const struct simd_kernel *kernel, unsigned dimension, unsigned native) {
+    unsigned row = row_length(kernel, dimension), width = min_size(MAX_REGISTERS_PER_VALUE * native, MAX_CPU_WIDTH);
+    if (!row && !kernel->can_fuse[dimension]) return native;
+    while (width > native && count_instructions(kernel->item) * (width / native) > MAX_WIDENED_SIZE) width /= 2;
+    while (row && width / 2 >= row) width /= 2;
+    return width;
+}
+
+static struct choice best_along(struct simd_kernel *kernel, unsigned dimension) {
+    if (kernel->forced_width) return weigh(kernel, dimension, kernel->forced_width);
+    unsigned native = processor_of(kernel->job).register_bits / 32, widest = widest_width(kernel, dimension, native);
+    struct choice best = weigh(kernel, dimension, min_size(native, widest));
+    for (unsigned width = 2 * best.width; width <= widest; width *= 2) {
+        struct choice wider = weigh(kernel, dimension, width);
+        if (wider.time * WIDER_GAIN < best.time) best = wider;
+    }
+    return best;
+}
+
+// A kernel that does not ask for its id in a dimension is unlikely to be launched with more than one item along it.
+static bool has_items_along(const struct simd_kernel *kernel, unsigned dimension) {
+    return row_length(kernel, dimension) != 1 &&
+           LLVMGetFirstUse(LLVMGetParam(kernel->item, PARAMETER_LOCAL_ID + dimension));
+}
+
+static struct choice best_choice(struct simd_kernel *kernel) {
+    struct choice best = {.width = kernel->forced_width, .time = INFINITY};
+    for (unsigned dimension = 0; dimension < 3; dimension++) {
+        if (!has_items_along(kernel, dimension)) continue;
+        struct choice choice = best_along(kernel, dimension);
+        if (choice.time * OTHER_DIMENSION_GAIN < best.time) best = choice;
+    }
+    return best;
+}
+
+static bool has_vector_types(LLVMValueRef function) {
+    FOR_EACH_BLOCK (block, function)
+        FOR_EACH_INSTRUCTION (instruction, block)
+            if (is_vector(LLVMTypeOf(instruction))) return true;
+    return false;
+}
+
+// Vector arithmetic is split into components first, so that each has a shape of its own. Where one work-item at a time
+// wins after all, it gets its vectors back. Returns why, or null.
+static const char *compare_choices(struct simd_kernel *kernel) {
+    struct job *job = kernel->job;
+    job_run_function_passes(job, kernel->item, CANONICAL_PASSES);
+    struct choice scalar = weigh(kernel, 0, 1);
+    LLVMModuleRef original = has_vector_types(kernel->item) ? LLVMCloneModule(job->module) : NULL;
+    if (original) job_run_function_passes(job, kernel->item, "scalarizer,early-cse,adce," CANONICAL_PASSES);
+
+    struct choice best = best_choice(kernel);
+    if (kernel->forced_width || best.time < scalar.time) {
+        kernel->dimension = best.dimension;
+        kernel->width = best.width;
+        return NULL;
+    }
+    if (original) {
+        kernel->item = LLVMGetNamedFunction(original, value_name(kernel->item));
+        job->module = original;
+    }
+    return best.width ? "it would be slower" : "no row of a group has work-items that differ";
+}
+
+static const char *find_obstacle(const struct simd_kernel *kernel) {
+    if (kernel->forced_width == 1) return "the build options say so";
+    if (kernel->lowered->is_recursive) return "it calls a recursive function";
+    if (kernel->lowered->description->needs_report) return "it prints";
+    size_t arrays = measure_arrays(kernel->job, kernel->item);
+    return arrays * MAX_CPU_WIDTH > MAX_CHUNK_ARRAYS ? "its private arrays are too large" : NULL;
+}
+
+void choose_width(struct simd_kernel *kernel) {
+    kernel->width = 1;
+    const char *reason = find_obstacle(kernel) ?: compare_choices(kernel);
+    if (reason)
+        remark(kernel, NULL, "not vectorised: %s", reason);
+    else
+        remark(kernel, NULL, "width %u along dimension %u%s", kernel->width, kernel->dimension,
+               kernel->can_fuse[kernel->dimension] ? ", across groups" : "");
+}
+
+bool has_partial_chunks(const struct simd_kernel *kernel) {
+    unsigned size = kernel->lowered->facts->local_size[kernel->dimension];
+    return kernel->width > 1 && (!size || size % kernel->width);
+}
+
+bool has_full_chunks(const struct simd_kernel *kernel) {
+    unsigned row = row_length(kernel, kernel->dimension);
+    return !row || row >= kernel->width;
+}
