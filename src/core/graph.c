@@ -174,7 +174,7 @@ static bool submit(struct command *command, struct command_list *agenda) {
     struct work **after = count <= COUNT_OF(few) ? few : malloc(count * sizeof *after);
     if (!after) work_set_status(&command->work, OUT_OF_MEMORY());
     if (command->work.route != ROUTE_THREADS) work_set_status(&command->work, monitor_start());
-    bool is_taken = command->work.status == CL_SUCCESS && submit_after(command, after, agenda);
+    bool is_taken = after && command->work.status == CL_SUCCESS && submit_after(command, after, agenda);
     if (after != few) free(after);
     return is_taken;
 }

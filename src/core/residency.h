@@ -22,4 +22,5 @@ void residency_set_content(struct residency *residency, unsigned place);
 // dependencies of the command and are put on the agenda.
 cl_int residency_plan(struct command *command, struct command_list *agenda);
 
-void residency_move_ended(struct command *move);
+// For a command that has a `move`.
+void residency_move_ended(struct command *command);

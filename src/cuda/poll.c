@@ -11,8 +11,8 @@ struct question {
 static struct question next_question(const struct stream *stream) {
     struct question question = {.last = stream->first ? stream->submitted : 0};
     const struct work *work = stream->first;
-    while (work != stream->last && !work->ticket.end) work = work->next;
-    if (work == stream->last) return question;
+    while (work && !work->ticket.end) work = work->next;
+    if (!work || work == stream->last) return question;
     question.marked = work->ticket.number;
     question.event = work->ticket.end->event;
     return question;
