@@ -2,12 +2,33 @@
 
 #include "base/clock.h"
 
+#include <sched.h>
+#include <stdlib.h>
+
 // Long enough to catch the next launch of a loop that waits for each.
 #define IDLE_SPIN (100 * MICROSECOND)
+
+struct share {
+    _Alignas(128) _Atomic uint64_t next; // cores fetch cache lines in pairs
+    uint64_t end;
+    bool has_owner;
+};
+
+static _Thread_local unsigned own_share;
 
 void workers_init(struct workers *workers, const char *name, unsigned limit, size_t stack_size) {
     *workers = (struct workers){.name = name, .limit = limit, .stack_size = stack_size};
     pthread_mutex_init(&workers->lock, NULL);
+}
+
+// Every core asks for the lock at the start of a task and at its end, and holds it for far less than a sleep takes.
+static void lock(struct workers *workers) {
+    enum { TRIES = 1000 };
+    for (int i = 0; i < TRIES; i++) {
+        if (!pthread_mutex_trylock(&workers->lock)) return;
+        for (int j = 0; j < 4; j++) __builtin_ia32_pause();
+    }
+    pthread_mutex_lock(&workers->lock);
 }
 
 static void dequeue(struct workers *workers, struct task *task) {
@@ -17,9 +38,18 @@ static void dequeue(struct workers *workers, struct task *task) {
     *(task->next ? &task->next->previous : &workers->last) = task->previous;
 }
 
+// Every share gets an owner, so the first item that is not done always has a thread, and later ones may wait for it.
+static unsigned choose_share(struct task *task) {
+    unsigned index = (unsigned)sched_getcpu() % task->seats;
+    while (task->shares[index].has_owner) index = (index + 1) % task->seats;
+    task->shares[index].has_owner = true;
+    return index;
+}
+
 // Called with the lock held, which it gives up. Each thread wakes two more, so that no one pays for waking them all.
 static void take_part(struct workers *workers, struct task *task) {
     task->active++;
+    if (task->shares) own_share = choose_share(task);
     if (++task->taken == task->seats) dequeue(workers, task);
     bool more_wanted = workers->first;
     pthread_mutex_unlock(&workers->lock);
@@ -27,19 +57,21 @@ static void take_part(struct workers *workers, struct task *task) {
 
     task->run(task);
 
-    pthread_mutex_lock(&workers->lock);
+    lock(workers);
     dequeue(workers, task);
     bool is_last = --task->active == 0;
     if (is_last) workers->wanted -= task->seats;
     pthread_mutex_unlock(&workers->lock);
-    if (is_last) task->done(task);
+    if (!is_last) return;
+    free(task->shares);
+    task->done(task);
 }
 
 static void *work(void *data) {
     struct workers *workers = data;
     for (;;) {
         unsigned seen = bell_read(&workers->bell);
-        pthread_mutex_lock(&workers->lock);
+        lock(workers);
         if (workers->first) {
             take_part(workers, workers->first);
             continue;
@@ -57,8 +89,21 @@ static cl_int start_threads(struct workers *workers, unsigned wanted) {
     return CL_SUCCESS;
 }
 
+static cl_int divide_into_shares(struct task *task) {
+    task->shares = aligned_alloc(_Alignof(struct share), task->seats * sizeof(struct share));
+    if (!task->shares) return OUT_OF_MEMORY();
+    uint64_t start = 0;
+    for (unsigned i = 0; i < task->seats; i++) {
+        uint64_t end = start + (task->items - start) / (task->seats - i);
+        task->shares[i] = (struct share){start, end};
+        start = end;
+    }
+    return CL_SUCCESS;
+}
+
 cl_int workers_submit(struct workers *workers, struct task *task) {
-    pthread_mutex_lock(&workers->lock);
+    if (task->seats > 1) TRY(divide_into_shares(task));
+    lock(workers);
     cl_int status = start_threads(workers, workers->wanted + task->seats);
     if (status == CL_SUCCESS) {
         workers->wanted += task->seats;
@@ -66,6 +111,8 @@ cl_int workers_submit(struct workers *workers, struct task *task) {
         task->previous = workers->last;
         *(workers->last ? &workers->last->next : &workers->first) = task;
         workers->last = task;
+    } else {
+        free(task->shares);
     }
     int sleepers_wanted = task->seats > 1 ? 2 : 1;
     pthread_mutex_unlock(&workers->lock);
@@ -74,7 +121,7 @@ cl_int workers_submit(struct workers *workers, struct task *task) {
 }
 
 bool workers_join(struct workers *workers, struct task *task) {
-    pthread_mutex_lock(&workers->lock);
+    lock(workers);
     bool can_join = task->is_queued && task->guests_allowed;
     if (can_join)
         take_part(workers, task);
@@ -83,13 +130,26 @@ bool workers_join(struct workers *workers, struct task *task) {
     return can_join;
 }
 
-bool task_claim(struct task *task, uint64_t most, uint64_t *first, uint64_t *end) {
-    *first = atomic_load_explicit(&task->claimed, memory_order_relaxed);
+static bool claim_from(struct share *share, uint64_t least, uint64_t most, uint64_t *first, uint64_t *end) {
+    enum { FRACTION = 8 };
+    *first = atomic_load_explicit(&share->next, memory_order_relaxed);
     do {
-        if (*first == task->items) return false;
-        uint64_t left = task->items - *first;
-        *end = *first + min_size(most, task->seats == 1 ? left : divide_up(left, 4 * (size_t)task->seats));
-    } while (!atomic_compare_exchange_weak_explicit(&task->claimed, first, *end, memory_order_relaxed,
-                                                    memory_order_relaxed));
+        uint64_t left = share->end - *first;
+        if (!left) return false;
+        *end = *first + min_size(min_size(round_up(divide_up(left, FRACTION), least), most), left);
+    } while (
+        !atomic_compare_exchange_weak_explicit(&share->next, first, *end, memory_order_relaxed, memory_order_relaxed));
     return true;
+}
+
+bool task_claim(struct task *task, uint64_t most, uint64_t *first, uint64_t *end) {
+    if (!task->shares) {
+        *first = task->claimed;
+        *end = task->claimed += min_size(most, task->items - *first);
+        return *end > *first;
+    }
+    for (unsigned i = 0; i < task->seats; i++)
+        if (claim_from(&task->shares[(own_share + i) % task->seats], max_size(task->grain, 1), most, first, end))
+            return true;
+    return false;
 }

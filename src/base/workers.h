@@ -10,10 +10,12 @@ struct task {
     void (*run)(struct task *task);  // called by each thread that takes part; returns when task_claim fails
     void (*done)(struct task *task); // called once, by the last of them to return
     uint64_t items;
+    uint64_t grain;      // fewer items than this are not worth a claim of their own
     unsigned seats;      // how many threads may take part
     bool guests_allowed; // whether a thread from outside the pool may, with whatever stack it has
     // The pool's own.
-    _Atomic uint64_t claimed;
+    struct share *shares; // one for each seat; null if there is only one
+    uint64_t claimed;     // without shares
     unsigned taken, active;
     bool is_queued;
     struct task *previous, *next;
@@ -32,11 +34,13 @@ struct workers {
 
 void workers_init(struct workers *workers, const char *name, unsigned limit, size_t stack_size);
 
-// Fails only if the pool has no thread and cannot start one.
+// Fails if memory runs out, or if the pool has no thread and cannot start one.
 cl_int workers_submit(struct workers *workers, struct task *task);
 
 // Takes part in the task on the calling thread, if it is in the pool and has a seat free. Returns whether it did.
 bool workers_join(struct workers *workers, struct task *task);
 
-// Claims the next items, at most `most` of them. Claims shrink towards the end, so that all threads finish together.
+// Claims some items, at most `most` of them. Each core starts on its own share of them, the same in every task of that
+// shape, so that it finds their data in its cache, and then helps with the others. Claims shrink towards the end of a
+// share, so that all threads finish together.
 bool task_claim(struct task *task, uint64_t most, uint64_t *first, uint64_t *end);

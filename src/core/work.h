@@ -77,6 +77,7 @@ struct work {
     enum route route;
     struct work *next;
     struct task task;
+    atomic_bool has_started;
     struct ticket {
         struct stream *stream;
         uint64_t number;
@@ -91,7 +92,7 @@ void work_set_status(struct work *work, cl_int status);
 // Submits work on ROUTE_THREADS, whose task is described, to a pool. Returns what a device's `submit` does.
 bool work_give_to(struct work *work, struct workers *workers);
 
-// task_claim for a work's task. Whoever claims the first items starts the work's clock.
+// task_claim for a work's task. The first claim starts the work's clock.
 bool work_claim(struct work *work, uint64_t most, uint64_t *first, uint64_t *end);
 
 // The engine for a transfer between the host and a device. A short one gains less from overlap than a second engine

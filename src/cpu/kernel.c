@@ -96,6 +96,9 @@ uint64_t plan_groups(struct work *work) {
     const struct cpu_kernel *kernel = (const struct cpu_kernel *)work->launch.kernel;
     work->task.run = run_groups;
     work->task.items = info->group_count[0] * info->group_count[1] * info->group_count[2];
+    // Small groups go a thousand work-items at a time, as long as that leaves enough claims to balance the load.
+    size_t fair_grain = work->task.items / (32 * (size_t)work->device->info.compute_units);
+    work->task.grain = min_size(1024 / launch_group_size(&work->launch), fair_grain);
     work->task.guests_allowed = kernel->frame_size <= GUEST_STACK;
     return launch_cost(&work->launch) / 2;
 }

@@ -54,6 +54,18 @@ static void a_launch_uses_every_compute_unit(void **state) {
     assert_int_equal(arrived, compute_units(device));
 }
 
+// OpenCL does not promise this, but single-pass scans rely on it.
+static void a_group_may_wait_for_the_one_before(void **state) {
+    (void)state;
+    static cl_uint turn;
+    cl_kernel kernel = kernel_over(&turn, "kernel void test(global uint *turn) {\n"
+                                          "    while (atomic_or(turn, 0) < get_group_id(0));\n"
+                                          "    atomic_inc(turn);\n"
+                                          "}");
+    run_kernel(kernel, 1000, 1);
+    assert_int_equal(turn, 1000);
+}
+
 static void the_callers_rounding_mode_stays_its_own(void **state) {
     (void)state;
     static cl_uint bits = 0x3f800000; // 1.0f
@@ -94,6 +106,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(a_short_launch_runs_at_once),
         cmocka_unit_test(an_enqueue_does_not_wait_for_a_kernel_that_used_to_be_short),
         cmocka_unit_test(a_launch_uses_every_compute_unit),
+        cmocka_unit_test(a_group_may_wait_for_the_one_before),
         cmocka_unit_test(the_callers_rounding_mode_stays_its_own),
         cmocka_unit_test(compute_units_follow_the_affinity),
     };
