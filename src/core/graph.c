@@ -260,6 +260,7 @@ void graph_work_ended(struct work *list) {
 static cl_int join_queue(const struct request *request, struct command *command) {
     cl_command_queue queue = request->queue;
     TRY(queue->device->ops->status(queue->device));
+    queue_pace(queue);
     command->work.is_watched = request->event;
     command->work.is_timed = queue->properties & CL_QUEUE_PROFILING_ENABLE;
     if (command->work.is_timed) command->event.queued_at = clock_now();

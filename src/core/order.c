@@ -99,7 +99,7 @@ cl_int order_add(struct command *command, const cl_event *waits, cl_uint wait_co
     for (cl_uint i = 0; i < wait_count; i++) TRY(wait_for_event(command, command_of(waits[i])));
     TRY(is_in_order(queue) ? add_in_order(queue, command) : add_out_of_order(queue, command, wait_count > 0));
 
-    queue->enqueued++;
+    atomic_store_explicit(&queue->enqueued, command->position, memory_order_relaxed);
     command->older = queue->newest;
     *(queue->newest ? &queue->newest->newer : &queue->oldest) = command;
     queue->newest = command;
@@ -112,6 +112,7 @@ static void leave_queue(cl_command_queue queue, struct command *command, struct 
     if (queue->barrier == command) queue->barrier = NULL;
     cl_int status = command->work.status;
     if (status < 0 && status != CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST) queue->fault = status;
+    atomic_store_explicit(&queue->completed, queue->completed + 1, memory_order_release);
     list_push(completed, command);
 }
 
@@ -122,10 +123,7 @@ void order_remove(struct command *command, struct command_list *completed) {
     } else if (!is_in_order(queue)) {
         leave_queue(queue, command, completed);
     } else {
-        while (queue->oldest && queue->oldest->stage == STAGE_FINISHED) {
-            atomic_store_explicit(&queue->completed, queue->oldest->position, memory_order_release);
-            leave_queue(queue, queue->oldest, completed);
-        }
+        while (queue->oldest && queue->oldest->stage == STAGE_FINISHED) leave_queue(queue, queue->oldest, completed);
     }
 }
 

@@ -4,6 +4,7 @@
 #include "core/wait.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 static void destroy(struct object *object) {
     cl_command_queue queue = (cl_command_queue)object;
@@ -22,6 +23,15 @@ cl_int queue_create(cl_context context, cl_device_id device, cl_command_queue_pr
     made->properties = properties;
     *queue = made;
     return CL_SUCCESS;
+}
+
+// A queue behind a long kernel or a user event costs one pause, and then grows freely.
+void queue_pace(cl_command_queue queue) {
+    enum { DEEP = 4096, PAUSE_MICROSECONDS = 1000 };
+    uint64_t completed = queue->completed;
+    if (queue->enqueued - completed < DEEP || queue->stalled_at == completed + 1) return;
+    usleep(PAUSE_MICROSECONDS);
+    if (queue->completed == completed) queue->stalled_at = completed + 1;
 }
 
 // Some incomplete command up to a position, retained. The newest is best, since the others tend to end before it.
@@ -47,7 +57,6 @@ cl_int queue_finish(cl_command_queue queue) {
 cl_int queue_set_properties(cl_command_queue queue, cl_command_queue_properties properties) {
     TRY(queue_finish(queue));
     graph_lock();
-    queue->completed = queue->enqueued; // which an out-of-order queue does not keep up
     queue->properties = properties;
     graph_unlock();
     return CL_SUCCESS;

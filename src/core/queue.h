@@ -21,8 +21,9 @@ struct _cl_command_queue {
 
     // Under the graph's lock.
     struct command *oldest, *newest; // of the commands that are not complete
-    uint64_t enqueued;               // positions count from 1
-    _Atomic uint64_t completed;      // in order: every command up to this position is complete
+    _Atomic uint64_t enqueued;       // how many, which is also the newest's position
+    _Atomic uint64_t completed;      // likewise; in order, they are those up to this position
+    _Atomic uint64_t stalled_at;     // one more than `completed` was when the queue was last seen not to move
     struct queue_entry last_on[ENGINE_COUNT];
     uint64_t awaited[ENGINE_COUNT][ENGINE_COUNT]; // how far the first engine has waited for the second
     struct command *barrier;                      // out of order: the last one, until it is complete
@@ -35,6 +36,9 @@ cl_int queue_create(cl_context context, cl_device_id device, cl_command_queue_pr
 static inline bool is_in_order(cl_command_queue queue) {
     return !(queue->properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
 }
+
+// Pauses the caller for a moment if it is far ahead of a queue that is moving, which bounds the memory of commands.
+void queue_pace(cl_command_queue queue);
 
 // Commands are submitted as soon as they are ready, so there is nothing to flush.
 cl_int queue_finish(cl_command_queue queue);

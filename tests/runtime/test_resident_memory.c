@@ -44,6 +44,21 @@ static void a_million_launches(void **state) {
     expect_flat(launch_batch, 1000000 / BATCH, BATCH);
 }
 
+// A loop keeps the kernel off the caller's thread, which can then enqueue faster than the workers run.
+static void a_million_launches_with_no_wait(void **state) {
+    (void)state;
+    enum { LAUNCHES = 1000000, MOST_GROWTH = LAUNCHES * 200 }; // a fraction of what they take all at once
+    if (device_is_gpu()) skip();                               // CUDA paces those itself
+    cl_mem counter = make_counter();
+    cl_kernel count = build_kernel("kernel void test(global uint *n) { while (atomic_inc(n) % 256 != 255); }");
+    SET_ARG(count, 0, counter);
+    run_kernel(count, 1, 1);
+    size_t before = resident_bytes();
+    for (int i = 1; i < LAUNCHES; i++) assert_ok(clEnqueueTask(queue, count, 0, NULL, NULL));
+    assert_in_range(resident_bytes(), 0, before + MOST_GROWTH);
+    assert_int_equal(read_word(queue, counter, 0), 256 * LAUNCHES);
+}
+
 static void use_temporary_objects(cl_kernel increment) {
     cl_int error;
     cl_command_queue temporary_queue = clCreateCommandQueue(context, device, 0, &error);
@@ -64,6 +79,7 @@ static void temporary_buffers_and_queues(void **state) {
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_million_launches),
+        cmocka_unit_test(a_million_launches_with_no_wait),
         cmocka_unit_test(temporary_buffers_and_queues),
     };
     return RUN_ON_EACH_DEVICE(tests, argc, argv);
