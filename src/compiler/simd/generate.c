@@ -11,7 +11,7 @@
 static const char ITEM_PASSES[] =
     "cgscc(function(sroa,early-cse<memssa>," COMBINE ",simplifycfg,correlated-propagation,"
     "loop-mssa(licm<no-allowspeculation>,loop-rotate,licm,simple-loop-unswitch),simplifycfg," COMBINE ","
-    "loop(indvars,loop-deletion,loop-unroll-full),sroa,loop-unroll<O2;no-partial;no-runtime;no-peeling>,sroa,"
+    "loop(indvars,loop-deletion,loop-unroll-full),sroa," UNROLL_ON_REQUEST ",sroa,"
     "gvn,sccp," COMBINE ",memcpyopt,dse,adce,simplifycfg),function-attrs),globaldce";
 
 static const char GROUP_PASSES[] =

@@ -6,7 +6,8 @@
 
 struct processor processor_of(const struct job *job) {
     const char *features = job->target->cpu_features;
-    if (strstr(features, "+avx512bw") && strstr(features, "+avx512vl")) return (struct processor){512, 32, true};
+    if (strstr(features, "+avx512bw") && strstr(features, "+avx512vl"))
+        return (struct processor){512, 32, true, !starts_with(job->target->cpu, "znver")};
     return (struct processor){strstr(features, "+avx2") ? 256 : 128, 16};
 }
 

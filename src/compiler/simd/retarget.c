@@ -45,9 +45,18 @@ static void drop_alignments(LLVMValueRef holder, unsigned parameter_count) {
 
 // ---- Functions ----
 
+// Programs tuned for GPUs make an index volatile to save registers. No one else can see a private variable, so all
+// that would do here is hide how the index depends on the work-item.
+static void relax_private_integer(LLVMValueRef access, LLVMValueRef address) {
+    if (LLVMIsAAllocaInst(address) && LLVMGetTypeKind(LLVMGetAllocatedType(address)) == LLVMIntegerTypeKind)
+        LLVMSetVolatile(access, false);
+}
+
 static void retarget_instruction(struct job *job, LLVMValueRef instruction) {
     if (LLVMIsALoadInst(instruction)) limit_alignment(job, instruction, LLVMTypeOf(instruction));
     if (LLVMIsAStoreInst(instruction)) limit_alignment(job, instruction, LLVMTypeOf(LLVMGetOperand(instruction, 0)));
+    if (LLVMIsALoadInst(instruction) || LLVMIsAStoreInst(instruction))
+        relax_private_integer(instruction, LLVMGetOperand(instruction, LLVMIsAStoreInst(instruction) != NULL));
     if (LLVMIsACallInst(instruction)) drop_alignments(instruction, LLVMGetNumArgOperands(instruction));
     // x86 knows none of the GPU's scopes, and would take a fence of one for a fence of the compiler alone.
     if (LLVMIsAtomic(instruction) && !LLVMIsAtomicSingleThread(instruction))

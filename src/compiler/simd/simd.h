@@ -7,6 +7,8 @@
 
 #define COMBINE "instcombine<no-verify-fixpoint>"
 
+#define UNROLL_ON_REQUEST "loop-unroll<O2;no-partial;no-runtime;no-peeling>"
+
 // The form that the vectoriser reads. Nearly any other pass undoes it.
 #define CANONICAL_PASSES "unreachableblockelim,lower-switch,fix-irreducible,loop-simplify,lcssa"
 
@@ -39,6 +41,7 @@ enum { MAX_LOCAL_SIZE = 4096, MAX_FUSED_GROUPS = 65536 };
 struct processor {
     unsigned register_bits, register_count;
     bool has_mask_registers; // AVX-512, and with it masked moves of any element
+    bool has_fast_gathers;   // and scatters, which beat a plain move for each lane
 };
 
 // A block of memory that is being laid out.

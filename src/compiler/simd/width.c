@@ -5,15 +5,16 @@
 #include <math.h>
 
 enum { MAX_REGISTERS_PER_VALUE = 4 }; // of 32-bit lanes
-enum { MAX_WIDENED_SIZE = 12000 };    // instructions times registers per value, beyond which compiling takes too long
+enum { MAX_WIDER_SIZE = 1200 };       // machine instructions, beyond which a wider chunk takes too long to compile
 #define MAX_CHUNK_ARRAYS (16 * MIB)
 
-// What a choice has to gain over the one before it, which is narrower or along x.
-static const double WIDER_GAIN = 1.1, OTHER_DIMENSION_GAIN = 1.5;
+// What a choice has to gain over the one before it, which is scalar, narrower or along x.
+static const double VECTOR_GAIN = 1.15, WIDER_GAIN = 1.07, OTHER_DIMENSION_GAIN = 1.5;
 
 struct choice {
     unsigned dimension, width;
     double time; // for each work-item
+    struct estimate chunk;
 };
 
 // Unless groups are fused, the lanes of a chunk lie in one row of a group. Zero if that has no known end.
@@ -30,24 +31,26 @@ static struct choice weigh(struct simd_kernel *kernel, unsigned dimension, unsig
     struct analysis analysis;
     if (!analyse_item(kernel, dimension, width, &analysis)) return (struct choice){dimension, width, INFINITY};
     size_t row = row_length(kernel, dimension) ?: width;
-    return (struct choice){dimension, width, estimate_time(&analysis) * divide_up(row, width) / row};
+    struct estimate estimate = estimate_chunk(&analysis);
+    return (struct choice){dimension, width, estimate.time * divide_up(row, width) / row, estimate};
 }
 
-static unsigned widest_width(const struct simd_kernel *kernel, unsigned dimension, unsigned native) {
-    unsigned row = row_length(kernel, dimension), width = min_size(MAX_REGISTERS_PER_VALUE * native, MAX_CPU_WIDTH);
-    if (!row && !kernel->can_fuse[dimension]) return native;
-    while (width > native && count_instructions(kernel->item) * (width / native) > MAX_WIDENED_SIZE) width /= 2;
+// No wider than a row needs.
+static unsigned limit_width(const struct simd_kernel *kernel, unsigned dimension, unsigned registers) {
+    if (kernel->forced_width) return kernel->forced_width;
+    unsigned row = row_length(kernel, dimension);
+    if (!row && !kernel->can_fuse[dimension]) registers = 1;
+    unsigned width = min_size(registers * processor_of(kernel->job).register_bits / 32, MAX_CPU_WIDTH);
     while (row && width / 2 >= row) width /= 2;
     return width;
 }
 
-static struct choice best_along(struct simd_kernel *kernel, unsigned dimension) {
-    if (kernel->forced_width) return weigh(kernel, dimension, kernel->forced_width);
-    unsigned native = processor_of(kernel->job).register_bits / 32, widest = widest_width(kernel, dimension, native);
-    struct choice best = weigh(kernel, dimension, min_size(native, widest));
+static struct choice best_width(struct simd_kernel *kernel, struct choice best) {
+    unsigned widest = limit_width(kernel, best.dimension, MAX_REGISTERS_PER_VALUE);
     for (unsigned width = 2 * best.width; width <= widest; width *= 2) {
-        struct choice wider = weigh(kernel, dimension, width);
-        if (wider.time * WIDER_GAIN < best.time) best = wider;
+        struct choice wider = weigh(kernel, best.dimension, width);
+        if (wider.chunk.size > MAX_WIDER_SIZE || wider.time * WIDER_GAIN >= best.time) break;
+        best = wider;
     }
     return best;
 }
@@ -58,14 +61,29 @@ static bool has_items_along(const struct simd_kernel *kernel, unsigned dimension
            LLVMGetFirstUse(LLVMGetParam(kernel->item, PARAMETER_LOCAL_ID + dimension));
 }
 
-static struct choice best_choice(struct simd_kernel *kernel) {
+static struct choice best_dimension(struct simd_kernel *kernel) {
     struct choice best = {.width = kernel->forced_width, .time = INFINITY};
     for (unsigned dimension = 0; dimension < 3; dimension++) {
         if (!has_items_along(kernel, dimension)) continue;
-        struct choice choice = best_along(kernel, dimension);
+        struct choice choice = weigh(kernel, dimension, limit_width(kernel, dimension, 1));
         if (choice.time * OTHER_DIMENSION_GAIN < best.time) best = choice;
     }
     return best;
+}
+
+static struct choice merge_accesses(struct simd_kernel *kernel, struct choice choice) {
+    struct analysis analysis;
+    bool has_changed = analyse_item(kernel, choice.dimension, choice.width, &analysis) && merge_neighbours(&analysis);
+    return has_changed ? weigh(kernel, choice.dimension, choice.width) : choice;
+}
+
+static void adopt(struct simd_kernel *kernel, struct choice choice) {
+    kernel->dimension = choice.dimension;
+    kernel->width = choice.width;
+    struct analysis analysis;
+    if (analyse_item(kernel, choice.dimension, choice.width, &analysis) && unroll_row_loops(&analysis) &&
+        analyse(&analysis))
+        merge_neighbours(&analysis);
 }
 
 static bool has_vector_types(LLVMValueRef function) {
@@ -76,24 +94,23 @@ static bool has_vector_types(LLVMValueRef function) {
 }
 
 // Vector arithmetic is split into components first, so that each has a shape of its own. Where one work-item at a time
-// wins after all, it gets its vectors back. Returns why, or null.
+// wins after all, the kernel goes back to what it was. Returns why, or null.
 static const char *compare_choices(struct simd_kernel *kernel) {
     struct job *job = kernel->job;
+    LLVMModuleRef original = LLVMCloneModule(job->module);
     job_run_function_passes(job, kernel->item, CANONICAL_PASSES);
     struct choice scalar = weigh(kernel, 0, 1);
-    LLVMModuleRef original = has_vector_types(kernel->item) ? LLVMCloneModule(job->module) : NULL;
-    if (original) job_run_function_passes(job, kernel->item, "scalarizer,early-cse,adce," CANONICAL_PASSES);
+    if (has_vector_types(kernel->item))
+        job_run_function_passes(job, kernel->item, "scalarizer,early-cse,adce," CANONICAL_PASSES);
 
-    struct choice best = best_choice(kernel);
-    if (kernel->forced_width || best.time < scalar.time) {
-        kernel->dimension = best.dimension;
-        kernel->width = best.width;
+    struct choice best = best_dimension(kernel);
+    if (best.width) best = best_width(kernel, merge_accesses(kernel, best));
+    if (kernel->forced_width || best.time * VECTOR_GAIN < scalar.time + best.chunk.line_time) {
+        adopt(kernel, best);
         return NULL;
     }
-    if (original) {
-        kernel->item = LLVMGetNamedFunction(original, value_name(kernel->item));
-        job->module = original;
-    }
+    kernel->item = LLVMGetNamedFunction(original, value_name(kernel->item));
+    job->module = original;
     return best.width ? "it would be slower" : "no row of a group has work-items that differ";
 }
 

@@ -23,8 +23,9 @@ struct shape {
         VARYING,
     } kind;
     int64_t stride;
-    unsigned zeros; // low bits of the base that are known to be zero
-    unsigned exact; // of enum extension
+    unsigned zeros;   // low bits of the base that are known to be zero
+    unsigned exact;   // of enum extension
+    bool is_doubtful; // likely, but whether it holds depends on a uniform value, and may often be not
 };
 
 // ---- The schedule ----
@@ -75,8 +76,14 @@ unsigned derive_zeros(const struct analysis *analysis, LLVMValueRef instruction)
 struct shape join_shapes(struct shape a, struct shape b);
 
 // The sense in which an operation reads its operands, if it is linear only piece by piece: an extension that may meet
-// a wrapped value, a shift right, mask, division, minimum or maximum. Otherwise 0.
+// a wrapped value, a shift right, mask, exclusive or, division, minimum or maximum. Otherwise 0.
 enum extension piecewise_sense(const struct analysis *analysis, LLVMValueRef instruction);
+
+// Of such an operation: the one that is not uniform.
+unsigned moving_operand(const struct analysis *analysis, LLVMValueRef instruction);
+
+// The bits that it takes to write the distance from the first lane to the last.
+unsigned window_bits(const struct analysis *analysis, int64_t stride);
 
 // ---- schedule.c ----
 
@@ -122,10 +129,27 @@ struct access {
 
 struct access classify_access(const struct analysis *analysis, LLVMValueRef instruction);
 
+// ---- neighbours.c ----
+
+enum { UNROLL_COUNT = 4 };
+
+// Whether unrolling will let a loop's accesses, or this one, be merged.
+bool deserves_unrolling(const struct analysis *analysis, const struct loop *loop);
+bool is_along_row(const struct analysis *analysis, LLVMValueRef access);
+
+// Each returns whether it changed the function, which then has to be analysed again.
+bool unroll_row_loops(const struct analysis *analysis);
+bool merge_neighbours(const struct analysis *analysis);
+
 // ---- estimate.c ----
 
-// Roughly the cycles that a chunk takes.
-double estimate_time(const struct analysis *analysis);
+struct estimate {
+    double time;      // cycles for a chunk
+    double size;      // machine instructions
+    double line_time; // of `time`: cache lines that loops fetch for all lanes, and would for each item on its own
+};
+
+struct estimate estimate_chunk(const struct analysis *analysis);
 
 // ---- hazards.c ----
 

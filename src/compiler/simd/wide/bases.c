@@ -62,15 +62,29 @@ static LLVMValueRef result_in_lane(struct widener *widener, LLVMValueRef instruc
         sense);
 }
 
-static LLVMValueRef operand_stays_in_range(struct widener *widener, LLVMValueRef instruction, enum extension sense) {
-    bool falls = shape_of(widener->analysis, LLVMGetOperand(instruction, 0)).stride < 0;
-    LLVMValueRef low = operand_in_lane(widener, instruction, 0, falls ? widener->width - 1 : 0);
-    LLVMValueRef high = operand_in_lane(widener, instruction, 0, falls ? 0 : widener->width - 1);
+static LLVMValueRef stays_in_range(struct widener *widener, LLVMValueRef instruction, enum extension sense) {
+    unsigned moving = moving_operand(widener->analysis, instruction);
+    bool falls = shape_of(widener->analysis, LLVMGetOperand(instruction, moving)).stride < 0;
+    LLVMValueRef low = operand_in_lane(widener, instruction, moving, falls ? widener->width - 1 : 0);
+    LLVMValueRef high = operand_in_lane(widener, instruction, moving, falls ? 0 : widener->width - 1);
     return LLVMBuildICmp(widener->builder, sense == AS_SIGNED ? LLVMIntSLE : LLVMIntULE, low, high, "");
 }
 
-// Every break between two pieces loses some of the distance from the first lane to the last. Only a quotient can come
-// back to where it was, when the dividend wraps.
+// A mask has to be one of low bits, and an exclusive or has to leave alone the bits in which lanes differ.
+static LLVMValueRef has_fitting_bits(struct widener *widener, LLVMValueRef instruction, int64_t stride) {
+    LLVMBuilderRef builder = widener->builder;
+    LLVMValueRef bits =
+        scalar_for(widener, LLVMGetOperand(instruction, !moving_operand(widener->analysis, instruction)));
+    if (LLVMIsAConstant(LLVMGetOperand(instruction, 1))) return integer(widener->job, 1, true);
+    LLVMValueRef forbidden =
+        LLVMGetInstructionOpcode(instruction) == LLVMAnd
+            ? LLVMBuildAdd(builder, bits, LLVMConstInt(LLVMTypeOf(bits), 1, false), "")
+            : LLVMConstInt(LLVMTypeOf(bits), (UINT64_C(1) << window_bits(widener->analysis, stride)) - 1, false);
+    return LLVMBuildIsNull(builder, LLVMBuildAnd(builder, bits, forbidden, ""), "");
+}
+
+// Every break between two pieces loses some of the distance from the first lane to the last. That can be made up for
+// only when the operand wraps, and then only by a quotient or in 64 bits.
 static LLVMValueRef is_in_one_piece(struct widener *widener, LLVMValueRef instruction, enum extension sense,
                                     LLVMValueRef base) {
     int64_t stride = shape_of(widener->analysis, instruction).stride;
@@ -78,8 +92,11 @@ static LLVMValueRef is_in_one_piece(struct widener *widener, LLVMValueRef instru
     LLVMValueRef expected =
         LLVMBuildAdd(widener->builder, base, integer(widener->job, 64, stride * (widener->width - 1)), "");
     LLVMValueRef holds = LLVMBuildICmp(widener->builder, LLVMIntEQ, last, expected, "");
+    LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
+    if (opcode == LLVMAnd || opcode == LLVMXor)
+        return build_both(widener, holds, has_fitting_bits(widener, instruction, stride));
     bool may_return = !stride || integer_bits(LLVMGetOperand(instruction, 0)) == 64;
-    return may_return ? build_both(widener, holds, operand_stays_in_range(widener, instruction, sense)) : holds;
+    return may_return ? build_both(widener, holds, stays_in_range(widener, instruction, sense)) : holds;
 }
 
 // ---- Choices ----

@@ -3,24 +3,36 @@
 // of Rau, "Iterative Modulo Scheduling" (1994).
 #include "compiler/simd/wide/analysis.h"
 
-// In cycles, unless the name says otherwise.
-static const double SCALAR_TIME = 0.3, REGISTER_TIME = 0.5, SPILL_TIME = 0.7, BRANCH_TIME = 1.5;
-static const double DIVIDE_TIME = 4, DIVIDE_TIME_PER_BYTE = 0.16, CALL_TIME = 20;
-static const double GATHER_LANE_TIME = 2, STRIDED_LANE_TIME = 0.8, SCATTER_LANE_TIME = 3, LOOP_LANE_TIME = 2;
+#include <math.h>
+
+// In cycles.
+static const double SCALAR_TIME = 0.3, REGISTER_TIME = 0.5, SPILL_TIME = 1, BRANCH_TIME = 1.5, MISPREDICTION_TIME = 3;
+static const double DIVIDE_TIME = 4, DIVIDE_TIME_PER_BYTE = 0.16, CALL_TIME = 20, CHUNK_TIME = 3, SHUFFLE_TIME = 1.5;
+static const double LINE_TIME = 8;
+static const double GATHER_LANE_TIME = 1.1, STRIDED_LANE_TIME = 0.7, SCATTER_LANE_TIME = 1.5, LOOP_LANE_TIME = 2;
+
 static const double ASSUMED_ITERATIONS = 32;
-static const double IDLE_SHARE_PER_DOUBLING = 0.08; // lanes that wait for others in a divergent loop
-static const double OVERLAPPED_INSTRUCTIONS = 100;  // how far the processor looks ahead into the next chunk
+static const double IDLE_SHARE_PER_DOUBLING = 0.06; // lanes that wait for others in a divergent loop
+static const double OVERLAPPED_INSTRUCTIONS = 40;   // how far the processor looks ahead into the next iteration
+
+// When a value can be had: after the start of an iteration, and after the values that the last one hands on.
+struct timing {
+    double ready, carried;
+    unsigned uses_left;
+};
 
 struct estimator {
     const struct analysis *analysis;
     struct processor processor;
-    struct map ready; // by value: how long after the start of an iteration it can be had
+    struct map timings; // by value
+    double size, line_time;
 };
 
 struct tally {
     double busy, inner; // time of the loop's own instructions, and of its children
     double latest;      // when the last of its values is ready
-    double instructions, registers;
+    double instructions, lines;
+    double registers; // that are in use
 };
 
 static double maximum(double a, double b) { return a > b ? a : b; }
@@ -53,14 +65,18 @@ static bool is_slow_call(LLVMValueRef instruction) {
 static double access_time(const struct estimator *estimator, LLVMValueRef instruction) {
     struct access access = classify_access(estimator->analysis, instruction);
     double width = estimator->analysis->width, components = access.components;
-    double bytes = width * access.spacing * access.element_size;
-    double registers = maximum(1, 8 * bytes / estimator->processor.register_bits);
+    double registers =
+        maximum(1, 8 * width * access.spacing * access.element_size / estimator->processor.register_bits);
+    LLVMValueRef data = LLVMIsALoadInst(instruction) ? instruction : LLVMGetOperand(instruction, 0);
+    double shuffling = SHUFFLE_TIME * count_registers(estimator, data), transposing = components > 1 ? shuffling : 0;
+    double anywhere = width * (LLVMIsAStoreInst(instruction) ? SCATTER_LANE_TIME : GATHER_LANE_TIME) + transposing;
+    if (is_along_row(estimator->analysis, instruction)) return anywhere / UNROLL_COUNT + shuffling;
+    double doubt = access.shape.is_doubtful ? anywhere / 2 : 0;
     switch (access.kind) {
-    case ACCESS_SINGLE: return 2 * REGISTER_TIME;
-    case ACCESS_SPAN: return registers * REGISTER_TIME * (access.spacing == 1 ? 1.5 : 2.5 + components / 2);
-    case ACCESS_STRIDED: return width * STRIDED_LANE_TIME * (1 + components / 2);
-    case ACCESS_SCATTERED:
-        return width * ((LLVMIsAStoreInst(instruction) ? SCATTER_LANE_TIME : GATHER_LANE_TIME) + (components - 1) / 2);
+    case ACCESS_SINGLE: return 2 * REGISTER_TIME + doubt;
+    case ACCESS_SPAN: return registers * REGISTER_TIME * (access.spacing == 1 ? 1.5 : 2.5 + components / 2) + doubt;
+    case ACCESS_STRIDED: return width * STRIDED_LANE_TIME + transposing + doubt;
+    case ACCESS_SCATTERED: return anywhere;
     default: return width * LOOP_LANE_TIME;
     }
 }
@@ -82,11 +98,21 @@ static bool only_renames(LLVMValueRef instruction) {
            LLVMIsABitCastInst(instruction);
 }
 
+// One work-item at a time pays for guessing wrong where a chunk pays for going both ways.
+static double branch_time(const struct analysis *analysis, LLVMValueRef branch) {
+    if (!is_uniform(analysis, branch)) return BRANCH_TIME;
+    const struct node *node = node_of_instruction(analysis->graph, branch);
+    bool is_choice = node->successors.count > 1;
+    FOR_EACH_IN (struct node *, successor, node->successors) is_choice &= successor->index > node->index;
+    return is_choice && analysis->width == 1 ? MISPREDICTION_TIME : SCALAR_TIME;
+}
+
 static double instruction_time(const struct estimator *estimator, LLVMValueRef instruction) {
     const struct analysis *analysis = estimator->analysis;
     unsigned kind = shape_of(analysis, instruction).kind;
     if (LLVMIsAPHINode(instruction) || LLVMIsAFreezeInst(instruction) || LLVMIsAFenceInst(instruction)) return 0;
-    if (LLVMIsATerminatorInst(instruction)) return kind == UNIFORM ? SCALAR_TIME : BRANCH_TIME;
+    if (calls(instruction, PLACEHOLDER_BARRIER)) return analysis->width > 1 ? CHUNK_TIME : 1;
+    if (LLVMIsATerminatorInst(instruction)) return branch_time(analysis, instruction);
     if (kind != VARYING && LLVMIsAGetElementPtrInst(instruction)) return 0;
     double call = is_slow_call(instruction) ? CALL_TIME : 0;
     if (kind != VARYING || analysis->width == 1) return call + arithmetic_time(estimator, instruction);
@@ -95,22 +121,16 @@ static double instruction_time(const struct estimator *estimator, LLVMValueRef i
     return only_renames(instruction) ? 0 : call + arithmetic_time(estimator, instruction);
 }
 
-static double latency(LLVMValueRef instruction) {
+static double latency(const struct analysis *analysis, LLVMValueRef instruction) {
     if (is_division(instruction)) return 14;
-    if (LLVMIsALoadInst(instruction)) return 6;
+    if (LLVMIsALoadInst(instruction))
+        return shape_of(analysis, LLVMGetOperand(instruction, 0)).kind == VARYING ? 40 : 6;
     if (LLVMIsAPHINode(instruction) || only_renames(instruction)) return 0;
     if (LLVMCanValueUseFastMathFlags(instruction) && !LLVMIsASelectInst(instruction)) return 4;
     return LLVMGetInstructionOpcode(instruction) == LLVMMul ? 3 : 1;
 }
 
 // ---- Loops ----
-
-static double ready_time(const struct estimator *estimator, const struct loop *loop, LLVMValueRef value) {
-    const double *time = map_get(&estimator->ready, value);
-    const struct analysis *analysis = estimator->analysis;
-    if (!time || analysis->loops.of_node[node_of_instruction(analysis->graph, value)->index] != loop) return 0;
-    return *time;
-}
 
 static bool is_counter(LLVMValueRef phi) {
     for (unsigned i = 0; i < LLVMCountIncoming(phi); i++) {
@@ -121,43 +141,76 @@ static bool is_counter(LLVMValueRef phi) {
     return false;
 }
 
-// Within a loop only the chains that start at a header's phi count, and of those not the counter's.
+// Null for a value from outside the loop's own blocks.
+static struct timing *timing_in(const struct estimator *estimator, const struct loop *loop, LLVMValueRef value) {
+    struct timing *timing = map_get(&estimator->timings, value);
+    const struct analysis *analysis = estimator->analysis;
+    return timing && analysis->loops.of_node[node_of_instruction(analysis->graph, value)->index] == loop ? timing
+                                                                                                         : NULL;
+}
+
+static double registers_held(const struct estimator *estimator, LLVMValueRef value) {
+    return is_in_vectors(estimator, value) && integer_bits(value) != 1 ? count_registers(estimator, value) : 0;
+}
+
+// A counter's chain runs ahead of the rest, and is no bound.
 static void time_value(struct estimator *estimator, const struct loop *loop, LLVMValueRef instruction,
                        struct tally *tally) {
     bool is_carried = LLVMIsAPHINode(instruction) && LLVMGetInstructionParent(instruction) == loop->header->block;
-    bool is_on_chain = !loop->parent || (is_carried && !is_counter(instruction));
-    double start = 0;
-    for (int i = 0; i < LLVMGetNumOperands(instruction) && !is_carried; i++)
-        start = maximum(start, ready_time(estimator, loop, LLVMGetOperand(instruction, i)));
-    if (!start && !is_on_chain) return;
-    double *time = job_allocate(estimator->analysis->job, 1, sizeof *time);
-    *time = start + (is_carried ? 0.01 : latency(instruction));
-    map_put(&estimator->ready, instruction, time);
-    tally->latest = maximum(tally->latest, *time);
+    struct timing *timing = job_allocate(estimator->analysis->job, 1, sizeof *timing);
+    timing->carried = is_carried && !is_counter(instruction) ? 0 : -INFINITY;
+    for (int i = 0; i < LLVMGetNumOperands(instruction) && !is_carried; i++) {
+        LLVMValueRef operand = LLVMGetOperand(instruction, i);
+        struct timing *before = timing_in(estimator, loop, operand);
+        if (!before) continue;
+        timing->ready = maximum(timing->ready, before->ready);
+        timing->carried = maximum(timing->carried, before->carried);
+        if (!--before->uses_left) tally->registers -= registers_held(estimator, operand);
+    }
+    timing->ready += latency(estimator->analysis, instruction);
+    timing->carried += latency(estimator->analysis, instruction);
+    FOR_EACH_USE (use, instruction) timing->uses_left++;
+    if (timing->uses_left) tally->registers += registers_held(estimator, instruction);
+    map_put(&estimator->timings, instruction, timing);
+    if (!is_uniform(estimator->analysis, instruction) || estimator->analysis->width == 1)
+        tally->latest = maximum(tally->latest, timing->ready);
 }
 
 static double recurrence(struct estimator *estimator, const struct loop *loop) {
     double longest = 0;
     FOR_EACH_INSTRUCTION (phi, loop->header->block) {
         if (!LLVMIsAPHINode(phi)) break;
-        for (unsigned i = 0; i < LLVMCountIncoming(phi); i++)
-            longest = maximum(longest, ready_time(estimator, loop, LLVMGetIncomingValue(phi, i)));
+        for (unsigned i = 0; i < LLVMCountIncoming(phi); i++) {
+            const struct timing *timing = timing_in(estimator, loop, LLVMGetIncomingValue(phi, i));
+            if (timing) longest = maximum(longest, timing->carried);
+        }
     }
     return longest;
+}
+
+// Where lanes are neighbours in a buffer, the iterations of a loop are not.
+static bool fetches_line(const struct analysis *analysis, const struct loop *loop, LLVMValueRef instruction) {
+    if (!loop->parent || !LLVMIsALoadInst(instruction) ||
+        !is_pointer_in(LLVMGetOperand(instruction, 0), ADDRESS_GLOBAL))
+        return false;
+    return classify_access(analysis, instruction).kind == ACCESS_SPAN;
 }
 
 static void tally_block(struct estimator *estimator, const struct loop *loop, const struct node *node,
                         struct tally *tally) {
     FOR_EACH_INSTRUCTION (instruction, node->block) {
-        tally->busy += instruction_time(estimator, instruction);
-        tally->instructions += maximum(1, count_registers(estimator, instruction));
+        double time = instruction_time(estimator, instruction);
         time_value(estimator, loop, instruction, tally);
-        if (node == loop->header && LLVMIsAPHINode(instruction) && is_in_vectors(estimator, instruction))
-            tally->registers += count_registers(estimator, instruction);
+        tally->lines += fetches_line(estimator->analysis, loop, instruction);
+        double spilled = maximum(0, 1 - estimator->processor.register_count / maximum(1, tally->registers));
+        tally->busy += time + (time ? SPILL_TIME * spilled * registers_held(estimator, instruction) : 0);
+        tally->instructions +=
+            is_division(instruction) ? count_registers(estimator, instruction) : time / REGISTER_TIME;
     }
 }
 
-static double iteration_time(struct estimator *estimator, const struct loop *loop) {
+// `count` is how many there are for each chunk.
+static double iteration_time(struct estimator *estimator, const struct loop *loop, double count) {
     const struct analysis *analysis = estimator->analysis;
     struct tally tally = {0};
     FOR_EACH_IN (struct node *, node, loop->nodes) {
@@ -165,20 +218,19 @@ static double iteration_time(struct estimator *estimator, const struct loop *loo
         if (inner == loop)
             tally_block(estimator, loop, node, &tally);
         else
-            tally.inner += ASSUMED_ITERATIONS * iteration_time(estimator, inner);
+            tally.inner += ASSUMED_ITERATIONS * iteration_time(estimator, inner, count * ASSUMED_ITERATIONS);
     }
-    if (!loop->parent) {
-        double exposed = tally.instructions / (tally.instructions + OVERLAPPED_INSTRUCTIONS);
-        return tally.inner + maximum(tally.busy, exposed * tally.latest);
-    }
-    // As many registers again are taken to hold what one iteration computes.
-    double spilled = maximum(0, 1 - estimator->processor.register_count / maximum(1, 2 * tally.registers));
-    double time = tally.inner + maximum(tally.busy * (1 + SPILL_TIME * spilled), recurrence(estimator, loop));
-    if (loop_step(analysis, loop)->is_divergent) time *= 1 + IDLE_SHARE_PER_DOUBLING * __builtin_ctz(analysis->width);
-    return time;
+    estimator->size += tally.instructions * (deserves_unrolling(analysis, loop) ? UNROLL_COUNT + 1 : 1);
+    estimator->line_time += count * LINE_TIME * tally.lines;
+    double exposed = tally.latest * tally.instructions / (tally.instructions + OVERLAPPED_INSTRUCTIONS);
+    double time = tally.inner + maximum(hypot(tally.busy, exposed), recurrence(estimator, loop));
+    bool has_idle_lanes = loop->parent && loop_step(analysis, loop)->is_divergent;
+    return has_idle_lanes ? time * (1 + IDLE_SHARE_PER_DOUBLING * __builtin_ctz(analysis->width)) : time;
 }
 
-double estimate_time(const struct analysis *analysis) {
+struct estimate estimate_chunk(const struct analysis *analysis) {
     struct estimator estimator = {analysis, processor_of(analysis->job), {analysis->job}};
-    return BRANCH_TIME + iteration_time(&estimator, analysis->loops.root);
+    double time = iteration_time(&estimator, analysis->loops.root, 1);
+    return (struct estimate){time + (analysis->width > 1 ? CHUNK_TIME : SCALAR_TIME) + estimator.line_time,
+                             estimator.size, estimator.line_time};
 }

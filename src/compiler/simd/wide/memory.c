@@ -145,55 +145,100 @@ static LLVMValueRef move_single(const struct transfer *transfer) {
     return NULL;
 }
 
-static LLVMValueRef lane_address(const struct transfer *transfer, LLVMValueRef addresses, unsigned lane) {
-    struct widener *widener = transfer->widener;
-    LLVMValueRef index = integer(widener->job, 32, lane);
-    return addresses ? LLVMBuildExtractElement(widener->builder, addresses, index, "")
-                     : build_affine_lane(widener, transfer->access.address, index);
+// It has room for an address in each lane, or for the largest access.
+static LLVMValueRef shared_slot(struct widener *widener, LLVMValueRef *slot) {
+    if (*slot) return *slot;
+    LLVMTypeRef type = LLVMArrayType2(integer_type(widener->job, 64), max_size(widener->width, MAX_COMPONENTS));
+    *slot = add_slot(widener, LLVMGetPoison(type), NULL);
+    LLVMSetAlignment(*slot, widener->processor.register_bits / 8);
+    return *slot;
 }
 
-// With all lanes active, a plain move for each beats the processor's gather or scatter if it needs no vector of
-// addresses, or if it moves several components.
-static LLVMValueRef move_each(const struct transfer *transfer) {
+// Reading addresses back from the stack takes fewer operations than extracting them, and being volatile keeps LLVM from
+// doing that instead. Inactive lanes are pointed at spare bytes, so that no branch is needed.
+static LLVMValueRef spill_addresses(const struct transfer *transfer, LLVMValueRef mask) {
+    struct widener *widener = transfer->widener;
+    LLVMValueRef addresses = vector_for(widener, transfer->access.address);
+    if (!is_full(mask)) {
+        LLVMValueRef spare = LLVMBuildPointerCast(widener->builder, shared_slot(widener, &widener->spare),
+                                                  LLVMTypeOf(transfer->access.address), "");
+        addresses = build_blend(widener, mask, addresses, build_spread(widener, spare));
+    }
+    LLVMValueRef slot = shared_slot(widener, &widener->addresses);
+    LLVMSetAlignment(LLVMBuildStore(widener->builder, addresses, slot), LLVMGetAlignment(slot));
+    return slot;
+}
+
+static LLVMValueRef lane_address(const struct transfer *transfer, LLVMValueRef spilled, unsigned lane) {
+    struct widener *widener = transfer->widener;
+    if (!spilled) return build_affine_lane(widener, transfer->access.address, integer(widener->job, 32, lane));
+    LLVMValueRef address = LLVMBuildLoad2(widener->builder, LLVMTypeOf(transfer->access.address),
+                                          build_field_address(widener->job, spilled, lane * sizeof(uint64_t)), "");
+    LLVMSetVolatile(address, true);
+    return address;
+}
+
+static LLVMValueRef move_each_element(const struct transfer *transfer, LLVMValueRef spilled) {
+    struct widener *widener = transfer->widener;
+    LLVMValueRef data =
+        transfer->stored ? stored_component(transfer, 0) : LLVMGetPoison(wide_type(widener, transfer->element));
+    for (unsigned lane = 0; lane < widener->width; lane++) {
+        LLVMValueRef index = integer(widener->job, 32, lane), address = lane_address(transfer, spilled, lane);
+        if (transfer->stored)
+            move_vector(transfer, transfer->element, address, NULL,
+                        LLVMBuildExtractElement(widener->builder, data, index, ""));
+        else
+            data = LLVMBuildInsertElement(widener->builder, data,
+                                          move_vector(transfer, transfer->element, address, NULL, NULL), index, "");
+    }
+    return transfer->stored ? NULL : add_component(transfer, NULL, 0, data);
+}
+
+// A plain move for each lane, at addresses that are spilled, or affine if that is null.
+static LLVMValueRef move_each(const struct transfer *transfer, LLVMValueRef spilled) {
     struct widener *widener = transfer->widener;
     unsigned count = transfer->access.components;
+    if (count == 1) return move_each_element(transfer, spilled);
     struct span span = {count};
     LLVMTypeRef type = LLVMVectorType(transfer->element, count);
-    LLVMValueRef addresses =
-        transfer->access.kind == ACCESS_SCATTERED ? vector_for(widener, transfer->access.address) : NULL;
     LLVMValueRef data = transfer->stored ? pack_span(transfer, span) : NULL, pieces[MAX_CPU_WIDTH];
     for (unsigned lane = 0; lane < widener->width; lane++) {
         int indices[MAX_COMPONENTS];
         for (unsigned i = 0; i < count; i++) indices[i] = (int)(lane * count + i);
         LLVMValueRef piece = data ? build_shuffle(widener, data, NULL, indices, count) : NULL;
-        pieces[lane] = move_vector(transfer, type, lane_address(transfer, addresses, lane), NULL, piece);
+        pieces[lane] = move_vector(transfer, type, lane_address(transfer, spilled, lane), NULL, piece);
     }
     return data ? NULL : unpack_span(transfer, span, concatenate(widener, pieces, widener->width));
 }
 
+// The processor's own gather or scatter, of one component.
 static LLVMValueRef move_scattered(const struct transfer *transfer, LLVMValueRef mask) {
-    struct widener *widener = transfer->widener;
-    LLVMValueRef addresses = vector_for(widener, transfer->access.address), loaded = NULL;
-    LLVMTypeRef type = wide_type(widener, transfer->element);
-    for (unsigned i = 0; i < transfer->access.components; i++) {
-        LLVMValueRef at =
-            i ? build_byte_offset(widener->job, addresses, integer(widener->job, 64, i * transfer->access.element_size))
-              : addresses;
-        if (transfer->stored)
-            build_masked(transfer, "llvm.masked.scatter", type, at, mask, stored_component(transfer, i));
-        else
-            loaded =
-                add_component(transfer, loaded, i, build_masked(transfer, "llvm.masked.gather", type, at, mask, NULL));
-    }
-    return loaded;
+    LLVMValueRef addresses = vector_for(transfer->widener, transfer->access.address);
+    LLVMTypeRef type = wide_type(transfer->widener, transfer->element);
+    if (!transfer->stored)
+        return add_component(transfer, NULL, 0,
+                             build_masked(transfer, "llvm.masked.gather", type, addresses, mask, NULL));
+    build_masked(transfer, "llvm.masked.scatter", type, addresses, mask, stored_component(transfer, 0));
+    return NULL;
 }
 
 // ---- Choosing ----
 
-// Where the processor cannot gather or scatter under a mask, LLVM would write a branch for each lane.
-static LLVMValueRef move_anyhow(const struct transfer *transfer, LLVMValueRef mask) {
-    bool is_native = transfer->widener->processor.has_mask_registers && transfer->access.element_size >= 4;
-    return is_native ? move_scattered(transfer, mask) : repeat_for_lanes(transfer->widener, transfer->instruction);
+static bool can_gather(const struct transfer *transfer) {
+    return transfer->widener->processor.has_mask_registers && transfer->access.element_size >= 4;
+}
+
+static LLVMValueRef move_anywhere(const struct transfer *transfer, LLVMValueRef mask) {
+    if (can_gather(transfer) && transfer->widener->processor.has_fast_gathers && transfer->access.components == 1)
+        return move_scattered(transfer, mask);
+    return move_each(transfer, spill_addresses(transfer, mask));
+}
+
+// The least code, for what seldom runs.
+static LLVMValueRef move_rarely(const struct transfer *transfer) {
+    struct widener *widener = transfer->widener;
+    bool is_short = can_gather(transfer) && transfer->access.components == 1;
+    return is_short ? move_scattered(transfer, widener->mask) : repeat_for_lanes(widener, transfer->instruction);
 }
 
 static bool has_masked_moves(const struct transfer *transfer) {
@@ -202,36 +247,27 @@ static bool has_masked_moves(const struct transfer *transfer) {
 }
 
 static LLVMValueRef move_all_lanes(const struct transfer *transfer) {
-    const struct access *access = &transfer->access;
-    LLVMValueRef mask = full_mask(transfer->widener);
-    if (access->kind == ACCESS_SPAN) return move_span(transfer, mask);
-    return access->kind == ACCESS_SCATTERED && access->components == 1 ? move_scattered(transfer, mask)
-                                                                       : move_each(transfer);
+    return transfer->access.kind == ACCESS_SPAN ? move_span(transfer, full_mask(transfer->widener))
+                                                : move_each(transfer, NULL);
 }
 
-static LLVMValueRef move_some_lanes(const struct transfer *transfer) {
-    LLVMValueRef mask = transfer->widener->mask;
-    return transfer->access.kind == ACCESS_SPAN && has_masked_moves(transfer) ? move_span(transfer, mask)
-                                                                              : move_anyhow(transfer, mask);
-}
-
-// AVX2's masked stores are slow on AMD's processors.
+// AVX2's masked stores are slow on AMD's processors, and spreading a mask over a span takes time everywhere.
 static bool is_cheap_under_mask(const struct transfer *transfer) {
-    const struct access *access = &transfer->access;
-    bool has_mask_registers = transfer->widener->processor.has_mask_registers;
-    if (access->kind == ACCESS_SPAN) return has_mask_registers || (has_masked_moves(transfer) && !transfer->stored);
-    return access->kind == ACCESS_SCATTERED && access->components == 1 && has_mask_registers &&
-           access->element_size >= 4;
+    if (transfer->access.kind != ACCESS_SPAN || transfer->access.spacing > 1) return false;
+    return transfer->widener->processor.has_mask_registers || (has_masked_moves(transfer) && !transfer->stored);
 }
 
 static LLVMValueRef move_as_planned(const struct transfer *transfer) {
     struct widener *widener = transfer->widener;
+    LLVMValueRef mask = widener->mask;
     if (transfer->access.kind == ACCESS_SINGLE) return move_single(transfer);
-    if (is_full(widener->mask)) return move_all_lanes(transfer);
-    if (is_cheap_under_mask(transfer)) return move_some_lanes(transfer);
-    struct fork fork = fork_if_likely(widener, build_all(widener, widener->mask));
+    if (transfer->access.kind == ACCESS_SCATTERED) return move_anywhere(transfer, mask);
+    if (is_full(mask)) return move_all_lanes(transfer);
+    if (is_cheap_under_mask(transfer)) return move_span(transfer, mask);
+    struct fork fork = fork_if_likely(widener, build_all(widener, mask));
     fork_else(widener, &fork, move_all_lanes(transfer));
-    return fork_join(widener, &fork, move_some_lanes(transfer));
+    bool has_span = transfer->access.kind == ACCESS_SPAN && has_masked_moves(transfer);
+    return fork_join(widener, &fork, has_span ? move_span(transfer, mask) : move_rarely(transfer));
 }
 
 static void remark_on_access(const struct transfer *transfer) {
@@ -258,5 +294,7 @@ LLVMValueRef widen_access(struct widener *widener, LLVMValueRef instruction) {
     LLVMValueRef holds = LLVMBuildFreeze(widener->builder, holds_for(widener, transfer.access.address), "");
     struct fork fork = fork_if_likely(widener, holds);
     fork_else(widener, &fork, move_as_planned(&transfer));
-    return fork_join(widener, &fork, move_anyhow(&transfer, widener->mask));
+    return fork_join(widener, &fork,
+                     transfer.access.shape.is_doubtful ? move_anywhere(&transfer, widener->mask)
+                                                       : move_rarely(&transfer));
 }

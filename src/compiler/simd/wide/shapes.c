@@ -23,7 +23,7 @@ static bool set_shape(struct analysis *analysis, LLVMValueRef value, struct shap
     struct shape *old = map_get(&analysis->shapes, value);
     if (!old) map_put(&analysis->shapes, value, old = job_allocate(analysis->job, 1, sizeof *old));
     bool is_same = old->kind == shape.kind && old->stride == shape.stride && old->zeros == shape.zeros &&
-                   old->exact == shape.exact;
+                   old->exact == shape.exact && old->is_doubtful == shape.is_doubtful;
     *old = shape;
     return !is_same;
 }

@@ -3,6 +3,7 @@
 // A narrow integer may wrap between two lanes, and then its extension is not affine. Three things rule that out, in
 // this order: the flags of the operations that made it; a base so aligned that all lanes differ in low bits alone; a
 // test at run time, which makes the shape merely likely. The same goes for every operation that is linear in pieces.
+#include "compiler/ir/address.h"
 #include "compiler/simd/wide/analysis.h"
 
 #include <stdlib.h>
@@ -31,6 +32,11 @@ static bool constant_operand(LLVMValueRef instruction, int64_t *number) {
 
 static bool shift_amount(LLVMValueRef instruction, int64_t *amount) {
     return constant_operand(instruction, amount) && *amount >= 0 && *amount < integer_bits(instruction) && *amount < 63;
+}
+
+static bool is_complement(LLVMValueRef exclusive_or) {
+    int64_t number;
+    return constant_operand(exclusive_or, &number) && number == -1;
 }
 
 // ---- Known zeros ----
@@ -75,7 +81,8 @@ struct shape join_shapes(struct shape a, struct shape b) {
     if (a.kind == UNKNOWN || b.kind == UNKNOWN) return a.kind == UNKNOWN ? b : a;
     if (a.kind == VARYING || b.kind == VARYING || a.stride != b.stride) return VARYING_SHAPE;
     unsigned exact = a.kind == UNIFORM && b.kind == UNIFORM ? a.exact & b.exact : common_extension(a, b, AS_EITHER);
-    return (struct shape){max_size(a.kind, b.kind), a.stride, min_size(a.zeros, b.zeros), exact};
+    return (struct shape){max_size(a.kind, b.kind), a.stride, min_size(a.zeros, b.zeros), exact,
+                          a.is_doubtful || b.is_doubtful};
 }
 
 // a + factor * b
@@ -94,16 +101,13 @@ static struct shape scale(struct shape shape, int64_t factor, unsigned allowed) 
 
 static struct shape address_shape(const struct analysis *analysis, LLVMValueRef address) {
     struct shape shape = operand_shape(analysis, address, 0);
-    LLVMTypeRef type = LLVMGetGEPSourceElementType(address);
+    LLVMTypeRef type = NULL;
     for (int i = 1; i < LLVMGetNumOperands(address); i++) {
         LLVMValueRef index = LLVMGetOperand(address, i);
-        if (i > 1 && LLVMGetTypeKind(type) == LLVMStructTypeKind)
-            type = LLVMStructGetTypeAtIndex(type, LLVMConstIntGetZExtValue(index));
-        else if (i > 1)
-            type = LLVMGetElementType(type);
+        struct index_step step = next_index(analysis->job, address, i, &type);
         if (is_uniform(analysis, index)) continue;
         if (integer_bits(index) != 64) return VARYING_SHAPE;
-        shape = combine(shape, shape_of(analysis, index), size_of_type(analysis->job, type), 0);
+        shape = combine(shape, shape_of(analysis, index), (int64_t)step.scale, 0);
     }
     return shape;
 }
@@ -120,8 +124,7 @@ static struct shape binary_shape(const struct analysis *analysis, LLVMValueRef i
     case LLVMShl:
         return shift_amount(instruction, &number) ? scale(a, INT64_C(1) << number, wrap_flags(instruction))
                                                   : VARYING_SHAPE;
-    case LLVMXor:
-        return constant_operand(instruction, &number) && number == -1 ? scale(a, -1, AS_SIGNED) : VARYING_SHAPE;
+    case LLVMXor: return scale(a, -1, AS_SIGNED); // only a complement gets here
     default: return VARYING_SHAPE;
     }
 }
@@ -162,6 +165,7 @@ enum extension piecewise_sense(const struct analysis *analysis, LLVMValueRef ins
     case LLVMAShr:
     case LLVMSDiv:
     case LLVMSRem: return AS_SIGNED;
+    case LLVMXor: return is_complement(instruction) ? 0 : AS_UNSIGNED;
     case LLVMAnd:
     case LLVMLShr:
     case LLVMUDiv:
@@ -170,6 +174,16 @@ enum extension piecewise_sense(const struct analysis *analysis, LLVMValueRef ins
         if (calls(instruction, "llvm.smin.") || calls(instruction, "llvm.smax.")) return AS_SIGNED;
         return calls(instruction, "llvm.umin.") || calls(instruction, "llvm.umax.") ? AS_UNSIGNED : 0;
     }
+}
+
+unsigned moving_operand(const struct analysis *analysis, LLVMValueRef instruction) {
+    LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
+    bool commutes = opcode == LLVMCall || opcode == LLVMAnd || opcode == LLVMXor;
+    return commutes && is_uniform(analysis, LLVMGetOperand(instruction, 0));
+}
+
+unsigned window_bits(const struct analysis *analysis, int64_t stride) {
+    return stride ? 64 - __builtin_clzll(llabs(stride) * (analysis->width - 1)) : 0;
 }
 
 // The lanes of an operand, seen as a window of numbers.
@@ -199,6 +213,27 @@ static struct shape masked_shape(struct window window, int64_t mask) {
     return within(window, window.shape.stride, true, exact);
 }
 
+static struct shape flipped_shape(struct window window, int64_t bits) {
+    bool is_outside = window.is_aligned && !(bits & ((INT64_C(1) << window.bits) - 1));
+    return is_outside ? within(window, window.shape.stride, true, AS_UNSIGNED) : VARYING_SHAPE;
+}
+
+// The steps of an FFT or of a sorting network mask, flip or shift out more bits of an index each time.
+static struct shape doubtful_shape(struct window window, LLVMOpcode opcode, enum extension sense) {
+    if (opcode == LLVMXor && !window.is_aligned) return VARYING_SHAPE;
+    bool keeps_stride = opcode == LLVMAnd || opcode == LLVMXor;
+    return (struct shape){LIKELY, keeps_stride ? window.shape.stride : 0, .exact = sense, .is_doubtful = true};
+}
+
+static struct shape bitwise_shape(struct window window, LLVMValueRef instruction, enum extension sense) {
+    LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
+    int64_t number;
+    if (!constant_operand(instruction, &number)) return doubtful_shape(window, opcode, sense);
+    if (opcode == LLVMAnd) return masked_shape(window, number);
+    if (opcode == LLVMXor) return flipped_shape(window, number);
+    return shift_amount(instruction, &number) ? shifted_shape(window, number, sense) : VARYING_SHAPE;
+}
+
 static struct shape divided_shape(struct window window, LLVMValueRef division, int64_t stride, enum extension sense) {
     int64_t divisor;
     bool is_small = constant_operand(division, &divisor) && divisor >> window.bits < 2;
@@ -206,13 +241,13 @@ static struct shape divided_shape(struct window window, LLVMValueRef division, i
 }
 
 static struct shape piecewise_shape(const struct analysis *analysis, LLVMValueRef instruction, enum extension sense) {
-    unsigned moving = LLVMIsACallInst(instruction) && is_uniform(analysis, LLVMGetOperand(instruction, 0));
+    unsigned moving = moving_operand(analysis, instruction);
     struct window window = {operand_shape(analysis, instruction, moving)};
     if (window.shape.kind == VARYING) return VARYING_SHAPE;
     if (!LLVMIsACastInst(instruction) && !is_uniform(analysis, LLVMGetOperand(instruction, !moving)))
         return VARYING_SHAPE;
-    int64_t stride = window.shape.stride, number;
-    while (llabs(stride) * (analysis->width - 1) >> window.bits) window.bits++;
+    int64_t stride = window.shape.stride;
+    window.bits = window_bits(analysis, stride);
     if (window.bits >= integer_bits(LLVMGetOperand(instruction, 0))) return VARYING_SHAPE;
     window.is_aligned = stride >= 0 && window.bits <= window.shape.zeros;
 
@@ -220,8 +255,9 @@ static struct shape piecewise_shape(const struct analysis *analysis, LLVMValueRe
     case LLVMSExt: return within(window, stride, true, AS_SIGNED);
     case LLVMZExt: return within(window, stride, true, AS_EITHER);
     case LLVMAShr:
-    case LLVMLShr: return shift_amount(instruction, &number) ? shifted_shape(window, number, sense) : VARYING_SHAPE;
-    case LLVMAnd: return constant_operand(instruction, &number) ? masked_shape(window, number) : VARYING_SHAPE;
+    case LLVMLShr:
+    case LLVMAnd:
+    case LLVMXor: return bitwise_shape(window, instruction, sense);
     case LLVMSDiv:
     case LLVMUDiv: return divided_shape(window, instruction, 0, sense);
     case LLVMSRem:
@@ -247,5 +283,7 @@ struct shape derive_shape(const struct analysis *analysis, LLVMValueRef instruct
     struct shape shape = can_have_stride(instruction) ? stride_shape(analysis, instruction) : VARYING_SHAPE;
     if (shape.kind == VARYING) return VARYING_SHAPE;
     if (!LLVMIsASelectInst(instruction)) shape.zeros = derive_zeros(analysis, instruction);
+    for (int i = 0; i < LLVMGetNumOperands(instruction); i++)
+        shape.is_doubtful |= shape_of(analysis, LLVMGetOperand(instruction, i)).is_doubtful;
     return shape.kind == AFFINE && !shape.stride ? (struct shape){UNIFORM, .zeros = shape.zeros} : shape;
 }
