@@ -17,6 +17,9 @@ static const char *const LLVM_OPTIONS[] = {
     "-unroll-partial-threshold=200",
     "-unroll-max-count=4",
     "-unroll-remainder",
+    // For x86 alone. After instruction selection it would fold a masked load into any instruction with the same mask,
+    // even a shuffle, which reads all of its operand and faults on the lanes that were masked off.
+    "-disable-spill-fusing",
 };
 
 // The first CUDA version that accepts each PTX version, newest first.

@@ -86,7 +86,7 @@ cl_device_id cpu_device(void) {
                 .max_item_sizes = {4096, 4096, 4096},
                 .preferred_multiple = 16,
                 .preferred_group_size = 512,
-                .preferred_row = 512,
+                .preferred_row = 32,
                 .max_groups = {SIZE_MAX, SIZE_MAX, SIZE_MAX},
                 .single_config = COMMON_SINGLE_CONFIG,
                 .unified_memory = true,

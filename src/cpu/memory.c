@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 
 #define SMALLEST_POOLED (64 * KIB)
+#define PAGE (4 * KIB)
 #define HUGE_PAGE (2 * MIB)
 
 static cl_int map_block(void *owner, size_t size, char **address) {
@@ -35,8 +36,18 @@ static struct pool pool = {map_block, unmap_block, .limit = GIB, .lock = PTHREAD
 // Linux grants more than it has, and kills the process that then touches it, so the device keeps count itself.
 static atomic_size_t device_bytes;
 
+// Buffers start at different places in a page. Otherwise a kernel's loads would wait for its stores to the same index
+// of another buffer, since the processor compares only the low 12 bits of addresses at first.
+static cl_int take_pooled(size_t size, char **address) {
+    enum { STEP = 9 * BUFFER_ALIGNMENT };
+    static atomic_size_t count;
+    TRY(pool_take(&pool, size + PAGE, address));
+    *address += count++ * STEP % PAGE;
+    return CL_SUCCESS;
+}
+
 static cl_int take_block(size_t size, char **address) {
-    if (size >= SMALLEST_POOLED) return pool_take(&pool, size, address);
+    if (size >= SMALLEST_POOLED) return take_pooled(size, address);
     *address = aligned_alloc(BUFFER_ALIGNMENT, round_up(size, BUFFER_ALIGNMENT));
     return *address ? CL_SUCCESS : OUT_OF_MEMORY();
 }
@@ -54,7 +65,7 @@ void cpu_free(cl_device_id device, enum memory_kind kind, char *address, size_t 
     (void)device;
     if (kind == MEMORY_DEVICE) device_bytes -= size;
     if (size >= SMALLEST_POOLED)
-        pool_give(&pool, address, size);
+        pool_give(&pool, address - (uintptr_t)address % PAGE, size + PAGE);
     else
         free(address);
 }

@@ -12,7 +12,7 @@ struct term {
 };
 
 struct address {
-    struct term terms[MAX_TERMS]; // the pointer among them, with a scale of 1
+    struct term terms[MAX_TERMS]; // the last is the pointer, with a scale of 1
     unsigned count;
     int64_t offset;
 };

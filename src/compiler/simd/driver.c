@@ -195,6 +195,13 @@ static LLVMValueRef build_minimum(struct job *job, LLVMValueRef a, LLVMValueRef 
     return build_intrinsic(job, "llvm.umin", LLVMTypeOf(a), (LLVMValueRef[]){a, b}, 2);
 }
 
+static unsigned most_fused_groups(const struct simd_kernel *kernel) {
+    if (!kernel->keeps_tiles) return MAX_FUSED_GROUPS;
+    unsigned count = 1;
+    while (count * kernel->lowered->facts->local_size[kernel->dimension] % kernel->width) count *= 2;
+    return count;
+}
+
 // How many groups to run as one, of the `left` that remain.
 static LLVMValueRef count_fused_groups(struct driver *driver, LLVMValueRef left) {
     struct job *job = driver->kernel->job;
@@ -202,7 +209,7 @@ static LLVMValueRef count_fused_groups(struct driver *driver, LLVMValueRef left)
     if (!driver->kernel->can_fuse[d]) return integer(job, 64, 1);
     LLVMValueRef in_line =
         LLVMBuildNUWSub(job->builder, driver->group_count[d], read_variable(job, driver->group_id[d]), "");
-    return build_minimum(job, build_minimum(job, left, in_line), integer(job, 64, MAX_FUSED_GROUPS));
+    return build_minimum(job, build_minimum(job, left, in_line), integer(job, 64, most_fused_groups(driver->kernel)));
 }
 
 // Counts like an odometer, and ends in `done`.

@@ -85,6 +85,7 @@ struct simd_kernel {
     LLVMValueRef item; // the function of one work-item
 
     bool can_fuse[3];          // neighbouring groups along each dimension can be run as one
+    bool keeps_tiles;          // but no more of them than fill a chunk, so that their rows meet in the cache
     unsigned forced_width;     // or 0
     unsigned width, dimension; // a chunk is this many work-items that are neighbours along this dimension
     struct vector remarks;     // that have been made

@@ -4,8 +4,9 @@
 
 #include <math.h>
 
-enum { MAX_REGISTERS_PER_VALUE = 4 }; // of 32-bit lanes
+enum { MAX_REGISTERS_PER_VALUE = 4 }; // of 32-bit lanes, or of 64-bit ones if the kernel moves those
 enum { MAX_WIDER_SIZE = 1200 };       // machine instructions, beyond which a wider chunk takes too long to compile
+enum { SHORT_ROW = 8 };
 #define MAX_CHUNK_ARRAYS (16 * MIB)
 
 // What a choice has to gain over the one before it, which is scalar, narrower or along x.
@@ -46,7 +47,8 @@ static unsigned limit_width(const struct simd_kernel *kernel, unsigned dimension
 }
 
 static struct choice best_width(struct simd_kernel *kernel, struct choice best) {
-    unsigned widest = limit_width(kernel, best.dimension, MAX_REGISTERS_PER_VALUE);
+    unsigned widest =
+        limit_width(kernel, best.dimension, MAX_REGISTERS_PER_VALUE / (best.chunk.element_size > 4 ? 2 : 1));
     for (unsigned width = 2 * best.width; width <= widest; width *= 2) {
         struct choice wider = weigh(kernel, best.dimension, width);
         if (wider.chunk.size > MAX_WIDER_SIZE || wider.time * WIDER_GAIN >= best.time) break;
@@ -65,7 +67,9 @@ static struct choice best_dimension(struct simd_kernel *kernel) {
     struct choice best = {.width = kernel->forced_width, .time = INFINITY};
     for (unsigned dimension = 0; dimension < 3; dimension++) {
         if (!has_items_along(kernel, dimension)) continue;
-        struct choice choice = weigh(kernel, dimension, limit_width(kernel, dimension, 1));
+        // Kernels are written for lanes along x, so a longer row elsewhere counts only if that one is very short.
+        unsigned width = limit_width(kernel, dimension, 1);
+        struct choice choice = weigh(kernel, dimension, best.width >= SHORT_ROW ? min_size(width, best.width) : width);
         if (choice.time * OTHER_DIMENSION_GAIN < best.time) best = choice;
     }
     return best;
@@ -80,6 +84,8 @@ static struct choice merge_accesses(struct simd_kernel *kernel, struct choice ch
 static void adopt(struct simd_kernel *kernel, struct choice choice) {
     kernel->dimension = choice.dimension;
     kernel->width = choice.width;
+    const uint32_t *size = kernel->lowered->facts->local_size;
+    kernel->keeps_tiles = choice.chunk.revisits_memory && size[0] * size[1] * size[2] > size[choice.dimension];
     struct analysis analysis;
     if (analyse_item(kernel, choice.dimension, choice.width, &analysis) && unroll_row_loops(&analysis) &&
         analyse(&analysis))

@@ -29,6 +29,32 @@ static bool fits_span(const struct analysis *analysis, const struct access *acce
     return spacing <= MAX_SPARSENESS * access->components && spacing * analysis->width <= MAX_SPAN;
 }
 
+static bool flips_lane_number(const struct analysis *analysis, LLVMValueRef value) {
+    if (LLVMGetInstructionOpcode(value) != LLVMXor || integer_bits(value) < 8) return false;
+    unsigned moving = moving_operand(analysis, value);
+    struct shape shape = shape_of(analysis, LLVMGetOperand(value, moving));
+    return shape.kind == AFFINE && shape.stride == 1 && shape.zeros >= window_bits(analysis, 1) &&
+           is_uniform(analysis, LLVMGetOperand(value, !moving));
+}
+
+const struct term *find_butterfly(const struct analysis *analysis, const struct address *address, size_t element_size) {
+    const struct term *found = NULL;
+    for (const struct term *term = address->terms; term < address->terms + address->count; term++) {
+        if (is_uniform(analysis, term->value)) continue;
+        if (found || term->scale != element_size || !flips_lane_number(analysis, term->value)) return NULL;
+        found = term;
+    }
+    return found;
+}
+
+static bool is_butterfly(const struct analysis *analysis, const struct access *access) {
+    if (access->components > 1 || access->element_size < 4 || processor_of(analysis->job).register_bits == 128)
+        return false;
+    if (access->shape.kind != VARYING && !access->shape.is_doubtful) return false;
+    struct address address = decompose_address(analysis->job, access->address);
+    return find_butterfly(analysis, &address, access->element_size);
+}
+
 struct access classify_access(const struct analysis *analysis, LLVMValueRef instruction) {
     bool is_store = LLVMIsAStoreInst(instruction);
     struct access access = {ACCESS_EACH_LANE, LLVMGetOperand(instruction, is_store),
@@ -40,7 +66,10 @@ struct access classify_access(const struct analysis *analysis, LLVMValueRef inst
     access.components = component_count(access.type);
     access.element_size = size_of_type(analysis->job, scalar_of(access.type));
 
-    if (access.shape.kind == VARYING) {
+    if (is_butterfly(analysis, &access)) {
+        access.kind = ACCESS_BUTTERFLY;
+        access.spacing = 1;
+    } else if (access.shape.kind == VARYING) {
         access.kind = ACCESS_SCATTERED;
     } else if (!access.shape.stride) {
         access.kind = ACCESS_SINGLE;

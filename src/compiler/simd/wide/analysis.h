@@ -4,6 +4,7 @@
 // The function has no switch, and its loops are in LLVM's simplified and closed (LCSSA) forms.
 #pragma once
 
+#include "compiler/ir/address.h"
 #include "compiler/ir/loops.h"
 #include "compiler/simd/simd.h"
 
@@ -109,6 +110,10 @@ struct step *first_target(const struct analysis *analysis, const struct step *st
 
 // ---- access.c ----
 
+static inline bool is_move(LLVMValueRef instruction) {
+    return LLVMIsALoadInst(instruction) || LLVMIsAStoreInst(instruction);
+}
+
 enum { MAX_COMPONENTS = 16 };
 
 // How a load or store reaches the memory of all lanes.
@@ -116,6 +121,7 @@ struct access {
     enum {
         ACCESS_SINGLE,    // one address
         ACCESS_SPAN,      // one vector that covers all lanes, shuffled unless they are contiguous
+        ACCESS_BUTTERFLY, // contiguous, but in the order of lane ^ k for a uniform k
         ACCESS_STRIDED,   // addresses a constant apart
         ACCESS_SCATTERED, // a gather or scatter
         ACCESS_EACH_LANE, // an operation that has no vector form
@@ -126,6 +132,9 @@ struct access {
     unsigned spacing;                  // for a span: elements from one lane to the next
     struct shape shape;                // of the address. If that is only likely, `kind` is for when it holds
 };
+
+// Of the address of a butterfly: the term that is the exclusive or.
+const struct term *find_butterfly(const struct analysis *analysis, const struct address *address, size_t element_size);
 
 struct access classify_access(const struct analysis *analysis, LLVMValueRef instruction);
 
@@ -144,9 +153,11 @@ bool merge_neighbours(const struct analysis *analysis);
 // ---- estimate.c ----
 
 struct estimate {
-    double time;      // cycles for a chunk
-    double size;      // machine instructions
-    double line_time; // of `time`: cache lines that loops fetch for all lanes, and would for each item on its own
+    double time;           // cycles for a chunk
+    double size;           // machine instructions
+    unsigned element_size; // the largest that lanes load or store side by side, or 0
+    bool revisits_memory;  // it has a loop, gather or scatter, whose cache lines other rows of a group may need too
+    double line_time;      // of `time`: cache lines that loops fetch for all lanes, and would for each item on its own
 };
 
 struct estimate estimate_chunk(const struct analysis *analysis);

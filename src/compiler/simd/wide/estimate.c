@@ -11,9 +11,10 @@ static const double DIVIDE_TIME = 4, DIVIDE_TIME_PER_BYTE = 0.16, CALL_TIME = 20
 static const double LINE_TIME = 8;
 static const double GATHER_LANE_TIME = 1.1, STRIDED_LANE_TIME = 0.7, SCATTER_LANE_TIME = 1.5, LOOP_LANE_TIME = 2;
 
+static const double FOLLOWED_ROWS = 16; // more than these at once evict each other
 static const double ASSUMED_ITERATIONS = 32;
-static const double IDLE_SHARE_PER_DOUBLING = 0.06; // lanes that wait for others in a divergent loop
-static const double OVERLAPPED_INSTRUCTIONS = 40;   // how far the processor looks ahead into the next iteration
+static const double IDLE_GROWTH = 1.12;           // of a divergent loop, for twice as many lanes to wait for
+static const double OVERLAPPED_INSTRUCTIONS = 40; // how far the processor looks ahead into the next iteration
 
 // When a value can be had: after the start of an iteration, and after the values that the last one hands on.
 struct timing {
@@ -24,14 +25,15 @@ struct timing {
 struct estimator {
     const struct analysis *analysis;
     struct processor processor;
-    struct map timings; // by value
-    double size, line_time;
+    struct map timings;    // by value
+    struct estimate total; // all but the time
 };
 
 struct tally {
+    double count;       // of iterations for each chunk
     double busy, inner; // time of the loop's own instructions, and of its children
     double latest;      // when the last of its values is ready
-    double instructions, lines;
+    double instructions;
     double registers; // that are in use
 };
 
@@ -70,11 +72,13 @@ static double access_time(const struct estimator *estimator, LLVMValueRef instru
     LLVMValueRef data = LLVMIsALoadInst(instruction) ? instruction : LLVMGetOperand(instruction, 0);
     double shuffling = SHUFFLE_TIME * count_registers(estimator, data), transposing = components > 1 ? shuffling : 0;
     double anywhere = width * (LLVMIsAStoreInst(instruction) ? SCATTER_LANE_TIME : GATHER_LANE_TIME) + transposing;
-    if (is_along_row(estimator->analysis, instruction)) return anywhere / UNROLL_COUNT + shuffling;
+    if (is_along_row(estimator->analysis, instruction))
+        return (anywhere / UNROLL_COUNT + shuffling) * maximum(1, width / FOLLOWED_ROWS);
     double doubt = access.shape.is_doubtful ? anywhere / 2 : 0;
     switch (access.kind) {
     case ACCESS_SINGLE: return 2 * REGISTER_TIME + doubt;
     case ACCESS_SPAN: return registers * REGISTER_TIME * (access.spacing == 1 ? 1.5 : 2.5 + components / 2) + doubt;
+    case ACCESS_BUTTERFLY: return 2 * shuffling;
     case ACCESS_STRIDED: return width * STRIDED_LANE_TIME + transposing + doubt;
     case ACCESS_SCATTERED: return anywhere;
     default: return width * LOOP_LANE_TIME;
@@ -107,16 +111,23 @@ static double branch_time(const struct analysis *analysis, LLVMValueRef branch) 
     return is_choice && analysis->width == 1 ? MISPREDICTION_TIME : SCALAR_TIME;
 }
 
+static double blend_time(const struct estimator *estimator, LLVMValueRef phi) {
+    const struct analysis *analysis = estimator->analysis;
+    if (!block_step(analysis, node_of_instruction(analysis->graph, phi))->is_join) return 0;
+    return (LLVMCountIncoming(phi) - 0.5) * count_registers(estimator, phi) * REGISTER_TIME;
+}
+
 static double instruction_time(const struct estimator *estimator, LLVMValueRef instruction) {
     const struct analysis *analysis = estimator->analysis;
     unsigned kind = shape_of(analysis, instruction).kind;
-    if (LLVMIsAPHINode(instruction) || LLVMIsAFreezeInst(instruction) || LLVMIsAFenceInst(instruction)) return 0;
+    if (LLVMIsAPHINode(instruction)) return blend_time(estimator, instruction);
+    if (LLVMIsAFreezeInst(instruction) || LLVMIsAFenceInst(instruction)) return 0;
     if (calls(instruction, PLACEHOLDER_BARRIER)) return analysis->width > 1 ? CHUNK_TIME : 1;
     if (LLVMIsATerminatorInst(instruction)) return branch_time(analysis, instruction);
     if (kind != VARYING && LLVMIsAGetElementPtrInst(instruction)) return 0;
     double call = is_slow_call(instruction) ? CALL_TIME : 0;
     if (kind != VARYING || analysis->width == 1) return call + arithmetic_time(estimator, instruction);
-    if (LLVMIsALoadInst(instruction) || LLVMIsAStoreInst(instruction)) return access_time(estimator, instruction);
+    if (is_move(instruction)) return access_time(estimator, instruction);
     if (!has_vector_form(analysis, instruction)) return analysis->width * (call + LOOP_LANE_TIME);
     return only_renames(instruction) ? 0 : call + arithmetic_time(estimator, instruction);
 }
@@ -188,12 +199,17 @@ static double recurrence(struct estimator *estimator, const struct loop *loop) {
     return longest;
 }
 
-// Where lanes are neighbours in a buffer, the iterations of a loop are not.
-static bool fetches_line(const struct analysis *analysis, const struct loop *loop, LLVMValueRef instruction) {
-    if (!loop->parent || !LLVMIsALoadInst(instruction) ||
-        !is_pointer_in(LLVMGetOperand(instruction, 0), ADDRESS_GLOBAL))
-        return false;
-    return classify_access(analysis, instruction).kind == ACCESS_SPAN;
+// `count` is how often it runs for each chunk.
+static void note_access(struct estimator *estimator, const struct loop *loop, LLVMValueRef instruction, double count) {
+    struct access access = classify_access(estimator->analysis, instruction);
+    struct estimate *total = &estimator->total;
+    if (access.kind == ACCESS_STRIDED || access.kind == ACCESS_SCATTERED) total->revisits_memory = true;
+    if (access.kind != ACCESS_SPAN) return;
+    total->element_size = max_size(total->element_size, access.element_size);
+    // Where lanes are neighbours in a buffer, the iterations of a loop are not.
+    if (!loop->parent || LLVMIsAStoreInst(instruction) || !is_pointer_in(access.address, ADDRESS_GLOBAL)) return;
+    total->line_time += count * LINE_TIME;
+    total->revisits_memory = true;
 }
 
 static void tally_block(struct estimator *estimator, const struct loop *loop, const struct node *node,
@@ -201,7 +217,7 @@ static void tally_block(struct estimator *estimator, const struct loop *loop, co
     FOR_EACH_INSTRUCTION (instruction, node->block) {
         double time = instruction_time(estimator, instruction);
         time_value(estimator, loop, instruction, tally);
-        tally->lines += fetches_line(estimator->analysis, loop, instruction);
+        if (is_move(instruction)) note_access(estimator, loop, instruction, tally->count);
         double spilled = maximum(0, 1 - estimator->processor.register_count / maximum(1, tally->registers));
         tally->busy += time + (time ? SPILL_TIME * spilled * registers_held(estimator, instruction) : 0);
         tally->instructions +=
@@ -209,10 +225,9 @@ static void tally_block(struct estimator *estimator, const struct loop *loop, co
     }
 }
 
-// `count` is how many there are for each chunk.
 static double iteration_time(struct estimator *estimator, const struct loop *loop, double count) {
     const struct analysis *analysis = estimator->analysis;
-    struct tally tally = {0};
+    struct tally tally = {count};
     FOR_EACH_IN (struct node *, node, loop->nodes) {
         const struct loop *inner = analysis->loops.of_node[node->index];
         if (inner == loop)
@@ -220,17 +235,16 @@ static double iteration_time(struct estimator *estimator, const struct loop *loo
         else
             tally.inner += ASSUMED_ITERATIONS * iteration_time(estimator, inner, count * ASSUMED_ITERATIONS);
     }
-    estimator->size += tally.instructions * (deserves_unrolling(analysis, loop) ? UNROLL_COUNT + 1 : 1);
-    estimator->line_time += count * LINE_TIME * tally.lines;
+    estimator->total.size += tally.instructions * (deserves_unrolling(analysis, loop) ? UNROLL_COUNT + 1 : 1);
     double exposed = tally.latest * tally.instructions / (tally.instructions + OVERLAPPED_INSTRUCTIONS);
     double time = tally.inner + maximum(hypot(tally.busy, exposed), recurrence(estimator, loop));
     bool has_idle_lanes = loop->parent && loop_step(analysis, loop)->is_divergent;
-    return has_idle_lanes ? time * (1 + IDLE_SHARE_PER_DOUBLING * __builtin_ctz(analysis->width)) : time;
+    return has_idle_lanes ? time * pow(IDLE_GROWTH, __builtin_ctz(analysis->width)) : time;
 }
 
 struct estimate estimate_chunk(const struct analysis *analysis) {
     struct estimator estimator = {analysis, processor_of(analysis->job), {analysis->job}};
     double time = iteration_time(&estimator, analysis->loops.root, 1);
-    return (struct estimate){time + (analysis->width > 1 ? CHUNK_TIME : SCALAR_TIME) + estimator.line_time,
-                             estimator.size, estimator.line_time};
+    estimator.total.time = time + estimator.total.line_time + (analysis->width > 1 ? CHUNK_TIME : SCALAR_TIME);
+    return estimator.total;
 }

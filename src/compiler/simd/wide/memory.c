@@ -129,6 +129,58 @@ static LLVMValueRef move_span(const struct transfer *transfer, LLVMValueRef mask
     return transfer->stored ? NULL : unpack_span(transfer, span, moved);
 }
 
+// ---- Butterflies ----
+
+// Exchanges lane l with lane l ^ k, a bit of k at a time.
+static LLVMValueRef exchange_lanes(struct widener *widener, LLVMValueRef vector, LLVMValueRef k) {
+    for (unsigned bit = 1; bit < widener->width; bit *= 2) {
+        int indices[MAX_CPU_WIDTH];
+        for (unsigned lane = 0; lane < widener->width; lane++) indices[lane] = (int)(lane ^ bit);
+        LLVMValueRef is_set = LLVMBuildIsNotNull(
+            widener->builder, LLVMBuildAnd(widener->builder, k, LLVMConstInt(LLVMTypeOf(k), bit, false), ""), "");
+        vector = LLVMBuildSelect(widener->builder, is_set,
+                                 build_shuffle(widener, vector, NULL, indices, widener->width), vector, "");
+    }
+    return vector;
+}
+
+static LLVMValueRef exchange_mask(struct widener *widener, LLVMValueRef k) {
+    if (is_full(widener->mask)) return NULL;
+    LLVMTypeRef type = wide_type(widener, integer_type(widener->job, widener->width > 16 ? 8 : 32));
+    LLVMValueRef exchanged = exchange_lanes(widener, LLVMBuildSExt(widener->builder, widener->mask, type, ""), k);
+    return LLVMBuildICmp(widener->builder, LLVMIntSLT, exchanged, LLVMConstNull(type), "");
+}
+
+// The address, with `index` in place of one of its terms.
+static LLVMValueRef build_address_with(struct widener *widener, const struct address *address,
+                                       const struct term *replaced, LLVMValueRef index) {
+    struct job *job = widener->job;
+    LLVMValueRef pointer = scalar_for(widener, address->terms[address->count - 1].value);
+    for (const struct term *term = address->terms; term < address->terms + address->count - 1; term++) {
+        LLVMValueRef value = term == replaced ? index : scalar_for(widener, term->value);
+        value = LLVMBuildIntCast2(widener->builder, value, integer_type(job, 64), term->extension != LLVMZExt, "");
+        pointer =
+            build_byte_offset(job, pointer, LLVMBuildMul(widener->builder, value, integer(job, 64, term->scale), ""));
+    }
+    return build_byte_offset(job, pointer, integer(job, 64, address->offset));
+}
+
+static LLVMValueRef move_butterfly(const struct transfer *transfer) {
+    struct widener *widener = transfer->widener;
+    struct address address = decompose_address(widener->job, transfer->access.address);
+    const struct term *term = find_butterfly(widener->analysis, &address, transfer->access.element_size);
+    unsigned moving = moving_operand(widener->analysis, term->value);
+    LLVMValueRef k = scalar_for(widener, LLVMGetOperand(term->value, !moving));
+    LLVMValueRef first = build_affine_lane(widener, LLVMGetOperand(term->value, moving), integer(widener->job, 32, 0));
+    LLVMValueRef lowest = LLVMBuildAnd(widener->builder, LLVMBuildXor(widener->builder, first, k, ""),
+                                       LLVMConstInt(LLVMTypeOf(k), -(int64_t)widener->width, true), "");
+    LLVMValueRef pointer = build_address_with(widener, &address, term, lowest);
+    LLVMValueRef data = transfer->stored ? exchange_lanes(widener, transfer->stored, k) : NULL;
+    LLVMValueRef moved =
+        move_vector(transfer, wide_type(widener, transfer->element), pointer, exchange_mask(widener, k), data);
+    return data ? NULL : exchange_lanes(widener, moved, k);
+}
+
 // ---- Other patterns ----
 
 // Of several lanes that store to one address, the last wins.
@@ -154,8 +206,22 @@ static LLVMValueRef shared_slot(struct widener *widener, LLVMValueRef *slot) {
     return *slot;
 }
 
-// Reading addresses back from the stack takes fewer operations than extracting them, and being volatile keeps LLVM from
-// doing that instead. Inactive lanes are pointed at spare bytes, so that no branch is needed.
+// Reading lanes back from the stack takes fewer operations than extracting them.
+static LLVMValueRef spill_lanes(struct widener *widener, LLVMValueRef *shared, LLVMValueRef vector) {
+    LLVMValueRef slot = shared_slot(widener, shared);
+    LLVMSetAlignment(LLVMBuildStore(widener->builder, vector, slot), LLVMGetAlignment(slot));
+    return slot;
+}
+
+// Being volatile keeps LLVM from turning it back into an extraction.
+static LLVMValueRef reload_lane(struct widener *widener, LLVMTypeRef type, LLVMValueRef slot, unsigned lane) {
+    LLVMValueRef address = build_field_address(widener->job, slot, lane * size_of_type(widener->job, type));
+    LLVMValueRef value = LLVMBuildLoad2(widener->builder, type, address, "");
+    LLVMSetVolatile(value, true);
+    return value;
+}
+
+// Inactive lanes are pointed at spare bytes, so that no branch is needed.
 static LLVMValueRef spill_addresses(const struct transfer *transfer, LLVMValueRef mask) {
     struct widener *widener = transfer->widener;
     LLVMValueRef addresses = vector_for(widener, transfer->access.address);
@@ -164,41 +230,43 @@ static LLVMValueRef spill_addresses(const struct transfer *transfer, LLVMValueRe
                                                   LLVMTypeOf(transfer->access.address), "");
         addresses = build_blend(widener, mask, addresses, build_spread(widener, spare));
     }
-    LLVMValueRef slot = shared_slot(widener, &widener->addresses);
-    LLVMSetAlignment(LLVMBuildStore(widener->builder, addresses, slot), LLVMGetAlignment(slot));
-    return slot;
+    return spill_lanes(widener, &widener->addresses, addresses);
 }
 
 static LLVMValueRef lane_address(const struct transfer *transfer, LLVMValueRef spilled, unsigned lane) {
     struct widener *widener = transfer->widener;
-    if (!spilled) return build_affine_lane(widener, transfer->access.address, integer(widener->job, 32, lane));
-    LLVMValueRef address = LLVMBuildLoad2(widener->builder, LLVMTypeOf(transfer->access.address),
-                                          build_field_address(widener->job, spilled, lane * sizeof(uint64_t)), "");
-    LLVMSetVolatile(address, true);
-    return address;
+    if (spilled) return reload_lane(widener, LLVMTypeOf(transfer->access.address), spilled, lane);
+    return build_affine_lane(widener, transfer->access.address, integer(widener->job, 32, lane));
 }
 
-static LLVMValueRef move_each_element(const struct transfer *transfer, LLVMValueRef spilled) {
+static LLVMValueRef load_each_element(const struct transfer *transfer, LLVMValueRef spilled) {
     struct widener *widener = transfer->widener;
-    LLVMValueRef data =
-        transfer->stored ? stored_component(transfer, 0) : LLVMGetPoison(wide_type(widener, transfer->element));
+    LLVMValueRef data = LLVMGetPoison(wide_type(widener, transfer->element));
     for (unsigned lane = 0; lane < widener->width; lane++) {
-        LLVMValueRef index = integer(widener->job, 32, lane), address = lane_address(transfer, spilled, lane);
-        if (transfer->stored)
-            move_vector(transfer, transfer->element, address, NULL,
-                        LLVMBuildExtractElement(widener->builder, data, index, ""));
-        else
-            data = LLVMBuildInsertElement(widener->builder, data,
-                                          move_vector(transfer, transfer->element, address, NULL, NULL), index, "");
+        LLVMValueRef element =
+            move_vector(transfer, transfer->element, lane_address(transfer, spilled, lane), NULL, NULL);
+        data = LLVMBuildInsertElement(widener->builder, data, element, integer(widener->job, 32, lane), "");
     }
-    return transfer->stored ? NULL : add_component(transfer, NULL, 0, data);
+    return add_component(transfer, NULL, 0, data);
+}
+
+static LLVMValueRef store_each_element(const struct transfer *transfer, LLVMValueRef spilled) {
+    struct widener *widener = transfer->widener;
+    LLVMTypeRef type = integer_type(widener->job, 8 * transfer->access.element_size);
+    if (LLVMGetTypeKind(transfer->element) == LLVMPointerTypeKind) type = transfer->element;
+    LLVMValueRef data = spill_lanes(widener, &widener->data, stored_component(transfer, 0));
+    for (unsigned lane = 0; lane < widener->width; lane++) {
+        LLVMValueRef address = lane_address(transfer, spilled, lane);
+        move_vector(transfer, type, address, NULL, reload_lane(widener, type, data, lane));
+    }
+    return NULL;
 }
 
 // A plain move for each lane, at addresses that are spilled, or affine if that is null.
 static LLVMValueRef move_each(const struct transfer *transfer, LLVMValueRef spilled) {
     struct widener *widener = transfer->widener;
     unsigned count = transfer->access.components;
-    if (count == 1) return move_each_element(transfer, spilled);
+    if (count == 1) return (transfer->stored ? store_each_element : load_each_element)(transfer, spilled);
     struct span span = {count};
     LLVMTypeRef type = LLVMVectorType(transfer->element, count);
     LLVMValueRef data = transfer->stored ? pack_span(transfer, span) : NULL, pieces[MAX_CPU_WIDTH];
@@ -289,6 +357,7 @@ LLVMValueRef widen_access(struct widener *widener, LLVMValueRef instruction) {
     if (LLVMIsAStoreInst(instruction)) transfer.stored = vector_for(widener, LLVMGetOperand(instruction, 0));
     remark_on_access(&transfer);
     if (transfer.access.kind == ACCESS_EACH_LANE) return repeat_for_lanes(widener, instruction);
+    if (transfer.access.kind == ACCESS_BUTTERFLY) return move_butterfly(&transfer);
     if (transfer.access.shape.kind != LIKELY) return move_as_planned(&transfer);
 
     LLVMValueRef holds = LLVMBuildFreeze(widener->builder, holds_for(widener, transfer.access.address), "");

@@ -11,8 +11,6 @@
 enum { MAX_UNROLLED_SIZE = 100 }; // instructions of one iteration
 enum { MAX_SEARCHED = 64 };       // accesses after the first of a group
 
-static bool is_move(LLVMValueRef instruction) { return LLVMIsALoadInst(instruction) || LLVMIsAStoreInst(instruction); }
-
 static bool is_sparse(const struct analysis *analysis, LLVMValueRef instruction) {
     if (!is_move(instruction) || shape_of(analysis, instruction).kind != VARYING) return false;
     struct access access = classify_access(analysis, instruction);

@@ -276,7 +276,7 @@ static bool has_math_flags(LLVMValueRef value) {
 }
 
 static LLVMValueRef build_vector(struct widener *widener, LLVMValueRef instruction) {
-    if (LLVMIsALoadInst(instruction) || LLVMIsAStoreInst(instruction)) return widen_access(widener, instruction);
+    if (is_move(instruction)) return widen_access(widener, instruction);
     if (!has_vector_form(widener->analysis, instruction)) {
         LLVMValueRef callee = called_function(instruction);
         remark(widener->kernel, instruction, "%s%s runs lane by lane", callee ? "the call of " : "this operation",

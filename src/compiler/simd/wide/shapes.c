@@ -62,7 +62,7 @@ static struct shape phi_shape(const struct analysis *analysis, const struct step
 static bool counts_each_time(LLVMValueRef instruction) {
     if (LLVMIsAFenceInst(instruction)) return false;
     if (LLVMIsAtomic(instruction)) return true;
-    if (LLVMIsALoadInst(instruction) || LLVMIsAStoreInst(instruction)) return LLVMGetVolatile(instruction);
+    if (is_move(instruction)) return LLVMGetVolatile(instruction);
     if (!LLVMIsACallInst(instruction) || LLVMIsAIntrinsicInst(instruction)) return false;
     LLVMValueRef callee = called_function(instruction);
     LLVMAttributeRef memory = callee ? get_attribute(callee, LLVMAttributeFunctionIndex, "memory") : NULL;

@@ -3,7 +3,8 @@
 #include "compiler/simd/wide/widen.h"
 
 struct definition {
-    struct node *node; // null if it is valid everywhere
+    struct node *node;       // null if it is valid everywhere
+    LLVMBasicBlockRef block; // at whose end the lanes can be had
     struct lanes lanes, slots;
 };
 
@@ -41,36 +42,32 @@ LLVMTypeRef part_type(const struct widener *widener, LLVMValueRef value, enum pa
     return kind != UNIFORM && integer_bits(value) ? integer_type(widener->job, 64) : LLVMTypeOf(value);
 }
 
-static bool is_used_elsewhere(LLVMValueRef instruction) {
-    FOR_EACH_USE (use, instruction) {
-        LLVMValueRef user = LLVMGetUser(use);
-        if (LLVMIsAPHINode(user) || LLVMGetInstructionParent(user) != LLVMGetInstructionParent(instruction))
-            return true;
-    }
-    return false;
-}
-
-// Each iteration starts a slot afresh, or its value would seem to be live all the way round the loop.
 void define(struct widener *widener, LLVMValueRef value, struct lanes lanes) {
     struct node *node = widener->node && widener->node->index ? widener->node : NULL;
     struct definition *definition = job_allocate(widener->job, 1, sizeof *definition);
-    *definition = (struct definition){node, lanes};
+    *definition = (struct definition){node, LLVMGetInsertBlock(widener->builder), lanes};
     map_put(&widener->values, value, definition);
-    if (!node || !is_used_elsewhere(value)) return;
-    for (enum part part = 0; part < PARTS; part++) {
-        if (!lanes.part[part]) continue;
-        LLVMValueRef nothing = LLVMGetPoison(LLVMTypeOf(lanes.part[part]));
-        definition->slots.part[part] = add_slot(widener, nothing, widener->analysis->loops.of_node[node->index]);
-        LLVMBuildStore(widener->builder, lanes.part[part], definition->slots.part[part]);
-    }
 }
 
 // ---- Uses ----
 
+// Each iteration starts the slot afresh, or its value would seem to be live all the way round the loop.
+static LLVMValueRef keep_in_slot(struct widener *widener, const struct definition *definition, enum part part) {
+    LLVMValueRef value = definition->lanes.part[part];
+    LLVMValueRef slot =
+        add_slot(widener, LLVMGetPoison(LLVMTypeOf(value)), widener->analysis->loops.of_node[definition->node->index]);
+    LLVMBasicBlockRef here = LLVMGetInsertBlock(widener->builder);
+    build_before(widener->job, LLVMGetBasicBlockTerminator(definition->block));
+    LLVMBuildStore(widener->builder, value, slot);
+    LLVMPositionBuilderAtEnd(widener->builder, here);
+    return slot;
+}
+
 static LLVMValueRef defined_part(struct widener *widener, LLVMValueRef value, enum part part) {
-    const struct definition *definition = map_get(&widener->values, value);
+    struct definition *definition = map_get(&widener->values, value);
     if (!definition) return value;
     if (!definition->node || definition->node == widener->node) return definition->lanes.part[part];
+    if (!definition->slots.part[part]) definition->slots.part[part] = keep_in_slot(widener, definition, part);
     return read_slot(widener, definition->slots.part[part]);
 }
 

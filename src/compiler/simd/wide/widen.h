@@ -26,11 +26,11 @@ struct widener {
     struct processor processor;
     unsigned width;
     LLVMValueRef function;
-    struct map values;             // see values.c
-    struct map entries;            // the first block of each step
-    LLVMValueRef addresses, spare; // stack slots that all gathers and scatters share, or null
-    struct node *node;             // that is being read
-    LLVMValueRef mask;             // of the lanes that are in it
+    struct map values;                   // see values.c
+    struct map entries;                  // the first block of each step
+    LLVMValueRef addresses, data, spare; // stack slots that all gathers and scatters share, or null
+    struct node *node;                   // that is being read
+    LLVMValueRef mask;                   // of the lanes that are in it
 };
 
 static inline bool is_full(LLVMValueRef mask) { return LLVMIsAConstant(mask); }
