@@ -118,20 +118,24 @@ LLVMValueRef build_all(struct widener *widener, LLVMValueRef mask) {
     return LLVMBuildICmp(widener->builder, LLVMIntEQ, bits, LLVMConstAllOnes(LLVMTypeOf(bits)), "");
 }
 
-static LLVMValueRef count_zeros(struct widener *widener, const char *intrinsic, LLVMValueRef bits) {
+// LLVM may hoist this above the test for an empty mask, and would then index a vector on the stack with an undefined
+// count. So the lane that the count reaches last is always set.
+static LLVMValueRef count_zeros(struct widener *widener, const char *intrinsic, LLVMValueRef bits, unsigned backstop) {
     struct job *job = widener->job;
     LLVMTypeRef type = integer_type(job, 64);
+    bits = LLVMBuildOr(widener->builder, bits, LLVMConstInt(LLVMTypeOf(bits), UINT64_C(1) << backstop, false), "");
     LLVMValueRef arguments[] = {LLVMBuildZExtOrBitCast(widener->builder, bits, type, ""), integer(job, 1, true)};
     return LLVMBuildTrunc(widener->builder, build_intrinsic(job, intrinsic, type, arguments, 2), integer_type(job, 32),
                           "");
 }
 
 LLVMValueRef build_first_lane(struct widener *widener, LLVMValueRef bits) {
-    return count_zeros(widener, "llvm.cttz", bits);
+    return count_zeros(widener, "llvm.cttz", bits, widener->width - 1);
 }
 
 LLVMValueRef build_last_lane(struct widener *widener, LLVMValueRef bits) {
-    return LLVMBuildSub(widener->builder, integer(widener->job, 32, 63), count_zeros(widener, "llvm.ctlz", bits), "");
+    return LLVMBuildSub(widener->builder, integer(widener->job, 32, 63), count_zeros(widener, "llvm.ctlz", bits, 0),
+                        "");
 }
 
 // ---- Forks ----
