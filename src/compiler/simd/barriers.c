@@ -50,9 +50,10 @@ static void number_barriers(struct simd_kernel *kernel) {
     FOR_EACH_IN (struct node *, node, kernel->graph->nodes) {
         LLVMValueRef last = LLVMGetPreviousInstruction(LLVMGetBasicBlockTerminator(node->block));
         if (!last || !calls(last, PLACEHOLDER_BARRIER)) continue;
-        LLVMInstructionEraseFromParent(last);
         node_set_add(&kernel->at_barrier, node);
         add_barrier(kernel, node);
+        if (calls(last, PLACEHOLDER_PAUSE)) kernel->pause = kernel->barriers.items[kernel->barriers.count - 1];
+        LLVMInstructionEraseFromParent(last);
     }
 }
 

@@ -229,25 +229,43 @@ static void advance_group(struct driver *driver, LLVMValueRef step, LLVMBasicBlo
     close_if(job, done);
 }
 
+static LLVMValueRef outgoing_uniform(struct driver *driver, size_t offset) {
+    return build_field_address(driver->kernel->job, driver->arguments[PARAMETER_UNIFORMS_OUT], offset);
+}
+
+// Returns the barrier to go on from. Items may have reached a real one several sweeps before the last leaves a pause.
+static LLVMValueRef run_sweep(struct driver *driver, const struct region *region, bool is_pause) {
+    const struct simd_kernel *kernel = driver->kernel;
+    struct job *job = kernel->job;
+    LLVMValueRef none = integer(job, 32, NO_BARRIER);
+    LLVMValueRef reached = outgoing_uniform(driver, kernel->reached), paused = outgoing_uniform(driver, kernel->paused);
+    if (!is_pause) LLVMBuildStore(job->builder, none, reached);
+    LLVMBuildStore(job->builder, none, paused);
+    build_call_to(job, map_get(&driver->sweeps, region), driver->arguments, GROUP_PARAMETERS);
+    reached = LLVMBuildLoad2(job->builder, LLVMTypeOf(none), reached, "");
+    paused = LLVMBuildLoad2(job->builder, LLVMTypeOf(none), paused, "");
+    return LLVMBuildSelect(job->builder, LLVMBuildIsNull(job->builder, paused, ""), reached, paused, "");
+}
+
 // `blocks` has the block that runs each region.
 static void run_region(struct driver *driver, const struct region *region, const struct map *blocks,
                        LLVMBasicBlockRef done) {
-    struct job *job = driver->kernel->job;
+    const struct simd_kernel *kernel = driver->kernel;
+    struct job *job = kernel->job;
     LLVMValueRef *arguments = driver->arguments;
     const struct barrier *first = region->starts.items[0];
     LLVMPositionBuilderAtEnd(job->builder, map_get(blocks, region));
     arguments[PARAMETER_START] =
         region->starts.count == 1 ? integer(job, 32, first->number) : read_variable(job, driver->barrier);
-    LLVMValueRef address = build_field_address(job, arguments[PARAMETER_UNIFORMS_OUT], driver->kernel->reached);
-    LLVMBuildStore(job->builder, integer(job, 32, NO_BARRIER), address);
-    build_call_to(job, map_get(&driver->sweeps, region), arguments, GROUP_PARAMETERS);
-    LLVMValueRef reached = LLVMBuildLoad2(job->builder, integer_type(job, 32), address, "");
-    LLVMBuildStore(job->builder, reached, driver->barrier);
+    LLVMValueRef next = run_sweep(driver, region, first == kernel->pause);
+    LLVMBuildStore(job->builder, next, driver->barrier);
     LLVMBuildMemCpy(job->builder, arguments[PARAMETER_UNIFORMS_IN], 1, arguments[PARAMETER_UNIFORMS_OUT], 1,
-                    integer(job, 64, driver->kernel->uniforms.size));
-    LLVMValueRef choice = LLVMBuildSwitch(job->builder, reached, done, region->exits.count);
-    FOR_EACH_IN (struct barrier *, exit, region->exits)
-        LLVMAddCase(choice, integer(job, 32, exit->number), map_get(blocks, exit->region));
+                    integer(job, 64, kernel->uniforms.size));
+    const struct vector *exits = first == kernel->pause ? &kernel->barriers : &region->exits;
+    LLVMValueRef choice = LLVMBuildSwitch(job->builder, next, done, exits->count);
+    FOR_EACH_IN (struct barrier *, exit, *exits)
+        if (exit->number != NO_BARRIER)
+            LLVMAddCase(choice, integer(job, 32, exit->number), map_get(blocks, exit->region));
 }
 
 static void run_group(struct driver *driver) {

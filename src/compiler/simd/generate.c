@@ -40,6 +40,7 @@ void simd_generate(struct job *job, const struct lowered_kernel *kernel, struct 
     job_step_done(job, "scalar");
 
     choose_width(&state);
+    pause_grid_stride_loop(&state);
     place_local_variables(&state);
     isolate_barriers(&state);
     place_private_arrays(&state);

@@ -115,15 +115,16 @@ static LLVMBasicBlockRef build_start(struct cutter *cutter, const struct barrier
     return block;
 }
 
-// An item that waits at another barrier than the group's has broken the rules, and is ended.
-static void return_unless_waiting(struct cutter *cutter) {
+// An item that waits at another barrier than the group's has broken the rules and is ended, unless that is a pause.
+static void return_unless_waiting(struct cutter *cutter, const struct vector *starts) {
     struct job *job = cutter->kernel->job;
     LLVMBuilderRef builder = job->builder;
     LLVMValueRef start = cutter->parameters[PARAMETER_START];
     LLVMValueRef address = build_item_address(job, cutter->parameters, cutter->kernel->waits_at);
     LLVMValueRef waits =
         LLVMBuildICmp(builder, LLVMIntEQ, LLVMBuildLoad2(builder, LLVMTypeOf(start), address, ""), start, "");
-    LLVMBuildStore(builder, integer(job, 32, NO_BARRIER), address);
+    bool keeps_others = starts->items[0] == cutter->kernel->pause;
+    if (!keeps_others) LLVMBuildStore(builder, integer(job, 32, NO_BARRIER), address);
     LLVMBasicBlockRef run = next_block(job, "run"), skip = next_block(job, "skip");
     LLVMBuildCondBr(builder,
                     LLVMBuildSelect(builder, LLVMBuildIsNull(builder, start, ""), integer(job, 1, true), waits, ""),
@@ -131,13 +132,14 @@ static void return_unless_waiting(struct cutter *cutter) {
     LLVMPositionBuilderAtEnd(builder, skip);
     LLVMBuildRetVoid(builder);
     LLVMPositionBuilderAtEnd(builder, run);
+    if (keeps_others) LLVMBuildStore(builder, integer(job, 32, NO_BARRIER), address);
 }
 
 static void build_starts(struct cutter *cutter, const struct vector *starts) {
     struct job *job = cutter->kernel->job;
     LLVMBasicBlockRef first = build_start(cutter, starts->items[0]);
     LLVMPositionBuilderAtEnd(job->builder, LLVMGetEntryBasicBlock(cutter->cloner.function));
-    if (cutter->kernel->items_may_part) return_unless_waiting(cutter);
+    if (cutter->kernel->items_may_part) return_unless_waiting(cutter, starts);
     LLVMValueRef choice = LLVMBuildSwitch(job->builder, cutter->parameters[PARAMETER_START], first, starts->count);
     for (size_t i = 1; i < starts->count; i++) {
         const struct barrier *start = starts->items[i];
@@ -145,31 +147,45 @@ static void build_starts(struct cutter *cutter, const struct vector *starts) {
     }
 }
 
-// The last item that reaches a barrier decides where the group goes on.
-static void build_arrival(struct cutter *cutter) {
+// Notes where the item waits, and leaves the region. Of the items that write to `uniform`, the last one decides.
+static void build_wait(struct cutter *cutter, LLVMValueRef barrier, size_t uniform) {
     const struct simd_kernel *kernel = cutter->kernel;
     struct job *job = kernel->job;
-    LLVMPositionBuilderAtEnd(job->builder, append_block(job, cutter->cloner.function, "arrival"));
-    LLVMValueRef reached = cutter->reached = LLVMBuildPhi(job->builder, integer_type(job, 32), "");
-    LLVMBuildStore(job->builder, reached,
-                   build_field_address(job, cutter->parameters[PARAMETER_UNIFORMS_OUT], kernel->reached));
+    LLVMBuildStore(job->builder, barrier,
+                   build_field_address(job, cutter->parameters[PARAMETER_UNIFORMS_OUT], uniform));
     if (kernel->items_may_part)
-        LLVMBuildStore(job->builder, reached, build_item_address(job, cutter->parameters, kernel->waits_at));
+        LLVMBuildStore(job->builder, barrier, build_item_address(job, cutter->parameters, kernel->waits_at));
     LLVMBuildRetVoid(job->builder);
+}
+
+// All real barriers are reached through one block, so that lanes write there in their order.
+static void arrive_at(struct cutter *cutter, const struct barrier *exit) {
+    struct job *job = cutter->kernel->job;
+    LLVMValueRef number = integer(job, 32, exit->number);
+    if (exit == cutter->kernel->pause) {
+        build_wait(cutter, number, cutter->kernel->paused);
+        return;
+    }
+    LLVMBasicBlockRef from = LLVMGetInsertBlock(job->builder);
+    if (!cutter->reached) {
+        LLVMPositionBuilderAtEnd(job->builder, next_block(job, "arrival"));
+        cutter->reached = LLVMBuildPhi(job->builder, LLVMTypeOf(number), "");
+        build_wait(cutter, cutter->reached, cutter->kernel->reached);
+        LLVMPositionBuilderAtEnd(job->builder, from);
+    }
+    LLVMBuildBr(job->builder, LLVMGetInstructionParent(cutter->reached));
+    LLVMAddIncoming(cutter->reached, &number, &from, 1);
 }
 
 static void build_exit(struct cutter *cutter, const struct node *node, const struct barrier *exit) {
     struct job *job = cutter->kernel->job;
-    if (!cutter->reached) build_arrival(cutter);
-    LLVMBasicBlockRef block = map_get(&cutter->cloner.copies, node->block);
-    LLVMPositionBuilderAtEnd(job->builder, block);
+    LLVMPositionBuilderAtEnd(job->builder, map_get(&cutter->cloner.copies, node->block));
     FOR_EACH_IN (struct crossing *, crossing, exit->live) {
         if (crossing->how == RECOMPUTED || !map_get(&cutter->cloner.copies, crossing->value)) continue;
         LLVMValueRef value = read_slot(cutter, crossing->value);
         LLVMBuildStore(job->builder, value, kept_address(cutter, crossing, PARAMETER_UNIFORMS_OUT));
     }
-    LLVMBuildBr(job->builder, LLVMGetInstructionParent(cutter->reached));
-    LLVMAddIncoming(cutter->reached, &(LLVMValueRef){integer(job, 32, exit->number)}, &block, 1);
+    arrive_at(cutter, exit);
 }
 
 // ---- Regions ----
@@ -223,12 +239,13 @@ void choose_regions(struct simd_kernel *kernel) {
         find_blocks(kernel, &start, &blocks);
         total += measure_blocks(&blocks.members);
     }
-    kernel->has_one_region = total > budget;
+    kernel->has_one_region = total > budget && !kernel->pause;
 }
 
 void cut_regions(struct simd_kernel *kernel) {
     struct node_set blocks = node_set_create(kernel->graph);
     kernel->reached = reserve(kernel->job, &kernel->uniforms, sizeof(uint32_t), sizeof(uint32_t));
+    kernel->paused = reserve(kernel->job, &kernel->uniforms, sizeof(uint32_t), sizeof(uint32_t));
     if (kernel->items_may_part) kernel->waits_at = reserve_item_array(kernel, sizeof(uint32_t), sizeof(uint32_t));
     if (kernel->has_one_region)
         add_region(kernel, kernel->barriers, &blocks);

@@ -5,6 +5,9 @@
 #include "compiler/ir/graph.h"
 #include "compiler/lower/lower.h"
 
+// A kind of barrier: see pause.c.
+#define PLACEHOLDER_PAUSE PLACEHOLDER_BARRIER ".pause"
+
 #define COMBINE "instcombine<no-verify-fixpoint>"
 
 #define UNROLL_ON_REQUEST "loop-unroll<O2;no-partial;no-runtime;no-peeling>"
@@ -94,12 +97,14 @@ struct simd_kernel {
     struct area item_memory;  // the item arrays, for a group of one
     struct area uniforms;
     size_t reached; // where among the uniforms the number of the next barrier lies
+    size_t paused;  // and that of the pause, which goes first
     size_t private_size;
     bool has_interleaved_arrays;
 
     // The first block of `graph` holds the item's allocas and belongs to no region.
     struct graph *graph;
     struct vector barriers;     // by number
+    struct barrier *pause;      // the one that is a pause, or null
     struct node_set at_barrier; // the blocks that end in one
     struct map barrier_of;      // by the node that it resumes at
 
@@ -123,6 +128,7 @@ void inline_functions(struct simd_kernel *kernel);
 void bind_placeholders(struct simd_kernel *kernel);
 void lower_fences(struct job *job);
 void choose_width(struct simd_kernel *kernel);
+void pause_grid_stride_loop(struct simd_kernel *kernel);
 void place_local_variables(struct simd_kernel *kernel);
 void isolate_barriers(struct simd_kernel *kernel);
 void place_private_arrays(struct simd_kernel *kernel);

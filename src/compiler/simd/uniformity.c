@@ -78,6 +78,7 @@ static bool follows_operands(LLVMValueRef instruction) {
 void find_varying_values(struct simd_kernel *kernel) {
     kernel->varying = (struct map){kernel->job};
     if (!kernel->at_barrier.members.count) return;
+    kernel->items_may_part = kernel->pause;
     struct graph *graph = kernel->graph;
     struct analysis analysis = {kernel, .waiting = node_set_create(graph), .apart = node_set_create(graph)};
     node_set_add_all(&analysis.waiting, &kernel->at_barrier.members);

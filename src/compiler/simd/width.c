@@ -5,7 +5,7 @@
 #include <math.h>
 
 enum { MAX_REGISTERS_PER_VALUE = 4 }; // of 32-bit lanes, or of 64-bit ones if the kernel moves those
-enum { MAX_WIDER_SIZE = 1200 };       // machine instructions, beyond which a wider chunk takes too long to compile
+enum { MAX_WIDER_SIZE = 2000 };       // machine instructions, beyond which a wider chunk takes too long to compile
 enum { SHORT_ROW = 8 };
 #define MAX_CHUNK_ARRAYS (16 * MIB)
 
@@ -46,12 +46,15 @@ static unsigned limit_width(const struct simd_kernel *kernel, unsigned dimension
     return width;
 }
 
+static double time_with_fetches(struct choice choice) { return choice.time + choice.chunk.line_time / choice.width; }
+
 static struct choice best_width(struct simd_kernel *kernel, struct choice best) {
     unsigned widest =
         limit_width(kernel, best.dimension, MAX_REGISTERS_PER_VALUE / (best.chunk.element_size > 4 ? 2 : 1));
     for (unsigned width = 2 * best.width; width <= widest; width *= 2) {
         struct choice wider = weigh(kernel, best.dimension, width);
-        if (wider.chunk.size > MAX_WIDER_SIZE || wider.time * WIDER_GAIN >= best.time) break;
+        if (wider.chunk.size > MAX_WIDER_SIZE || time_with_fetches(wider) * WIDER_GAIN >= time_with_fetches(best))
+            break;
         best = wider;
     }
     return best;
@@ -111,7 +114,8 @@ static const char *compare_choices(struct simd_kernel *kernel) {
 
     struct choice best = best_dimension(kernel);
     if (best.width) best = best_width(kernel, merge_accesses(kernel, best));
-    if (kernel->forced_width || best.time * VECTOR_GAIN < scalar.time + best.chunk.line_time) {
+    if (kernel->forced_width ||
+        (best.width && time_with_fetches(best) * VECTOR_GAIN < scalar.time + best.chunk.line_time)) {
         adopt(kernel, best);
         return NULL;
     }

@@ -76,6 +76,9 @@ unsigned derive_zeros(const struct analysis *analysis, LLVMValueRef instruction)
 // A shape that describes a choice between two values, made for all lanes alike.
 struct shape join_shapes(struct shape a, struct shape b);
 
+// Of a selection between two different strides: the operand whose stride the result is likely to have. Otherwise 0.
+unsigned favoured_operand(const struct analysis *analysis, LLVMValueRef choice);
+
 // The sense in which an operation reads its operands, if it is linear only piece by piece: an extension that may meet
 // a wrapped value, a shift right, mask, exclusive or, division, minimum or maximum. Otherwise 0.
 enum extension piecewise_sense(const struct analysis *analysis, LLVMValueRef instruction);
@@ -157,7 +160,8 @@ struct estimate {
     double size;           // machine instructions
     unsigned element_size; // the largest that lanes load or store side by side, or 0
     bool revisits_memory;  // it has a loop, gather or scatter, whose cache lines other rows of a group may need too
-    double line_time;      // of `time`: cache lines that loops fetch for all lanes, and would for each item on its own
+    double
+        line_time; // on top of `time`: cache lines that loops fetch for all lanes, and would for each item on its own
 };
 
 struct estimate estimate_chunk(const struct analysis *analysis);

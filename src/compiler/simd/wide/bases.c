@@ -101,30 +101,30 @@ static LLVMValueRef is_in_one_piece(struct widener *widener, LLVMValueRef instru
 
 // ---- Choices ----
 
-static struct lanes build_choice(struct widener *widener, LLVMValueRef choice, LLVMValueRef condition) {
-    struct lanes lanes = {0};
-    for (enum part part = PART_SCALAR; part <= PART_HOLDS; part++)
-        lanes.part[part] =
-            LLVMBuildSelect(widener->builder, condition, part_for(widener, LLVMGetOperand(choice, 1), choice, part),
-                            part_for(widener, LLVMGetOperand(choice, 2), choice, part), "");
-    return lanes;
+// Whether the condition has that value in some active lane.
+static LLVMValueRef is_ever(struct widener *widener, LLVMValueRef condition, bool value) {
+    bool is_together = is_uniform(widener->analysis, condition);
+    LLVMValueRef test = is_together ? scalar_for(widener, condition) : vector_for(widener, condition);
+    test = LLVMBuildFreeze(widener->builder, test, "");
+    if (!value) test = LLVMBuildNot(widener->builder, test, "");
+    return is_together ? test : build_any(widener, build_where(widener, test));
+}
+
+static LLVMValueRef chosen_part(struct widener *widener, LLVMValueRef choice, unsigned operand, enum part part) {
+    return part_for(widener, LLVMGetOperand(choice, operand), choice, part);
 }
 
 static struct lanes choice_base(struct widener *widener, LLVMValueRef choice) {
     LLVMBuilderRef builder = widener->builder;
     LLVMValueRef condition = LLVMGetOperand(choice, 0);
-    if (is_uniform(widener->analysis, condition)) return build_choice(widener, choice, scalar_for(widener, condition));
-
-    LLVMValueRef wide = LLVMBuildFreeze(builder, vector_for(widener, condition), "");
-    LLVMValueRef some_true = build_any(widener, build_where(widener, wide));
-    LLVMValueRef some_false = build_any(widener, build_where(widener, LLVMBuildNot(builder, wide, "")));
-    LLVMValueRef takes_first = some_true, strays = LLVMBuildAnd(builder, some_true, some_false, "");
-    for (unsigned arm = 1; arm <= 2; arm++) {
-        if (!is_uniform(widener->analysis, LLVMGetOperand(choice, arm))) continue;
-        takes_first = integer(widener->job, 1, arm == 2);
-        strays = arm == 1 ? some_true : some_false;
-    }
-    struct lanes lanes = build_choice(widener, choice, takes_first);
+    LLVMValueRef takes[] = {NULL, is_ever(widener, condition, true), is_ever(widener, condition, false)};
+    unsigned favoured = favoured_operand(widener->analysis, choice);
+    struct lanes lanes = {0};
+    for (enum part part = PART_SCALAR; part <= PART_HOLDS; part++)
+        lanes.part[part] = favoured ? chosen_part(widener, choice, favoured, part)
+                                    : LLVMBuildSelect(builder, takes[1], chosen_part(widener, choice, 1, part),
+                                                      chosen_part(widener, choice, 2, part), "");
+    LLVMValueRef strays = favoured ? takes[3 - favoured] : LLVMBuildAnd(builder, takes[1], takes[2], "");
     lanes.part[PART_HOLDS] = build_both(widener, LLVMBuildNot(builder, strays, ""), lanes.part[PART_HOLDS]);
     return lanes;
 }
@@ -144,7 +144,7 @@ struct lanes widen_base(struct widener *widener, LLVMValueRef instruction) {
 }
 
 // Only active lanes have stored their values.
-LLVMValueRef reload_base(struct widener *widener, LLVMValueRef load) {
+static LLVMValueRef read_base(struct widener *widener, LLVMValueRef load) {
     struct job *job = widener->job;
     struct shape shape = shape_of(widener->analysis, load);
     LLVMValueRef lane = widener->kernel->items_may_part
@@ -158,4 +158,15 @@ LLVMValueRef reload_base(struct widener *widener, LLVMValueRef load) {
     if (!integer_bits(load)) return build_byte_offset(job, value, back);
     return LLVMBuildAdd(widener->builder, extend(widener, value, shape.exact == AS_UNSIGNED ? AS_UNSIGNED : AS_SIGNED),
                         back, "");
+}
+
+struct lanes reload_base(struct widener *widener, LLVMValueRef load, LLVMValueRef vector) {
+    struct lanes lanes = {{[PART_SCALAR] = read_base(widener, load)}};
+    if (!vector) return lanes;
+    LLVMValueRef expected =
+        build_affine(widener, LLVMTypeOf(load), lanes.part[PART_SCALAR], shape_of(widener->analysis, load).stride);
+    LLVMValueRef differs =
+        LLVMBuildFreeze(widener->builder, LLVMBuildICmp(widener->builder, LLVMIntNE, vector, expected, ""), "");
+    lanes.part[PART_HOLDS] = LLVMBuildNot(widener->builder, build_any(widener, build_where(widener, differs)), "");
+    return lanes;
 }

@@ -8,13 +8,15 @@
 // In cycles.
 static const double SCALAR_TIME = 0.3, REGISTER_TIME = 0.5, SPILL_TIME = 1, BRANCH_TIME = 1.5, MISPREDICTION_TIME = 3;
 static const double DIVIDE_TIME = 4, DIVIDE_TIME_PER_BYTE = 0.16, CALL_TIME = 20, CHUNK_TIME = 3, SHUFFLE_TIME = 1.5;
-static const double LINE_TIME = 8;
+static const double LINE_TIME = 20;
 static const double GATHER_LANE_TIME = 1.1, STRIDED_LANE_TIME = 0.7, SCATTER_LANE_TIME = 1.5, LOOP_LANE_TIME = 2;
 
 static const double FOLLOWED_ROWS = 16; // more than these at once evict each other
 static const double ASSUMED_ITERATIONS = 32;
-static const double IDLE_GROWTH = 1.12;           // of a divergent loop, for twice as many lanes to wait for
-static const double OVERLAPPED_INSTRUCTIONS = 40; // how far the processor looks ahead into the next iteration
+static const double IDLE_GROWTH = 1.12; // of a divergent loop, for twice as many lanes to wait for
+
+// How many instructions the processor looks ahead into the next iteration.
+static const double VECTOR_WINDOW = 40, SCALAR_WINDOW = 150;
 
 // When a value can be had: after the start of an iteration, and after the values that the last one hands on.
 struct timing {
@@ -34,7 +36,8 @@ struct tally {
     double busy, inner; // time of the loop's own instructions, and of its children
     double latest;      // when the last of its values is ready
     double instructions;
-    double registers; // that are in use
+    bool follows_data; // it has a branch on more than the lanes' ids
+    double registers;  // that are in use
 };
 
 static double maximum(double a, double b) { return a > b ? a : b; }
@@ -57,6 +60,9 @@ static bool is_division(LLVMValueRef instruction) {
     if (is_integer_division(instruction)) return !LLVMIsAConstant(LLVMGetOperand(instruction, 1));
     return LLVMGetInstructionOpcode(instruction) == LLVMFDiv || calls(instruction, "llvm.sqrt.");
 }
+
+// It is read once for many groups.
+static bool is_launch_data(LLVMValueRef instruction) { return LLVMIsALoadInst(instruction) && is_pure(instruction); }
 
 static bool is_slow_call(LLVMValueRef instruction) {
     if (LLVMIsAAtomicRMWInst(instruction) || LLVMIsAAtomicCmpXchgInst(instruction))
@@ -120,6 +126,7 @@ static double blend_time(const struct estimator *estimator, LLVMValueRef phi) {
 static double instruction_time(const struct estimator *estimator, LLVMValueRef instruction) {
     const struct analysis *analysis = estimator->analysis;
     unsigned kind = shape_of(analysis, instruction).kind;
+    if (is_launch_data(instruction)) return 0;
     if (LLVMIsAPHINode(instruction)) return blend_time(estimator, instruction);
     if (LLVMIsAFreezeInst(instruction) || LLVMIsAFenceInst(instruction)) return 0;
     if (calls(instruction, PLACEHOLDER_BARRIER)) return analysis->width > 1 ? CHUNK_TIME : 1;
@@ -133,6 +140,7 @@ static double instruction_time(const struct estimator *estimator, LLVMValueRef i
 }
 
 static double latency(const struct analysis *analysis, LLVMValueRef instruction) {
+    if (is_launch_data(instruction)) return 0;
     if (is_division(instruction)) return 14;
     if (LLVMIsALoadInst(instruction))
         return shape_of(analysis, LLVMGetOperand(instruction, 0)).kind == VARYING ? 40 : 6;
@@ -212,16 +220,31 @@ static void note_access(struct estimator *estimator, const struct loop *loop, LL
     total->revisits_memory = true;
 }
 
+static double count_machine_instructions(const struct estimator *estimator, LLVMValueRef instruction, double time) {
+    enum { LANE_LOOP_SIZE = 12 };
+    if (is_division(instruction)) return count_registers(estimator, instruction);
+    bool is_loop =
+        (LLVMIsAtomic(instruction) || is_slow_call(instruction)) && !has_vector_form(estimator->analysis, instruction);
+    return is_loop ? LANE_LOOP_SIZE : time / REGISTER_TIME;
+}
+
+static bool branches_on_data(const struct analysis *analysis, const struct node *node) {
+    if (!block_step(analysis, node)->is_divergent) return false;
+    LLVMValueRef test = LLVMGetCondition(LLVMGetBasicBlockTerminator(node->block));
+    return !LLVMIsAICmpInst(test) || shape_of(analysis, LLVMGetOperand(test, 0)).kind == VARYING ||
+           shape_of(analysis, LLVMGetOperand(test, 1)).kind == VARYING;
+}
+
 static void tally_block(struct estimator *estimator, const struct loop *loop, const struct node *node,
                         struct tally *tally) {
+    tally->follows_data |= branches_on_data(estimator->analysis, node);
     FOR_EACH_INSTRUCTION (instruction, node->block) {
         double time = instruction_time(estimator, instruction);
         time_value(estimator, loop, instruction, tally);
         if (is_move(instruction)) note_access(estimator, loop, instruction, tally->count);
         double spilled = maximum(0, 1 - estimator->processor.register_count / maximum(1, tally->registers));
         tally->busy += time + (time ? SPILL_TIME * spilled * registers_held(estimator, instruction) : 0);
-        tally->instructions +=
-            is_division(instruction) ? count_registers(estimator, instruction) : time / REGISTER_TIME;
+        tally->instructions += count_machine_instructions(estimator, instruction, time);
     }
 }
 
@@ -236,15 +259,16 @@ static double iteration_time(struct estimator *estimator, const struct loop *loo
             tally.inner += ASSUMED_ITERATIONS * iteration_time(estimator, inner, count * ASSUMED_ITERATIONS);
     }
     estimator->total.size += tally.instructions * (deserves_unrolling(analysis, loop) ? UNROLL_COUNT + 1 : 1);
-    double exposed = tally.latest * tally.instructions / (tally.instructions + OVERLAPPED_INSTRUCTIONS);
+    double window = analysis->width > 1 ? VECTOR_WINDOW : SCALAR_WINDOW;
+    double exposed = tally.latest * tally.instructions / (tally.instructions + window);
     double time = tally.inner + maximum(hypot(tally.busy, exposed), recurrence(estimator, loop));
-    bool has_idle_lanes = loop->parent && loop_step(analysis, loop)->is_divergent;
+    bool has_idle_lanes = loop->parent && loop_step(analysis, loop)->is_divergent && tally.follows_data;
     return has_idle_lanes ? time * pow(IDLE_GROWTH, __builtin_ctz(analysis->width)) : time;
 }
 
 struct estimate estimate_chunk(const struct analysis *analysis) {
     struct estimator estimator = {analysis, processor_of(analysis->job), {analysis->job}};
     double time = iteration_time(&estimator, analysis->loops.root, 1);
-    estimator.total.time = time + estimator.total.line_time + (analysis->width > 1 ? CHUNK_TIME : SCALAR_TIME);
+    estimator.total.time = time + (analysis->width > 1 ? CHUNK_TIME : SCALAR_TIME);
     return estimator.total;
 }

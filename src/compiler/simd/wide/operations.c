@@ -1,5 +1,4 @@
 // Widens one instruction: a uniform one is copied, one with a stride gets a base, and the rest work on vectors.
-#include "compiler/names.h"
 #include "compiler/simd/wide/widen.h"
 
 enum { MAX_OPERANDS = 4 }; // of an intrinsic in the table, its callee included
@@ -275,12 +274,16 @@ static bool has_math_flags(LLVMValueRef value) {
     return LLVMIsAInstruction(value) && LLVMCanValueUseFastMathFlags(value);
 }
 
+static const char *describe(LLVMValueRef instruction) {
+    if (LLVMIsAtomic(instruction)) return "atomic operation";
+    if (LLVMIsAMemIntrinsic(instruction)) return "copy or fill";
+    return LLVMIsACallInst(instruction) && !LLVMIsAIntrinsicInst(instruction) ? "call" : "operation";
+}
+
 static LLVMValueRef build_vector(struct widener *widener, LLVMValueRef instruction) {
     if (is_move(instruction)) return widen_access(widener, instruction);
     if (!has_vector_form(widener->analysis, instruction)) {
-        LLVMValueRef callee = called_function(instruction);
-        remark(widener->kernel, instruction, "%s%s runs lane by lane", callee ? "the call of " : "this operation",
-               callee ? source_name(widener->job, callee) : "");
+        remark(widener->kernel, instruction, "this %s runs lane by lane", describe(instruction));
         return repeat_for_lanes(widener, instruction);
     }
     LLVMValueRef result = build_vector_form(widener, instruction);
@@ -296,8 +299,9 @@ static LLVMValueRef copy_array(struct widener *widener, LLVMValueRef alloca) {
     return copy;
 }
 
-static struct lanes build_strided(struct widener *widener, LLVMValueRef instruction, struct shape shape) {
-    if (LLVMIsALoadInst(instruction)) return (struct lanes){{[PART_SCALAR] = reload_base(widener, instruction)}};
+static struct lanes build_strided(struct widener *widener, LLVMValueRef instruction, struct shape shape,
+                                  LLVMValueRef vector) {
+    if (LLVMIsALoadInst(instruction)) return reload_base(widener, instruction, vector);
     struct lanes lanes = widen_base(widener, instruction);
     if (shape.kind == UNIFORM)
         lanes.part[PART_SCALAR] =
@@ -309,13 +313,14 @@ static struct lanes build_strided(struct widener *widener, LLVMValueRef instruct
 void widen_instruction(struct widener *widener, LLVMValueRef instruction) {
     if (is_hint(instruction)) return;
     struct shape shape = shape_of(widener->analysis, instruction);
+    LLVMValueRef vector = shape.kind >= LIKELY ? build_vector(widener, instruction) : NULL;
     struct lanes lanes = {0};
     if (LLVMIsAAllocaInst(instruction))
         lanes.part[PART_SCALAR] = copy_array(widener, instruction);
     else if (shape.kind == UNIFORM && has_uniform_operands(widener->analysis, instruction))
         lanes.part[PART_SCALAR] = build_copy(widener, instruction, NULL);
     else if (shape.kind != VARYING)
-        lanes = build_strided(widener, instruction, shape);
-    if (shape.kind >= LIKELY) lanes.part[PART_VECTOR] = build_vector(widener, instruction);
+        lanes = build_strided(widener, instruction, shape, vector);
+    lanes.part[PART_VECTOR] = vector;
     define(widener, instruction, lanes);
 }

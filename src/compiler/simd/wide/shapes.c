@@ -3,6 +3,7 @@
 #include "compiler/simd/wide/analysis.h"
 
 #define ANNOTATION "weft.shape"
+enum { ANNOTATION_FIELDS = 5 };
 
 static const struct shape VARYING_SHAPE = {VARYING};
 
@@ -30,22 +31,24 @@ static bool set_shape(struct analysis *analysis, LLVMValueRef value, struct shap
 
 // ---- Values that have crossed a barrier ----
 
+// Whether a likely shape held is not kept. It is tested afresh, and that shows no more than the stride.
 void annotate_shape(struct job *job, LLVMValueRef load, struct shape shape) {
-    if (shape.kind != UNIFORM && shape.kind != AFFINE) return;
-    LLVMMetadataRef fields[] = {LLVMValueAsMetadata(integer(job, 64, shape.stride)),
-                                LLVMValueAsMetadata(integer(job, 64, shape.zeros)),
-                                LLVMValueAsMetadata(integer(job, 64, shape.exact))};
-    LLVMMetadataRef node = LLVMMDNodeInContext2(job->context, fields, COUNT_OF(fields));
+    if (shape.kind == UNKNOWN || shape.kind == VARYING) return;
+    if (shape.kind == LIKELY) shape.zeros = shape.exact = 0;
+    const uint64_t numbers[ANNOTATION_FIELDS] = {shape.kind, shape.stride, shape.zeros, shape.exact, shape.is_doubtful};
+    LLVMMetadataRef fields[ANNOTATION_FIELDS];
+    for (unsigned i = 0; i < ANNOTATION_FIELDS; i++) fields[i] = LLVMValueAsMetadata(integer(job, 64, numbers[i]));
+    LLVMMetadataRef node = LLVMMDNodeInContext2(job->context, fields, ANNOTATION_FIELDS);
     LLVMSetMetadata(load, metadata_kind(job, ANNOTATION), LLVMMetadataAsValue(job->context, node));
 }
 
 static struct shape annotated_shape(struct job *job, LLVMValueRef load) {
-    LLVMValueRef node = LLVMGetMetadata(load, metadata_kind(job, ANNOTATION)), fields[3];
+    LLVMValueRef node = LLVMGetMetadata(load, metadata_kind(job, ANNOTATION)), fields[ANNOTATION_FIELDS];
     if (!node) return VARYING_SHAPE;
     LLVMGetMDNodeOperands(node, fields);
-    int64_t stride = LLVMConstIntGetSExtValue(fields[0]);
-    return (struct shape){stride ? AFFINE : UNIFORM, stride, LLVMConstIntGetZExtValue(fields[1]),
-                          LLVMConstIntGetZExtValue(fields[2])};
+    int64_t numbers[ANNOTATION_FIELDS];
+    for (unsigned i = 0; i < ANNOTATION_FIELDS; i++) numbers[i] = LLVMConstIntGetSExtValue(fields[i]);
+    return (struct shape){numbers[0], numbers[1], numbers[2], numbers[3], numbers[4]};
 }
 
 // ---- Instructions ----

@@ -142,14 +142,26 @@ static struct shape cast_shape(const struct analysis *analysis, LLVMValueRef cas
     }
 }
 
-// Where lanes choose for themselves they mostly choose alike, and a uniform alternative is the exception: the index at
-// an edge, say.
+// A uniform alternative is taken for the exception: the index at an edge, say.
+unsigned favoured_operand(const struct analysis *analysis, LLVMValueRef choice) {
+    struct shape a = operand_shape(analysis, choice, 1), b = operand_shape(analysis, choice, 2);
+    if (join_shapes(a, b).kind != VARYING) return 0;
+    return b.kind == AFFINE || b.kind == LIKELY ? 2 : 1;
+}
+
+// Where lanes choose for themselves, they mostly choose alike.
 static struct shape choice_shape(const struct analysis *analysis, LLVMValueRef choice) {
     struct shape a = operand_shape(analysis, choice, 1), b = operand_shape(analysis, choice, 2);
-    if (is_uniform(analysis, LLVMGetOperand(choice, 0))) return join_shapes(a, b);
-    struct shape shape = a.kind == UNIFORM ? b : b.kind == UNIFORM ? a : join_shapes(a, b);
-    if (shape.kind == VARYING || !shape.stride) return VARYING_SHAPE;
+    bool is_together = is_uniform(analysis, LLVMGetOperand(choice, 0));
+    unsigned favoured = favoured_operand(analysis, choice);
+    if (is_together && !favoured) return join_shapes(a, b);
+
+    struct shape shape = favoured ? operand_shape(analysis, choice, favoured) : join_shapes(a, b);
+    bool has_varying = a.kind == VARYING || b.kind == VARYING;
+    if (shape.kind == UNIFORM || shape.kind == VARYING || (!is_together && (has_varying || !shape.stride)))
+        return VARYING_SHAPE;
     shape.kind = LIKELY;
+    shape.is_doubtful |= has_varying;
     return shape;
 }
 

@@ -20,7 +20,7 @@ LLVMValueRef add_slot(struct widener *widener, LLVMValueRef initial, const struc
     LLVMBasicBlockRef here = LLVMGetInsertBlock(widener->builder);
     position_at_start(widener->job, LLVMGetEntryBasicBlock(widener->function));
     LLVMValueRef slot = LLVMBuildAlloca(widener->builder, LLVMTypeOf(initial), "");
-    if (scope) {
+    if (scope && (scope->parent || !LLVMIsPoison(initial))) {
         position_at_start(widener->job, entry_of(widener, block_step(widener->analysis, scope->header)));
         LLVMBuildStore(widener->builder, initial, slot);
     }
@@ -54,8 +54,9 @@ void define(struct widener *widener, LLVMValueRef value, struct lanes lanes) {
 // Each iteration starts the slot afresh, or its value would seem to be live all the way round the loop.
 static LLVMValueRef keep_in_slot(struct widener *widener, const struct definition *definition, enum part part) {
     LLVMValueRef value = definition->lanes.part[part];
+    const struct loop *loop = widener->analysis->loops.of_node[definition->node->index];
     LLVMValueRef slot =
-        add_slot(widener, LLVMGetPoison(LLVMTypeOf(value)), widener->analysis->loops.of_node[definition->node->index]);
+        add_slot(widener, LLVMGetPoison(LLVMTypeOf(value)), definition->node == loop->header ? NULL : loop);
     LLVMBasicBlockRef here = LLVMGetInsertBlock(widener->builder);
     build_before(widener->job, LLVMGetBasicBlockTerminator(definition->block));
     LLVMBuildStore(widener->builder, value, slot);
@@ -86,17 +87,19 @@ LLVMValueRef base_for(struct widener *widener, LLVMValueRef value, unsigned exac
     return LLVMBuildIntCast2(widener->builder, scalar, integer_type(widener->job, 64), exact != AS_UNSIGNED, "");
 }
 
+LLVMValueRef build_affine(struct widener *widener, LLVMTypeRef type, LLVMValueRef base, int64_t stride) {
+    if (LLVMGetTypeKind(type) == LLVMPointerTypeKind)
+        return build_byte_offset(widener->job, base, lane_offsets(widener, integer_type(widener->job, 64), stride));
+    LLVMValueRef bases = build_spread(widener, LLVMBuildTruncOrBitCast(widener->builder, base, type, ""));
+    return LLVMBuildAdd(widener->builder, bases, lane_offsets(widener, type, stride), "");
+}
+
 LLVMValueRef vector_for(struct widener *widener, LLVMValueRef value) {
     struct shape shape = shape_of(widener->analysis, value);
     if (shape.kind >= LIKELY) return defined_part(widener, value, PART_VECTOR);
     LLVMValueRef scalar = scalar_for(widener, value);
-    if (shape.kind == UNIFORM) return build_spread(widener, scalar);
-    if (!integer_bits(value))
-        return build_byte_offset(widener->job, scalar,
-                                 lane_offsets(widener, integer_type(widener->job, 64), shape.stride));
-    LLVMValueRef base = LLVMBuildTruncOrBitCast(widener->builder, scalar, LLVMTypeOf(value), "");
-    return LLVMBuildAdd(widener->builder, build_spread(widener, base),
-                        lane_offsets(widener, LLVMTypeOf(value), shape.stride), "");
+    return shape.kind == UNIFORM ? build_spread(widener, scalar)
+                                 : build_affine(widener, LLVMTypeOf(value), scalar, shape.stride);
 }
 
 LLVMValueRef part_for(struct widener *widener, LLVMValueRef value, LLVMValueRef user, enum part part) {

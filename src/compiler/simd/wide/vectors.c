@@ -164,13 +164,12 @@ void fork_else(struct widener *widener, struct fork *fork, LLVMValueRef result) 
     LLVMPositionBuilderAtEnd(widener->builder, fork->other);
 }
 
-// LLVM optimises a phi of vectors better than one of an aggregate.
 LLVMValueRef fork_join(struct widener *widener, struct fork *fork, LLVMValueRef result) {
-    LLVMValueRef slot = result ? add_slot(widener, LLVMGetPoison(LLVMTypeOf(result)), NULL) : NULL;
-    if (slot) LLVMBuildStore(widener->builder, result, slot);
+    LLVMBasicBlockRef ends[] = {fork->first_end, LLVMGetInsertBlock(widener->builder)};
     LLVMBuildBr(widener->builder, fork->join);
-    build_before(widener->job, LLVMGetBasicBlockTerminator(fork->first_end));
-    if (slot) LLVMBuildStore(widener->builder, fork->first, slot);
     LLVMPositionBuilderAtEnd(widener->builder, fork->join);
-    return slot ? read_slot(widener, slot) : NULL;
+    if (!result) return NULL;
+    LLVMValueRef phi = LLVMBuildPhi(widener->builder, LLVMTypeOf(result), "");
+    LLVMAddIncoming(phi, (LLVMValueRef[]){fork->first, result}, ends, 2);
+    return phi;
 }

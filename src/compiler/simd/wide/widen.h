@@ -95,6 +95,9 @@ LLVMValueRef base_for(struct widener *widener, LLVMValueRef value, unsigned exac
 // A value in the form of a user whose shape covers its own.
 LLVMValueRef part_for(struct widener *widener, LLVMValueRef value, LLVMValueRef user, enum part part);
 
+// The vector of base + lane * stride.
+LLVMValueRef build_affine(struct widener *widener, LLVMTypeRef type, LLVMValueRef base, int64_t stride);
+
 // What base + lane * stride comes to, in the value's own type.
 LLVMValueRef build_affine_lane(struct widener *widener, LLVMValueRef value, LLVMValueRef lane);
 
@@ -108,8 +111,8 @@ LLVMValueRef build_copy(struct widener *widener, LLVMValueRef instruction, const
 // The base of an instruction that has a stride, and whether it holds.
 struct lanes widen_base(struct widener *widener, LLVMValueRef instruction);
 
-// The base of an affine value that has crossed a barrier.
-LLVMValueRef reload_base(struct widener *widener, LLVMValueRef load);
+// The same for a value that has crossed a barrier. `vector` is needed only if its shape is likely.
+struct lanes reload_base(struct widener *widener, LLVMValueRef load, LLVMValueRef vector);
 
 // Each returns the vector, or null if the instruction has no result.
 LLVMValueRef widen_access(struct widener *widener, LLVMValueRef instruction);

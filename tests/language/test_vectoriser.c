@@ -1,0 +1,261 @@
+// The CPU's vectoriser: what its remarks say, and the cases in which running work-items side by side could go wrong.
+#include "language/language.h"
+
+#include <stdio.h>
+#include <sys/mman.h>
+
+enum { PAGE = 4096, COUNT = PAGE / sizeof(cl_int) };
+
+static void skip_on_gpu(void) {
+    if (device_is_gpu()) skip();
+}
+
+// ---- Remarks ----
+
+static const char *remarks_on(const char *source, const char *options) {
+    char all[64];
+    snprintf(all, sizeof all, "-weft-remarks %s", options);
+    return build_with_result(source, all, CL_SUCCESS);
+}
+
+static void assert_lacks(const char *text, const char *part) {
+    if (strstr(text, part)) fail_msg("'%s' is in: %s", part, text);
+}
+
+static void only_powers_of_two_are_widths(void **state) {
+    (void)state;
+    const char *source = "kernel void test() {}";
+    build_with_result(source, "-weft-cpu-width=64", CL_SUCCESS);
+    build_with_result(source, "-weft-cpu-width=0", CL_INVALID_BUILD_OPTIONS);
+    build_with_result(source, "-weft-cpu-width=12", CL_INVALID_BUILD_OPTIONS);
+    build_with_result(source, "-weft-cpu-width=128", CL_INVALID_BUILD_OPTIONS);
+    build_with_result(source, "-weft-cpu-width=8x", CL_INVALID_BUILD_OPTIONS);
+}
+
+static void remarks_give_the_width_and_are_silent_unasked(void **state) {
+    (void)state;
+    skip_on_gpu();
+    const char *source = "kernel void test(global float *a) { a[get_global_id(0)] *= 2; }";
+    assert_contains(remarks_on(source, "-weft-cpu-width=8"), "kernel 'test': width 8 along dimension 0, across groups");
+    assert_contains(remarks_on(source, ""), "along dimension 0");
+    assert_contains(remarks_on(source, "-weft-cpu-width=1"), "not vectorised");
+    assert_string_equal(build_with_result(source, "", CL_SUCCESS), "");
+}
+
+static void remarks_give_the_lines_of_gathers_and_fallbacks(void **state) {
+    (void)state;
+    skip_on_gpu();
+    const char *log = remarks_on("kernel void test(global int *a, global int *b) {\n"
+                                 "    int i = get_global_id(0), x = a[i];\n"
+                                 "    int y = b[x];\n"
+                                 "    b[y] = x;\n"
+                                 "    atomic_inc(a + y);\n"
+                                 "}\n",
+                                 "-weft-cpu-width=8");
+    assert_lacks(log, "<source>:2:");
+    assert_contains(log, "<source>:3:13: remark: kernel 'test': gather");
+    assert_contains(log, "<source>:4:10: remark: kernel 'test': scatter");
+    assert_contains(log, "<source>:5:5: remark: kernel 'test': this atomic operation runs lane by lane");
+}
+
+static void common_indices_need_no_gather(void **state) {
+    (void)state;
+    skip_on_gpu();
+    static const char *const BODIES[] = {
+        "out[i] = in[i - 1] + in[n - i];",
+        "uint u = i; out[u * 1u + n] = in[u + n];",
+        "out[i] = in[clamp(i - 3, 0, n)] + in[i % n] + in[i / n];",
+        "out[i] = in[i == n ? 0 : i + 1] + in[i & (n - 1)];",
+        "out[i] = in[3 * i] + in[3 * i + 1] + in[3 * i + 2];",
+        "vstore4(vload4(i, in).wzyx, i, out);",
+        "int p[8]; for (int k = 0; k < n; k++) p[k] = in[i + k * n]; out[i] = p[n / 2];",
+        "int at = i; for (int k = 0; k < n; k++, at += n) { barrier(CLK_GLOBAL_MEM_FENCE); out[at] = in[at]; }",
+        "atomic_add(out, in[i]);",
+    };
+    for (size_t i = 0; i < COUNT_OF(BODIES); i++) {
+        char source[512];
+        snprintf(source, sizeof source,
+                 "kernel void test(global int *in, global int *out, int n) { int i = get_global_id(0); %s }",
+                 BODIES[i]);
+        const char *log = remarks_on(source, "-weft-cpu-width=8");
+        assert_contains(log, "width 8");
+        assert_lacks(log, "<source>");
+    }
+}
+
+static void lanes_follow_the_dimension_that_is_contiguous(void **state) {
+    (void)state;
+    skip_on_gpu();
+    const char *log = remarks_on(SOURCE(kernel void test(global float *a, global float *b, int n) {
+                                     int at = get_global_id(0) * n + get_global_id(1);
+                                     a[at] += b[at];
+                                 }),
+                                 "");
+    assert_contains(log, "along dimension 1");
+    assert_lacks(log, "gather");
+}
+
+static void chasing_pointers_is_not_vectorised(void **state) {
+    (void)state;
+    skip_on_gpu();
+    assert_contains(remarks_on(SOURCE(kernel void test(global int *a, global int *b, global int *c) {
+                                   int at = a[get_global_id(0)];
+                                   c[b[at]] = c[at];
+                               }),
+                               ""),
+                    "not vectorised: it would be slower");
+}
+
+// ---- Results ----
+
+// A page of ints with nothing that can be touched on either side.
+static cl_int *map_guarded(void) {
+    char *pages = mmap(NULL, 3 * PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    assert_true(pages != MAP_FAILED);
+    assert_int_equal(mprotect(pages + PAGE, PAGE, PROT_READ | PROT_WRITE), 0);
+    return (cl_int *)(pages + PAGE);
+}
+
+// The kernel is `test(global int *in, global int *out, int n)`, where in[i] is i, out starts as zeros and n is COUNT.
+static void run_at_width(const char *source, unsigned width, size_t global, size_t local, cl_int out[COUNT]) {
+    char options[32];
+    snprintf(options, sizeof options, "-weft-cpu-width=%u", width);
+    cl_kernel kernel = kernel_from(build_program(source, options), "test");
+    cl_int *memory[] = {map_guarded(), map_guarded()}, n = COUNT, error;
+    for (int i = 0; i < COUNT; i++) memory[0][i] = i;
+    cl_mem buffers[2];
+    for (unsigned i = 0; i < 2; i++) {
+        buffers[i] = clCreateBuffer(context, CL_MEM_USE_HOST_PTR, PAGE, memory[i], &error);
+        assert_ok(error);
+        SET_ARG(kernel, i, buffers[i]);
+    }
+    SET_ARG(kernel, 2, n);
+    run_kernel(kernel, global, local);
+    read_buffer(buffers[1], out, PAGE);
+    for (unsigned i = 0; i < 2; i++) {
+        assert_ok(clReleaseMemObject(buffers[i]));
+        munmap((char *)memory[i] - PAGE, 3 * PAGE);
+    }
+}
+
+// `body` has the global id as `i`. It must write something, and the same at every width.
+static void check_widths(const char *body, size_t global, size_t local) {
+    skip_on_gpu();
+    char source[2048];
+    snprintf(source, sizeof source,
+             "kernel void test(global int *in, global int *out, int n) { int i = get_global_id(0); %s }", body);
+    cl_int expected[COUNT], out[COUNT], zeros[COUNT] = {0};
+    run_at_width(source, 1, global, local, expected);
+    assert_memory_not_equal(expected, zeros, PAGE);
+    for (unsigned width = 2; width <= 64; width *= 2) {
+        run_at_width(source, width, global, local, out);
+        assert_memory_equal(out, expected, PAGE);
+    }
+}
+
+static void masked_off_lanes_touch_no_memory(void **state) {
+    (void)state;
+    check_widths("if (i > 0 && i <= n) out[i - 1] = in[i - 1] + in[n - i];", COUNT + 7, 1);
+    check_widths("if (i < n / 3) out[i] = vload3(i, in + 1).z + in[3 * i + 3];", 400, 100);
+    check_widths("if (i < 0) out[0] = in[-n]; else if (i == 5) out[1] = in[(i ^ n / 256) + n - 2];", 64, 64);
+    // LLVM can fold this masked load into the shuffle that narrows it.
+    check_widths("out[i] = i > 0 && i < n / 2 ? (uint)((global long *)in)[i - 1] : 18;", 512, 0);
+}
+
+static void masked_off_lanes_do_not_trap(void **state) {
+    (void)state;
+    check_widths("long d = in[i] % 3; if (d) out[i] = (LONG_MIN + i) / d + INT_MAX / (int)d;", 256, 64);
+}
+
+static void indices_may_wrap_between_lanes(void **state) {
+    (void)state;
+    check_widths("uint u = i + (uint)-(n / 100); if (u < n) out[i] = in[u] + 1;", 256, 64);
+    check_widths("out[i] = in[(uchar)(i + n / 100)] + in[128 + (char)(i + n / 100)] * 1000;", 512, 64);
+    check_widths("uint u = i + 0x7ffffffbu + n / 2000; out[i] = (in - 0x7ffffffbl)[u];", 64, 64);
+}
+
+static void tested_indices_fall_back_at_the_edges(void **state) {
+    (void)state;
+    check_widths("out[i] = in[clamp(i - 5, 0, n / 3)] + in[i % (n / 10)] * 1000 + in[i / (n / 10)] * 1000000;", COUNT,
+                 0);
+    check_widths("for (int k = 1; k < n; k *= 2) out[i] = out[i] * 3 + in[i ^ k] + in[i & k] + in[i & (k - 1)];", COUNT,
+                 128);
+}
+
+static void lanes_leave_loops_at_their_own_time(void **state) {
+    (void)state;
+    check_widths(SOURCE(
+                     int j, k = -1; for (j = 0; j < i % 7; j++) {
+                         for (k = 0; k < n; k++) {
+                             if (k * j > i) goto done;
+                             if (k == i % 5) break;
+                         }
+                     } done : out[i] = 100 * j + k;),
+                 99, 33);
+}
+
+static void neighbouring_stores_keep_their_order(void **state) {
+    (void)state;
+    check_widths(SOURCE(global int *row = out + 8 * i, *same = out + 8 * in[i]; row[0] = i; row[1] = same[0] + 1;
+                        same[2] = 7; row[3] = row[2] + row[1];
+                        for (int k = 4; k < n / 128; k++) row[k] = row[k - 1] * 3;),
+                 128, 0);
+}
+
+static void private_arrays_stay_private(void **state) {
+    (void)state;
+    check_widths(SOURCE(int p[9] = {0}; for (int k = 0; k < n / 64; k++) p[(i + k * k) % 9] += k;
+                        barrier(CLK_LOCAL_MEM_FENCE); out[i] = p[i % 9] * 100 + p[n % 9];),
+                 120, 40);
+    check_widths("int p[20000]; for (int k = 0; k < 20000; k++) p[k] = k ^ i; out[i] = p[in[i] * 100];", 128, 64);
+}
+
+static void atomics_on_one_address_count_every_lane(void **state) {
+    (void)state;
+    check_widths("if (i % 3) out[2 + i] = atomic_add(out, i), atomic_max(out + 1, i ^ 21);", 100, 100);
+}
+
+static void a_lock_does_not_deadlock(void **state) {
+    (void)state;
+    const char *body =
+        SOURCE(while (atomic_cmpxchg(out, 0, 1)); ((volatile global int *)out)[1] += i; atomic_xchg(out, 0););
+    check_widths(body, 64, 64);
+}
+
+static void items_may_wait_while_others_are_in_a_grid_stride_loop(void **state) {
+    (void)state;
+    check_widths(SOURCE(local int sums[96]; int l = get_local_id(0), sum = 1;
+                        for (int k = i; k < n - 100; k += get_global_size(0)) sum = sum * 3 + in[k]; sums[l] = sum;
+                        barrier(CLK_LOCAL_MEM_FENCE); out[i] = sums[95 - l];),
+                 192, 96);
+}
+
+static void fused_groups_cover_awkward_ranges(void **state) {
+    (void)state;
+    check_widths("out[i] += get_global_size(0) + get_local_size(0) + i;", 1021, 0);
+    check_widths("out[i] += i + 1;", 7 * 101, 7);
+    check_widths("out[i] += get_group_id(0) + 1000 * get_local_id(0);", 101, 1);
+}
+
+int main(int argc, char **argv) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(only_powers_of_two_are_widths),
+        cmocka_unit_test(remarks_give_the_width_and_are_silent_unasked),
+        cmocka_unit_test(remarks_give_the_lines_of_gathers_and_fallbacks),
+        cmocka_unit_test(common_indices_need_no_gather),
+        cmocka_unit_test(lanes_follow_the_dimension_that_is_contiguous),
+        cmocka_unit_test(chasing_pointers_is_not_vectorised),
+        cmocka_unit_test(masked_off_lanes_touch_no_memory),
+        cmocka_unit_test(masked_off_lanes_do_not_trap),
+        cmocka_unit_test(indices_may_wrap_between_lanes),
+        cmocka_unit_test(tested_indices_fall_back_at_the_edges),
+        cmocka_unit_test(lanes_leave_loops_at_their_own_time),
+        cmocka_unit_test(neighbouring_stores_keep_their_order),
+        cmocka_unit_test(private_arrays_stay_private),
+        cmocka_unit_test(atomics_on_one_address_count_every_lane),
+        cmocka_unit_test(a_lock_does_not_deadlock),
+        cmocka_unit_test(items_may_wait_while_others_are_in_a_grid_stride_loop),
+        cmocka_unit_test(fused_groups_cover_awkward_ranges),
+    };
+    return RUN_ON_EACH_DEVICE(tests, argc, argv);
+}
