@@ -203,7 +203,7 @@ static void add_region(struct simd_kernel *kernel, struct vector starts, struct 
     struct region *region = job_allocate(job, 1, sizeof *region);
     *region = (struct region){add_function(kernel, "region", ITEM_PARAMETERS), .starts = starts};
     vector_push(job, &kernel->regions, region);
-    FOR_EACH_IN (struct barrier *, start, starts) start->region = region;
+    for (size_t i = 0; i < starts.count; i++) ((struct barrier *)starts.items[i])->region = region;
 
     struct cutter cutter = {{job, region->function, {job}, translate}, kernel, .slots = {job}};
     LLVMGetParams(region->function, cutter.parameters);

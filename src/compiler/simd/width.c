@@ -5,7 +5,7 @@
 #include <math.h>
 
 enum { MAX_REGISTERS_PER_VALUE = 4 }; // of 32-bit lanes, or of 64-bit ones if the kernel moves those
-enum { MAX_WIDER_SIZE = 2000 };       // machine instructions, beyond which a wider chunk takes too long to compile
+enum { MAX_WIDER_SIZE = 2500 };       // machine instructions, beyond which a wider chunk takes too long to compile
 enum { SHORT_ROW = 8 };
 #define MAX_CHUNK_ARRAYS (16 * MIB)
 
@@ -36,13 +36,19 @@ static struct choice weigh(struct simd_kernel *kernel, unsigned dimension, unsig
     return (struct choice){dimension, width, estimate.time * divide_up(row, width) / row, estimate};
 }
 
-// No wider than a row needs.
+// Lanes beyond one register pay only if they are filled. That is doubtful where the row's length is unknown; along y or
+// z, which are often short; and beyond a group that is a single row, of which a thread may get one at a time.
+static unsigned most_lanes(const struct simd_kernel *kernel, unsigned dimension, unsigned native) {
+    const uint32_t *size = kernel->lowered->facts->local_size;
+    if (!kernel->can_fuse[dimension]) return size[dimension] ?: native;
+    if (dimension > 0) return native;
+    return size[1] * size[2] == 1 && size[0] >= native ? size[0] : MAX_CPU_WIDTH;
+}
+
 static unsigned limit_width(const struct simd_kernel *kernel, unsigned dimension, unsigned registers) {
     if (kernel->forced_width) return kernel->forced_width;
-    unsigned row = row_length(kernel, dimension);
-    if (!row && !kernel->can_fuse[dimension]) registers = 1;
-    unsigned width = min_size(registers * processor_of(kernel->job).register_bits / 32, MAX_CPU_WIDTH);
-    while (row && width / 2 >= row) width /= 2;
+    unsigned native = processor_of(kernel->job).register_bits / 32, width = min_size(registers * native, MAX_CPU_WIDTH);
+    while (width / 2 >= most_lanes(kernel, dimension, native)) width /= 2;
     return width;
 }
 

@@ -269,7 +269,7 @@ static LLVMValueRef move_each(const struct transfer *transfer, LLVMValueRef spil
     if (count == 1) return (transfer->stored ? store_each_element : load_each_element)(transfer, spilled);
     struct span span = {count};
     LLVMTypeRef type = LLVMVectorType(transfer->element, count);
-    LLVMValueRef data = transfer->stored ? pack_span(transfer, span) : NULL, pieces[MAX_CPU_WIDTH];
+    LLVMValueRef data = transfer->stored ? pack_span(transfer, span) : NULL, pieces[MAX_CPU_WIDTH] = {0};
     for (unsigned lane = 0; lane < widener->width; lane++) {
         int indices[MAX_COMPONENTS];
         for (unsigned i = 0; i < count; i++) indices[i] = (int)(lane * count + i);
