@@ -71,6 +71,7 @@ static void common_indices_need_no_gather(void **state) {
         "int p[8]; for (int k = 0; k < n; k++) p[k] = in[i + k * n]; out[i] = p[n / 2];",
         "int at = i; for (int k = 0; k < n; k++, at += n) { barrier(CLK_GLOBAL_MEM_FENCE); out[at] = in[at]; }",
         "atomic_add(out, in[i]);",
+        "if (__builtin_expect(in[i] > n, 0)) out[i] = 1;",
     };
     for (size_t i = 0; i < COUNT_OF(BODIES); i++) {
         char source[512];

@@ -47,7 +47,7 @@ static void mark_callees(struct job *job) {
 void inline_functions(struct simd_kernel *kernel) {
     struct job *job = kernel->job;
     mark_inlined(job, kernel->lowered->function);
-    job_run_passes(job, "globaldce,function(sroa,early-cse,simplifycfg),always-inline,globaldce");
+    job_run_passes(job, "globaldce,function(sroa,lower-expect,early-cse,simplifycfg),always-inline,globaldce");
     mark_callees(job);
     job_run_passes(job, "always-inline,globaldce");
 }

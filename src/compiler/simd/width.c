@@ -10,7 +10,7 @@ enum { SHORT_ROW = 8 };
 #define MAX_CHUNK_ARRAYS (16 * MIB)
 
 // What a choice has to gain over the one before it, which is scalar, narrower or along x.
-static const double VECTOR_GAIN = 1.15, WIDER_GAIN = 1.07, OTHER_DIMENSION_GAIN = 1.5;
+static const double VECTOR_GAIN = 1.15, WIDER_GAIN = 1.06, OTHER_DIMENSION_GAIN = 1.5;
 
 struct choice {
     unsigned dimension, width;

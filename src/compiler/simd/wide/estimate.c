@@ -117,6 +117,12 @@ static double branch_time(const struct analysis *analysis, LLVMValueRef branch) 
     return is_choice && analysis->width == 1 ? MISPREDICTION_TIME : SCALAR_TIME;
 }
 
+// A loop over lanes takes time for the active ones alone, and what a function leaves out of line is mostly rare.
+static double share_of_lanes(const struct analysis *analysis, LLVMValueRef instruction) {
+    if (!block_step(analysis, node_of_instruction(analysis->graph, instruction))->may_be_idle) return 1;
+    return LLVMIsACallInst(instruction) ? 0.1 : 0.5;
+}
+
 static double blend_time(const struct estimator *estimator, LLVMValueRef phi) {
     const struct analysis *analysis = estimator->analysis;
     if (!block_step(analysis, node_of_instruction(analysis->graph, phi))->is_join) return 0;
@@ -135,7 +141,8 @@ static double instruction_time(const struct estimator *estimator, LLVMValueRef i
     double call = is_slow_call(instruction) ? CALL_TIME : 0;
     if (kind != VARYING || analysis->width == 1) return call + arithmetic_time(estimator, instruction);
     if (is_move(instruction)) return access_time(estimator, instruction);
-    if (!has_vector_form(analysis, instruction)) return analysis->width * (call + LOOP_LANE_TIME);
+    if (!has_vector_form(analysis, instruction))
+        return analysis->width * share_of_lanes(analysis, instruction) * (call + LOOP_LANE_TIME);
     return only_renames(instruction) ? 0 : call + arithmetic_time(estimator, instruction);
 }
 
