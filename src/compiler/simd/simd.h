@@ -140,6 +140,7 @@ void cut_regions(struct simd_kernel *kernel);
 void widen_regions(struct simd_kernel *kernel);
 void lower_local_atomics(struct job *job);
 void build_driver(struct simd_kernel *kernel, struct kernel_code *code);
+void hide_constant_store_masks(struct job *job);
 
 // Generates the object, and returns an upper bound of the stack that it uses if no function is active twice.
 size_t emit_object(struct job *job, struct blob *object);
