@@ -13,7 +13,6 @@
 #define SPIN_FOR_STREAMS MILLISECOND
 #define SPIN_FOR_THREADS (100 * MICROSECOND)
 #define SPIN_AROUND_EXPECTED (300 * MICROSECOND)
-#define POLL_WITHOUT_YIELDING (50 * MICROSECOND)
 // The monitor stops when the process exits, but exit handlers may still wait.
 #define LONGEST_SLEEP (100 * MILLISECOND)
 
@@ -49,11 +48,9 @@ static void sleep_on(struct command *command, uint64_t time) {
 
 static void pause_for_streams(struct command *command, uint64_t waited, uint64_t expected) {
     uint64_t from = expected - min_size(expected, SPIN_AROUND_EXPECTED);
-    if (waited < POLL_WITHOUT_YIELDING) return;
-    if (waited < SPIN_FOR_STREAMS || (waited >= from && waited < expected + SPIN_AROUND_EXPECTED))
-        spin_pause(waited);
-    else
-        sleep_on(command, min_size(polling_interval(waited), waited < from ? from - waited : FOR_EVER));
+    // It does not yield, which on a busy machine would cost a whole time slice.
+    if (waited < SPIN_FOR_STREAMS || (waited >= from && waited < expected + SPIN_AROUND_EXPECTED)) return;
+    sleep_on(command, min_size(polling_interval(waited), waited < from ? from - waited : FOR_EVER));
 }
 
 static void pause_for_threads(struct command *command, uint64_t idle) {
