@@ -39,7 +39,10 @@ static number ref_fract(number x) {
 }
 static number ref_exponent(number x) { return isfinite(x) && x != 0 ? ilogbl(x) + 1 : 0; }
 static number ref_ilogb(number x) { return x == 0 ? INT_MIN : isfinite(x) ? ilogbl(x) : INT_MAX; }
-static number ref_gamma_sign(number x) { return x < 0 && fmodl(floorl(x), 2) != 0 ? -1 : 1; }
+static number ref_gamma_sign(number x) {
+    if (x <= 0 && x == floorl(x)) return 0;
+    return x < 0 && fmodl(floorl(x), 2) != 0 ? -1 : 1;
+}
 
 static number ref_divide(number x, number y) { return x / y; }
 static number ref_atan2pi(number y, number x) { return atan2l(y, x) / PI; }

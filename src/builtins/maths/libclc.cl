@@ -44,7 +44,12 @@ BUILTIN T libclc_lgamma_r(T x, int *sign);
 BUILTIN float libclc_remquo(float x, float y, int *quotient);
 BUILTIN double libclc_remquo(double x, double y, int *quotient);
 
-BUILTIN T lgamma_r(T x, int *sign) { return libclc_lgamma_r(x, sign); }
+// The gamma function has no sign at its poles.
+BUILTIN T lgamma_r(T x, int *sign) {
+    T logarithm = libclc_lgamma_r(x, sign);
+    if (x <= 0 && is_integer(x)) *sign = 0;
+    return logarithm;
+}
 
 // OpenCL prescribes the signs of their zeros.
 BUILTIN T cospi(T x) { return libclc_cospi(x) + 0; }
