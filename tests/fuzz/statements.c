@@ -92,7 +92,7 @@ const struct rule exits[] = {
 const struct rule collectives[] = {
     {4, "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);"},
     {5, "{ $type t = $value; SYNC; shared[l] = t; SYNC; }"},
-    {2, "{ $type t = $value; SYNC; if ($small & 1) shared[group - 1 - l] = t; SYNC; }"},
+    {2, "{ $type t = $value; bool writes = $small & 1; SYNC; if (writes) shared[group - 1 - l] = t; SYNC; }"},
     {2, "{ $type t = $value; SYNC; if (l == 0) shared[reach % group] = t; SYNC; }"},
     {2,
      "SYNC; for (int d = group / 2; d > 0; d >>= 1) { if (l < d) shared[l] = JOIN(shared[l], shared[l + d]); SYNC; }"},
