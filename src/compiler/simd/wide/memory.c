@@ -32,7 +32,10 @@ static LLVMValueRef build_masked(const struct transfer *transfer, const char *na
 static LLVMValueRef move_vector(const struct transfer *transfer, LLVMTypeRef type, LLVMValueRef address,
                                 LLVMValueRef mask, LLVMValueRef data) {
     LLVMBuilderRef builder = transfer->widener->builder;
-    if (mask) return build_masked(transfer, data ? "llvm.masked.store" : "llvm.masked.load", type, address, mask, data);
+    if (mask && data) return build_masked(transfer, "llvm.masked.store", type, address, mask, data);
+    // LLVM 22 would merge the bare load into a later select on the same mask, and so move it past any store between.
+    if (mask)
+        return LLVMBuildFreeze(builder, build_masked(transfer, "llvm.masked.load", type, address, mask, NULL), "");
     LLVMValueRef move = data ? LLVMBuildStore(builder, data, address) : LLVMBuildLoad2(builder, type, address, "");
     LLVMSetAlignment(move, min_size(LLVMGetAlignment(transfer->instruction), transfer->access.element_size));
     return move;
