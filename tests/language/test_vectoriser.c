@@ -203,6 +203,14 @@ static void neighbouring_stores_keep_their_order(void **state) {
                  128, 0);
 }
 
+static void masked_accesses_keep_their_order_and_size(void **state) {
+    (void)state;
+    check_widths("int old = 9; if (in[i] % 3) { old = out[i]; out[i + n / 2000] = 19; } out[i + 512] = old;", 512, 0);
+    check_widths("local short s[64]; int l = get_local_id(0); s[l + 17] = l + 1; barrier(CLK_LOCAL_MEM_FENCE);"
+                 "s[l] = in[i] * 65537; barrier(CLK_LOCAL_MEM_FENCE); out[i] = s[l + 1];",
+                 34, 17);
+}
+
 static void private_arrays_stay_private(void **state) {
     (void)state;
     check_widths(SOURCE(int p[9] = {0}; for (int k = 0; k < n / 64; k++) p[(i + k * k) % 9] += k;
@@ -252,6 +260,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(tested_indices_fall_back_at_the_edges),
         cmocka_unit_test(lanes_leave_loops_at_their_own_time),
         cmocka_unit_test(neighbouring_stores_keep_their_order),
+        cmocka_unit_test(masked_accesses_keep_their_order_and_size),
         cmocka_unit_test(private_arrays_stay_private),
         cmocka_unit_test(atomics_on_one_address_count_every_lane),
         cmocka_unit_test(a_lock_does_not_deadlock),
