@@ -163,6 +163,22 @@ static void masked_off_lanes_touch_no_memory(void **state) {
     check_widths("out[i] = i > 0 && i < n / 2 ? (uint)((global long *)in)[i - 1] : 18;", 512, 0);
 }
 
+// The last chunk has a constant mask of one lane, and LLVM can forget to narrow what that stores.
+static void a_single_lane_stores_no_more_than_its_element(void **state) {
+    (void)state;
+    skip_on_gpu();
+    const char *source = SOURCE(
+        kernel __attribute__((reqd_work_group_size(65, 1, 1))) void test(global int *in, global uchar *out, int n) {
+            size_t i = get_global_id(0);
+            out[i + get_group_id(0) * 4] = (in[i] * n + 1000) / 7;
+            barrier(CLK_LOCAL_MEM_FENCE);
+        });
+    cl_int expected[COUNT], out[COUNT];
+    run_at_width(source, 1, 195, 65, expected);
+    run_at_width(source, 4, 195, 65, out);
+    assert_memory_equal(out, expected, PAGE);
+}
+
 static void masked_off_lanes_do_not_trap(void **state) {
     (void)state;
     check_widths("long d = in[i] % 3; if (d) out[i] = (LONG_MIN + i) / d + INT_MAX / (int)d;", 256, 64);
@@ -255,6 +271,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(lanes_follow_the_dimension_that_is_contiguous),
         cmocka_unit_test(chasing_pointers_is_not_vectorised),
         cmocka_unit_test(masked_off_lanes_touch_no_memory),
+        cmocka_unit_test(a_single_lane_stores_no_more_than_its_element),
         cmocka_unit_test(masked_off_lanes_do_not_trap),
         cmocka_unit_test(indices_may_wrap_between_lanes),
         cmocka_unit_test(tested_indices_fall_back_at_the_edges),
