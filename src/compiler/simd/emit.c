@@ -41,31 +41,7 @@ static size_t bound_call(struct job *job, LLVMValueRef function) {
     return size;
 }
 
-// The x86 back end makes a scalar store of a masked store whose constant mask has one lane. If it has folded a
-// truncation into the store by then, it forgets that and writes the wide element. So it gets no such store to do.
-static void lower_store_of_one_lane(struct job *job, LLVMValueRef store) {
-    static const char NAME[] = "llvm.masked.store";
-    if (!LLVMIsAIntrinsicInst(store) ||
-        LLVMGetIntrinsicID(LLVMGetCalledValue(store)) != LLVMLookupIntrinsicID(NAME, strlen(NAME)))
-        return;
-    LLVMValueRef mask = LLVMGetOperand(store, 2), lane = NULL;
-    if (!LLVMIsConstant(mask)) return;
-    for (unsigned i = 0; i < component_count(LLVMTypeOf(mask)); i++) {
-        LLVMValueRef bit = LLVMGetAggregateElement(mask, i);
-        if (bit && (LLVMIsNull(bit) || LLVMIsUndef(bit))) continue;
-        if (lane || bit != integer(job, 1, 1)) return;
-        lane = integer(job, 32, i);
-    }
-    if (!lane) return;
-    build_before(job, store);
-    LLVMValueRef value = LLVMBuildExtractElement(job->builder, LLVMGetOperand(store, 0), lane, "");
-    LLVMValueRef address = LLVMBuildGEP2(job->builder, LLVMTypeOf(value), LLVMGetOperand(store, 1), &lane, 1, "");
-    LLVMSetAlignment(LLVMBuildStore(job->builder, value, address), 1);
-    LLVMInstructionEraseFromParent(store);
-}
-
 size_t emit_object(struct job *job, struct blob *object) {
-    visit_instructions(job, lower_store_of_one_lane);
     struct listener *listener = job_allocate(job, 1, sizeof *listener);
     *listener = (struct listener){ROUTINE_MARGIN, LLVMContextGetDiagnosticHandler(job->context),
                                   LLVMContextGetDiagnosticContext(job->context)};
