@@ -42,26 +42,27 @@ static const struct constant {
     {CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT, sizeof(cl_uint), 0},
     {CL_DEVICE_PREFERRED_GLOBAL_ATOMIC_ALIGNMENT, sizeof(cl_uint), 0},
     {CL_DEVICE_PREFERRED_LOCAL_ATOMIC_ALIGNMENT, sizeof(cl_uint), 0},
+    {CL_DEVICE_HALF_FP_CONFIG, sizeof(cl_bitfield), CL_FP_FMA | CL_FP_ROUND_TO_NEAREST | CL_FP_INF_NAN | CL_FP_DENORM},
+    {CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT, sizeof(cl_bool), CL_TRUE},
+    {CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE, sizeof(size_t), MAX_GLOBAL_VARIABLE_SIZE},
+    {CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE, sizeof(size_t), MAX_GLOBAL_VARIABLE_SIZE},
+
+    {CL_DEVICE_IMAGE_SUPPORT, sizeof(cl_bool), CL_TRUE},
+    {CL_DEVICE_MAX_READ_IMAGE_ARGS, sizeof(cl_uint), MAX_IMAGE_ARGUMENTS},
+    {CL_DEVICE_MAX_WRITE_IMAGE_ARGS, sizeof(cl_uint), MAX_IMAGE_ARGUMENTS},
+    {CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS, sizeof(cl_uint), MAX_IMAGE_ARGUMENTS},
+    {CL_DEVICE_MAX_SAMPLERS, sizeof(cl_uint), MAX_SAMPLERS},
+    {CL_DEVICE_IMAGE2D_MAX_WIDTH, sizeof(size_t), MAX_IMAGE_SIZE},
+    {CL_DEVICE_IMAGE2D_MAX_HEIGHT, sizeof(size_t), MAX_IMAGE_SIZE},
+    {CL_DEVICE_IMAGE3D_MAX_WIDTH, sizeof(size_t), MAX_IMAGE_3D_SIZE},
+    {CL_DEVICE_IMAGE3D_MAX_HEIGHT, sizeof(size_t), MAX_IMAGE_3D_SIZE},
+    {CL_DEVICE_IMAGE3D_MAX_DEPTH, sizeof(size_t), MAX_IMAGE_3D_SIZE},
+    {CL_DEVICE_IMAGE_MAX_BUFFER_SIZE, sizeof(size_t), MAX_IMAGE_BUFFER_SIZE},
+    {CL_DEVICE_IMAGE_MAX_ARRAY_SIZE, sizeof(size_t), MAX_IMAGE_LAYERS},
+    {CL_DEVICE_IMAGE_PITCH_ALIGNMENT, sizeof(cl_uint), 1}, // these two in pixels
+    {CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT, sizeof(cl_uint), 1},
 
     // Optional features that are absent.
-    {CL_DEVICE_HALF_FP_CONFIG, sizeof(cl_bitfield), 0},
-    {CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF, sizeof(cl_uint), 0},
-    {CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF, sizeof(cl_uint), 0},
-    {CL_DEVICE_IMAGE_SUPPORT, sizeof(cl_bool), CL_FALSE},
-    {CL_DEVICE_MAX_READ_IMAGE_ARGS, sizeof(cl_uint), 0},
-    {CL_DEVICE_MAX_WRITE_IMAGE_ARGS, sizeof(cl_uint), 0},
-    {CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS, sizeof(cl_uint), 0},
-    {CL_DEVICE_IMAGE2D_MAX_WIDTH, sizeof(size_t), 0},
-    {CL_DEVICE_IMAGE2D_MAX_HEIGHT, sizeof(size_t), 0},
-    {CL_DEVICE_IMAGE3D_MAX_WIDTH, sizeof(size_t), 0},
-    {CL_DEVICE_IMAGE3D_MAX_HEIGHT, sizeof(size_t), 0},
-    {CL_DEVICE_IMAGE3D_MAX_DEPTH, sizeof(size_t), 0},
-    {CL_DEVICE_IMAGE_MAX_BUFFER_SIZE, sizeof(size_t), 0},
-    {CL_DEVICE_IMAGE_MAX_ARRAY_SIZE, sizeof(size_t), 0},
-    {CL_DEVICE_IMAGE_PITCH_ALIGNMENT, sizeof(cl_uint), 0},
-    {CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT, sizeof(cl_uint), 0},
-    {CL_DEVICE_MAX_SAMPLERS, sizeof(cl_uint), 0},
-    {CL_DEVICE_SVM_CAPABILITIES, sizeof(cl_bitfield), 0},
     {CL_DEVICE_PIPE_SUPPORT, sizeof(cl_bool), CL_FALSE},
     {CL_DEVICE_MAX_PIPE_ARGS, sizeof(cl_uint), 0},
     {CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS, sizeof(cl_uint), 0},
@@ -72,11 +73,7 @@ static const struct constant {
     {CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE, sizeof(cl_uint), 0},
     {CL_DEVICE_MAX_ON_DEVICE_QUEUES, sizeof(cl_uint), 0},
     {CL_DEVICE_MAX_ON_DEVICE_EVENTS, sizeof(cl_uint), 0},
-    {CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE, sizeof(size_t), 0},
-    {CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE, sizeof(size_t), 0},
-    {CL_DEVICE_MAX_NUM_SUB_GROUPS, sizeof(cl_uint), 0},
     {CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS, sizeof(cl_bool), CL_FALSE},
-    {CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT, sizeof(cl_bool), CL_FALSE},
 };
 
 static cl_int constant_info(const struct query *query) {
@@ -152,7 +149,7 @@ static const cl_name_version LANGUAGES[] = {
 static const struct {
     const char *feature;
     cl_device_atomic_capabilities capability;
-} ATOMIC_FEATURES[] = {
+} ATOMIC_CAPABILITIES[] = {
     {"__opencl_c_atomic_order_acq_rel", CL_DEVICE_ATOMIC_ORDER_ACQ_REL},
     {"__opencl_c_atomic_order_seq_cst", CL_DEVICE_ATOMIC_ORDER_SEQ_CST},
     {"__opencl_c_atomic_scope_device", CL_DEVICE_ATOMIC_SCOPE_DEVICE},
@@ -161,8 +158,8 @@ static const struct {
 
 static cl_device_atomic_capabilities atomic_capabilities(cl_device_id device) {
     cl_device_atomic_capabilities capabilities = CL_DEVICE_ATOMIC_ORDER_RELAXED | CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP;
-    for (size_t i = 0; i < COUNT_OF(ATOMIC_FEATURES); i++)
-        if (device_lists(device, ATOMIC_FEATURES[i].feature)) capabilities |= ATOMIC_FEATURES[i].capability;
+    for (size_t i = 0; i < COUNT_OF(ATOMIC_CAPABILITIES); i++)
+        if (device_lists(device, ATOMIC_CAPABILITIES[i].feature)) capabilities |= ATOMIC_CAPABILITIES[i].capability;
     return capabilities;
 }
 
@@ -208,16 +205,21 @@ static cl_int core_info(cl_device_id device, const struct query *query) {
         return answer_uint(query, device_lists(device, "__opencl_c_generic_address_space"));
     case CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT:
         return answer_uint(query, device_lists(device, "__opencl_c_work_group_collective_functions"));
+    case CL_DEVICE_SVM_CAPABILITIES: return answer_ulong(query, info->svm);
     case CL_DEVICE_EXECUTION_CAPABILITIES:
         return answer_ulong(query, CL_EXEC_KERNEL | (info->runs_native_kernels ? CL_EXEC_NATIVE_KERNEL : 0));
 
     case CL_DEVICE_MAX_COMPUTE_UNITS: return answer_uint(query, info->compute_units);
     case CL_DEVICE_MAX_CLOCK_FREQUENCY: return answer_uint(query, info->clock_mhz);
     case CL_DEVICE_MAX_WORK_GROUP_SIZE: return answer_size(query, info->max_group_size);
+    case CL_DEVICE_MAX_NUM_SUB_GROUPS:
+        return answer_uint(query, (cl_uint)(info->max_group_size / device->target.sub_group_size));
     case CL_DEVICE_MAX_WORK_ITEM_SIZES: return answer(query, info->max_item_sizes, sizeof info->max_item_sizes);
     case CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE: return answer_size(query, info->preferred_multiple);
     case CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR:
     case CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR: return answer_vector_width(query, info, sizeof(cl_char));
+    case CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF:
+    case CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF:
     case CL_DEVICE_PREFERRED_VECTOR_WIDTH_SHORT:
     case CL_DEVICE_NATIVE_VECTOR_WIDTH_SHORT: return answer_vector_width(query, info, sizeof(cl_short));
     case CL_DEVICE_PREFERRED_VECTOR_WIDTH_INT:

@@ -1,11 +1,9 @@
-// Kernel objects and their arguments.
+// Kernel objects.
 #include "core/kernel.h"
 
 #include "api/call.h"
 #include "api/query.h"
 #include "core/program.h"
-
-#include <string.h>
 
 // ---- Creation ----
 
@@ -44,61 +42,6 @@ cl_kernel clCloneKernel(cl_kernel original, cl_int *status) {
 cl_int clRetainKernel(cl_kernel kernel) { return API_CALL(kernel, retain_checked(kernel, OBJECT_KERNEL)); }
 cl_int clReleaseKernel(cl_kernel kernel) { return API_CALL(kernel, release_checked(kernel, OBJECT_KERNEL)); }
 
-// ---- Arguments ----
-
-static inline cl_int check_argument_index(cl_kernel kernel, cl_uint index) {
-    REQUIRE_HANDLE(kernel, OBJECT_KERNEL);
-    REQUIRE(index < kernel->description->argument_count, CL_INVALID_ARG_INDEX,
-            "kernel %s has %u arguments, and so no argument %u", kernel->description->name,
-            kernel->description->argument_count, index);
-    return CL_SUCCESS;
-}
-
-static cl_int set_value(cl_kernel kernel, cl_uint index, size_t size, const void *value) {
-    const struct argument_description *argument = &kernel->description->arguments[index];
-    REQUIRE(size == argument->size, CL_INVALID_ARG_SIZE, "the value takes %u bytes, not %zu", argument->size, size);
-    REQUIRE(value, CL_INVALID_ARG_VALUE, "the value is null");
-    memcpy(kernel->block + argument->offset, value, size);
-    return CL_SUCCESS;
-}
-
-static cl_int set_buffer(cl_kernel kernel, cl_uint index, size_t size, const void *value) {
-    REQUIRE(size == sizeof(cl_mem), CL_INVALID_ARG_SIZE, "a buffer takes %zu bytes, not %zu", sizeof(cl_mem), size);
-    cl_mem buffer = NULL;
-    if (value) memcpy(&buffer, value, sizeof(cl_mem));
-    if (buffer) TRY(check_buffer(kernel->context, buffer));
-    kernel->arguments[index].buffer = buffer;
-    return CL_SUCCESS;
-}
-
-static cl_int set_local_size(cl_kernel kernel, cl_uint index, size_t size, const void *value) {
-    REQUIRE(!value, CL_INVALID_ARG_VALUE, "local memory takes a size but no value");
-    REQUIRE(size, CL_INVALID_ARG_SIZE, "the size of local memory is zero");
-    kernel->arguments[index].local_size = size;
-    return CL_SUCCESS;
-}
-
-static cl_int store_argument(cl_kernel kernel, cl_uint index, size_t size, const void *value) {
-    switch (kernel->description->arguments[index].kind) {
-    case ARGUMENT_VALUE: return set_value(kernel, index, size, value);
-    case ARGUMENT_LOCAL: return set_local_size(kernel, index, size, value);
-    default: return set_buffer(kernel, index, size, value);
-    }
-}
-
-static cl_int set_argument(cl_kernel kernel, cl_uint index, size_t size, const void *value) {
-    TRY(check_argument_index(kernel, index));
-    cl_int status = store_argument(kernel, index, size, value);
-    REQUIRE(status == CL_SUCCESS, status, "argument %u of kernel %s: %s", index, kernel->description->name,
-            failure_reason());
-    kernel->arguments[index].is_set = true;
-    return CL_SUCCESS;
-}
-
-cl_int clSetKernelArg(cl_kernel kernel, cl_uint index, size_t size, const void *value) {
-    return API_CALL(kernel, set_argument(kernel, index, size, value));
-}
-
 // ---- Queries ----
 
 static cl_int kernel_info(cl_kernel kernel, const struct query *query) {
@@ -116,32 +59,6 @@ static cl_int kernel_info(cl_kernel kernel, const struct query *query) {
 
 cl_int clGetKernelInfo(cl_kernel kernel, cl_kernel_info name, size_t capacity, void *value, size_t *size) {
     return API_CALL(kernel, kernel_info(kernel, &(struct query){name, capacity, value, size}));
-}
-
-static cl_int argument_info(cl_kernel kernel, cl_uint index, const struct query *query) {
-    static const cl_kernel_arg_address_qualifier SPACES[] = {
-        [ARGUMENT_VALUE] = CL_KERNEL_ARG_ADDRESS_PRIVATE,
-        [ARGUMENT_GLOBAL] = CL_KERNEL_ARG_ADDRESS_GLOBAL,
-        [ARGUMENT_CONSTANT] = CL_KERNEL_ARG_ADDRESS_CONSTANT,
-        [ARGUMENT_LOCAL] = CL_KERNEL_ARG_ADDRESS_LOCAL,
-    };
-    TRY(check_argument_index(kernel, index));
-    REQUIRE(kernel->description->has_argument_info, CL_KERNEL_ARG_INFO_NOT_AVAILABLE,
-            "the program was built without -cl-kernel-arg-info");
-    const struct argument_description *argument = &kernel->description->arguments[index];
-    switch (query->name) {
-    case CL_KERNEL_ARG_ADDRESS_QUALIFIER: return answer_uint(query, SPACES[argument->kind]);
-    case CL_KERNEL_ARG_ACCESS_QUALIFIER: return answer_uint(query, CL_KERNEL_ARG_ACCESS_NONE);
-    case CL_KERNEL_ARG_TYPE_NAME: return answer_string(query, argument->type_name);
-    case CL_KERNEL_ARG_TYPE_QUALIFIER: return answer_ulong(query, argument->type_qualifier);
-    case CL_KERNEL_ARG_NAME: return answer_string(query, argument->name);
-    default: return unknown_query(query);
-    }
-}
-
-cl_int clGetKernelArgInfo(cl_kernel kernel, cl_uint index, cl_kernel_arg_info name, size_t capacity, void *value,
-                          size_t *size) {
-    return API_CALL(kernel, argument_info(kernel, index, &(struct query){name, capacity, value, size}));
 }
 
 // These two answers need the kernel's code, so the first of them generates it.

@@ -26,8 +26,10 @@ compile_for(maths/log.cl float double)
 compile_for(maths/native.cl float)
 compile_for(maths/pow.cl float double)
 compile_for(maths/trig.cl float double)
+include(group/units.cmake)
+include(image/units.cmake)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cl *.h maths/*.cl maths/*.h)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cl *.h)
 add_custom_command(OUTPUT stored_functions.c
     COMMAND pack_builtins stored_functions.c ${WEFT_LIBCLC} ${units}
     DEPENDS pack_builtins ${sources} ${WEFT_LIBCLC}

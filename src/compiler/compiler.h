@@ -15,8 +15,9 @@ enum { MAX_CPU_WIDTH = 64 }; // work-items that the CPU runs side by side
 // What code is generated for, and the language that its programs see.
 struct target {
     enum architecture architecture;
-    const char *extensions; // OpenCL extensions and OpenCL C features that are defined, separated by spaces
-    size_t stack_size;      // bytes that each work-item has for recursive calls
+    const char *extensions;  // OpenCL extensions and OpenCL C features that are defined, separated by spaces
+    size_t stack_size;       // bytes that each work-item has for recursive calls
+    unsigned sub_group_size; // of every kernel: a warp, or the 32-bit lanes of a vector register
     // x86-64: LLVM's names
     const char *cpu, *cpu_features;
     // NVPTX
@@ -66,7 +67,14 @@ void module_free(struct module *module);
 
 // ---- Executables: a whole program, checked and described ----
 
-enum argument_kind { ARGUMENT_VALUE, ARGUMENT_GLOBAL, ARGUMENT_CONSTANT, ARGUMENT_LOCAL };
+enum argument_kind {
+    ARGUMENT_VALUE,
+    ARGUMENT_GLOBAL,
+    ARGUMENT_CONSTANT,
+    ARGUMENT_LOCAL,
+    ARGUMENT_IMAGE,
+    ARGUMENT_SAMPLER
+};
 
 struct argument_description {
     enum argument_kind kind;
@@ -74,6 +82,8 @@ struct argument_description {
     bool may_write;        // false only for a pointer through which the kernel provably never stores
     const char *name, *type_name;
     cl_kernel_arg_type_qualifier type_qualifier;
+    cl_kernel_arg_access_qualifier access; // these two of an image
+    cl_mem_object_type image_type;
 };
 
 struct kernel_description {
@@ -84,6 +94,7 @@ struct kernel_description {
     uint32_t block_size;       // of the argument block
     uint32_t required_size[3]; // reqd_work_group_size, or zeros
     size_t local_memory;       // bytes of the `local` variables that it reaches
+    bool needs_uniform_groups; // its local size has to divide its global size
     bool has_argument_info;    // whether clGetKernelArgInfo may answer
     bool needs_report;         // it prints or may fault: see struct kernel_report
     bool has_assembly;         // it holds inline PTX, which only the device's assembler can check
@@ -103,11 +114,15 @@ void executable_free(struct executable *executable);
 
 // ---- Code: one kernel, for launches of which some facts are known ----
 
+enum { MAX_IMAGE_FACTS = 16 };
+
 // All zeros is the general kernel.
 struct launch_facts {
-    uint32_t local_size[3]; // or zeros
-    bool zero_offset;       // the global offset is zero
-    bool small_range;       // the range is one piece, and offset plus size is below 2^31 in each dimension
+    uint32_t local_size[3];           // or zeros
+    bool zero_offset;                 // the global offset is zero
+    bool small_range;                 // the range is one piece, and offset plus size is below 2^31 in each dimension
+    bool uniform_groups;              // every work-group of the range has the same size
+    uint16_t images[MAX_IMAGE_FACTS]; // the formats and states of the first image and sampler arguments, or zeros
 };
 
 struct kernel_code {

@@ -1,6 +1,7 @@
 // What a device is to the rest of Weft: facts as data, and a table of operations.
 #pragma once
 
+#include "core/features.h"
 #include "core/object.h"
 #include "core/work.h"
 
@@ -8,6 +9,13 @@
 enum {
     BUFFER_ALIGNMENT = 128,
     PRINTF_BUFFER_SIZE = 4 << 20,
+    MAX_IMAGE_ARGUMENTS = 128,
+    MAX_SAMPLERS = 32,
+    MAX_IMAGE_SIZE = 32768, // pixels of width or height
+    MAX_IMAGE_3D_SIZE = 16384,
+    MAX_IMAGE_LAYERS = 2048,
+    MAX_IMAGE_BUFFER_SIZE = 1 << 27, // pixels
+    MAX_GLOBAL_VARIABLE_SIZE = 16 << 20,
 };
 
 struct device_info {
@@ -28,6 +36,7 @@ struct device_info {
     size_t max_groups[3];                       // of one piece of a range
     cl_uint vector_bytes;                       // of the native vectors; 0 where code is scalar
     cl_device_fp_config single_config;
+    cl_device_svm_capabilities svm;
     bool error_correction;
     bool unified_memory; // as CL_DEVICE_HOST_UNIFIED_MEMORY
     bool runs_native_kernels;
@@ -103,10 +112,5 @@ cl_int device_partition(cl_device_id parent, cl_uint units, const cl_device_part
 cl_device_id cpu_device(void);
 cl_uint cuda_devices(unsigned first_place, cl_device_id *devices, cl_uint most);
 
-// The extensions that come with the compiler, and so with every device.
-#define COMMON_EXTENSIONS                                                                                              \
-    "cl_khr_fp64 cl_khr_byte_addressable_store cl_khr_global_int32_base_atomics "                                      \
-    "cl_khr_global_int32_extended_atomics cl_khr_local_int32_base_atomics cl_khr_local_int32_extended_atomics "        \
-    "cl_khr_int64_base_atomics cl_khr_int64_extended_atomics __opencl_c_int64 __opencl_c_fp64"
 #define COMMON_SINGLE_CONFIG                                                                                           \
     (CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_FMA | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT)

@@ -8,7 +8,8 @@
 
 struct kernel_argument {
     bool is_set;
-    cl_mem buffer;     // of a global or constant pointer, not retained; may be null
+    bool is_address;   // a pointer that was given as an address, which is in the block
+    cl_mem buffer;     // of an image, or of another global or constant pointer, not retained; may be null
     size_t local_size; // of a local pointer
 };
 

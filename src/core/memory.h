@@ -14,6 +14,7 @@ struct _cl_mem {
     size_t origin;          // in the parent
     void *host_pointer;     // as CL_MEM_HOST_PTR
     bool has_property_list; // it was made with an empty list of properties rather than none
+    struct image *image;    // null for a buffer
     struct destructor *_Atomic destructors;
     struct residency *residency; // the root buffer's, which sub-buffers share
     pthread_mutex_t lock;        // of the mappings

@@ -52,7 +52,8 @@ static bool same_local_size(const struct launch_facts *a, const struct launch_fa
 static const struct variant *find_exact(const struct variant_set *set, const struct launch_facts *facts) {
     const struct variant *variant = set->variants;
     while (variant && !(same_local_size(&variant->facts, facts) && variant->facts.zero_offset == facts->zero_offset &&
-                        variant->facts.small_range == facts->small_range))
+                        variant->facts.small_range == facts->small_range &&
+                        variant->facts.uniform_groups == facts->uniform_groups))
         variant = variant->next;
     return variant;
 }
@@ -60,6 +61,7 @@ static const struct variant *find_exact(const struct variant_set *set, const str
 static bool can_run(const struct variant *variant, const struct launch_facts *launch) {
     const struct launch_facts *assumed = &variant->facts;
     if (assumed->zero_offset > launch->zero_offset || assumed->small_range > launch->small_range) return false;
+    if (assumed->uniform_groups > launch->uniform_groups) return false;
     if (assumed->local_size[0]) return same_local_size(assumed, launch);
     const uint32_t *size = launch->local_size;
     return (size_t)size[0] * size[1] * size[2] <= variant->kernel->max_group_size;
@@ -118,7 +120,9 @@ cl_int variant_set_limits(struct variant_set *set, struct text *log, struct kern
 static cl_int add_for_launch(struct variant_set *set, const struct launch_facts *facts, struct text *log,
                              const struct variant **variant) {
     if (set->has_had_enough && !find_exact(set, facts)) {
-        TRY(find_or_add(set, &(struct launch_facts){.small_range = facts->small_range}, log, variant));
+        TRY(find_or_add(
+            set, &(struct launch_facts){.small_range = facts->small_range, .uniform_groups = facts->uniform_groups},
+            log, variant));
         // Otherwise it needs too many registers for so large a group, and only exact code is made to fit.
         if (can_run(*variant, facts)) return CL_SUCCESS;
     }

@@ -78,7 +78,7 @@ cl_device_id cpu_device(void) {
             {
                 .type = CL_DEVICE_TYPE_CPU,
                 .name = "x86-64 processor",
-                .api_extensions = "",
+                .api_extensions = COMMON_API_EXTENSIONS,
                 .cache_line = 64,
                 .local_memory = 256 * KIB,
                 .local_memory_type = CL_GLOBAL,
@@ -106,5 +106,6 @@ cl_device_id cpu_device(void) {
     info->cache_size = last_level_cache();
     const char *features = device.target.cpu_features;
     info->vector_bytes = strstr(features, "+avx512f") ? 64 : strstr(features, "+avx2") ? 32 : 16;
+    device.target.sub_group_size = info->vector_bytes / sizeof(cl_int);
     return &device;
 }

@@ -68,7 +68,7 @@ static cl_int describe(struct gpu *gpu, int ordinal) {
         .type = CL_DEVICE_TYPE_GPU,
         .vendor = "NVIDIA Corporation",
         .vendor_id = 0x10DE,
-        .api_extensions = "cl_khr_device_uuid cl_khr_pci_bus_info",
+        .api_extensions = COMMON_API_EXTENSIONS " cl_khr_pci_bus_info",
         .max_constant_buffer = 16 * MIB,
         .cache_line = 128,
         .local_memory_type = CL_LOCAL,
@@ -93,6 +93,7 @@ static cl_int describe(struct gpu *gpu, int ordinal) {
         .architecture = ARCHITECTURE_NVPTX,
         .extensions = COMMON_EXTENSIONS " cl_nv_compiler_options cl_nv_device_attribute_query cl_nv_pragma_unroll",
         .stack_size = settings()->stack_size,
+        .sub_group_size = info->nvidia.warp_size,
         .compute_capability = 10 * info->nvidia.major + info->nvidia.minor,
         .cuda_version = (unsigned)version,
     };

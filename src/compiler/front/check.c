@@ -39,7 +39,7 @@ static void check_declaration(struct job *job, LLVMValueRef function) {
     if (is_printf(function) || is_work_item_function(function) || builtins_provide(job, function)) return;
     const char *symbol = value_name(function);
     LLVMValueRef where = first_user(function);
-    if (!strcmp(symbol, "__translate_sampler_initializer")) job_fail(job, where, "samplers are not supported");
+    if (!strcmp(symbol, "__translate_sampler_initializer")) return;
     bool may_be_builtin = starts_with(symbol, "_Z") || (symbol[0] == '_' && !starts_with(symbol, KERNEL_TWIN_PREFIX));
     job_fail(job, where, "undefined function '%s'%s", source_name(job, function),
              may_be_builtin ? ": this device has no such built-in for these types" : "");

@@ -176,6 +176,8 @@ static void describe_kernel(struct job *job, struct routine *routine, const stru
     describe_attributes(job, kernel, description);
     describe_arguments(job, kernel, written, description);
     description->local_memory = local_memory(job, routine);
+    const char *uniform = string_attribute(job, kernel, "uniform-work-group-size");
+    description->needs_uniform_groups = uniform && !strcmp(uniform, "true");
     description->has_argument_info = string_attribute(job, kernel, ATTRIBUTE_ARGUMENT_INFO);
     description->needs_report = routine->effects & (EFFECT_PRINTF | EFFECT_RECURSION);
     description->has_assembly = routine->effects & EFFECT_ASSEMBLY || has_module_assembly(job);

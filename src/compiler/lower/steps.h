@@ -6,6 +6,7 @@
 // Runs them all. The caller has filled in everything but `is_recursive`.
 void lower_kernel(struct job *job, struct lowered_kernel *kernel);
 
+void lower_images(struct job *job, struct lowered_kernel *kernel); // it may replace the kernel's function
 void guard_divisions(struct job *job);
 void fuse_multiply_adds(struct job *job);
 void lower_printf(struct job *job);

@@ -1,0 +1,8 @@
+#include "compiler/lower/builtins/family.h"
+
+static bool has(const struct signature *signature) {
+    (void)signature;
+    return false;
+}
+
+const struct family group_family = {has, NULL};
