@@ -50,3 +50,4 @@ set_tests_properties(test_large_memory PROPERTIES RUN_SERIAL ON)
 
 add_subdirectory(cuda)
 add_subdirectory(fuzz)
+add_subdirectory(readers)

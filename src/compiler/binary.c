@@ -2,6 +2,10 @@
 //
 // Numbers are little-endian. A reader skips sections of a type that it does not know, so adding a type needs no new
 // format version; changing the IR dialect or the version of LLVM does.
+//
+// The checksum is the guard against corruption. Behind it stands LLVM's bitcode reader, which trusts its input.
+#include "compiler/binary.h"
+
 #include "compiler/module.h"
 
 #include <stdlib.h>
@@ -13,14 +17,6 @@
 enum { FORMAT_VERSION = 1 };
 enum section_type { SECTION_BITCODE = 1 };
 
-struct binary_header {
-    char magic[8];
-    uint32_t version;
-    uint32_t checksum; // CRC-32 of everything after this field
-    uint64_t size;     // of the whole binary
-    uint32_t kind, architecture;
-};
-
 struct section_header {
     uint64_t type;
     uint64_t size; // of the content that follows
@@ -31,16 +27,21 @@ static uint32_t checksum_of(const void *binary, size_t size) {
     return crc32_z(0, (const Bytef *)binary + start, size - start);
 }
 
+void binary_seal(struct binary_header *header, size_t size) {
+    memcpy(header->magic, MAGIC, sizeof header->magic);
+    header->version = FORMAT_VERSION;
+    header->size = size;
+    header->checksum = checksum_of(header, size);
+}
+
 cl_int module_write(const struct module *module, struct blob *binary) {
     struct section_header section = {SECTION_BITCODE, module->bitcode.size};
     size_t size = sizeof(struct binary_header) + sizeof section + section.size;
     struct binary_header *header = malloc(size);
     if (!header) return OUT_OF_MEMORY();
-    *header = (struct binary_header){
-        .version = FORMAT_VERSION, .size = size, .kind = module->kind, .architecture = module->architecture};
-    memcpy(header->magic, MAGIC, sizeof header->magic);
+    *header = (struct binary_header){.kind = module->kind, .architecture = module->architecture};
     memcpy(mempcpy(header + 1, &section, sizeof section), module->bitcode.data, section.size);
-    header->checksum = checksum_of(header, size);
+    binary_seal(header, size);
     *binary = (struct blob){header, size};
     return CL_SUCCESS;
 }
@@ -77,20 +78,25 @@ static cl_int read_section(const char *binary, size_t size, enum section_type ty
     return FAIL(CL_INVALID_BINARY, "the binary holds no program");
 }
 
+cl_int binary_unpack(const struct target *target, const void *binary, size_t size, struct module *module) {
+    struct binary_header header;
+    TRY(read_header(target, binary, size, &header));
+    *module = (struct module){header.kind, header.architecture};
+    return read_section(binary, header.size, SECTION_BITCODE, &module->bitcode);
+}
+
 static void verify(struct job *job, void *bitcode) {
     job->module = bitcode_read(job, *(struct blob *)bitcode);
     job_verify(job);
 }
 
 cl_int module_read(const struct target *target, const void *binary, size_t size, struct module **module) {
-    struct binary_header header;
-    struct blob bitcode;
-    TRY(read_header(target, binary, size, &header));
-    TRY(read_section(binary, header.size, SECTION_BITCODE, &bitcode));
+    struct module content;
+    TRY(binary_unpack(target, binary, size, &content));
     struct text log = {0};
-    bool is_valid = job_run(target, &log, verify, &bitcode);
+    bool is_valid = job_run(target, &log, verify, &content.bitcode);
     text_free(&log);
-    if (is_valid) return module_create(target, header.kind, bitcode, module);
-    free(bitcode.data);
+    if (is_valid) return module_create(target, content.kind, content.bitcode, module);
+    free(content.bitcode.data);
     return FAIL(CL_INVALID_BINARY, "the binary is corrupt: %s", failure_reason());
 }
