@@ -73,6 +73,34 @@ struct Limits {
     }
 };
 
+// Lets a program have a function or variable of its own with the name of a built-in that only an extension or an
+// optional feature brings. Clang declares a built-in when a name is first looked up and not found, so this keeps it
+// from doing so until the program's declaration is in place. An `overloadable` function joins the built-ins instead.
+struct OwnNames {
+    clang::LangOptions &language;
+    int depth = 0;
+    bool is_overloadable = false;
+    const clang::IdentifierInfo *declared = nullptr;
+
+    static bool is_optional(llvm::StringRef name) {
+        return name.contains("sub_group") || name.starts_with("work_group_") || name.starts_with("bitfield_") ||
+               name.starts_with("dot_") || name == "bit_reverse";
+    }
+
+    void operator()(const clang::Token &token) {
+        using namespace clang::tok;
+        if (declared && declared->getFETokenInfo()) declared = nullptr;
+        depth += token.isOneOf(l_brace, l_paren) - token.isOneOf(r_brace, r_paren);
+        if (token.isOneOf(semi, r_brace)) is_overloadable = false;
+        if (token.is(identifier) && !language.CPlusPlus) {
+            llvm::StringRef name = token.getIdentifierInfo()->getName();
+            is_overloadable |= name.trim('_') == "overloadable";
+            if (depth == 0 && !is_overloadable && is_optional(name)) declared = token.getIdentifierInfo();
+        }
+        language.DeclareOpenCLBuiltins = !declared;
+    }
+};
+
 llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> file_system(const clang_input &input) {
     auto memory = llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>();
     auto overlay = llvm::makeIntrusiveRefCnt<llvm::vfs::OverlayFileSystem>(llvm::vfs::createPhysicalFileSystem());
@@ -103,7 +131,12 @@ std::unique_ptr<llvm::Module> compile(llvm::LLVMContext &context, const clang_in
 
     clang::EmitLLVMOnlyAction action(&context);
     if (!action.BeginSourceFile(compiler, compiler.getFrontendOpts().Inputs.back())) return nullptr;
-    compiler.getPreprocessor().setTokenWatcher(Limits{compiler.getDiagnostics()});
+    compiler.getPreprocessor().setTokenWatcher(
+        [limits = Limits{compiler.getDiagnostics()},
+         names = OwnNames{compiler.getLangOpts()}](const clang::Token &token) mutable {
+            limits(token);
+            names(token);
+        });
     llvm::consumeError(action.Execute()); // a failure has been reported as a diagnostic too
     action.EndSourceFile();
     return compiler.getDiagnostics().hasErrorOccurred() ? nullptr : action.takeModule();

@@ -35,7 +35,7 @@ static const struct option {
     {"-cl-kernel-arg-info", BOTH_STAGES, OPTION_ARGUMENT_INFO},
     {"-cl-opt-disable", STAGE_COMPILE},
     {"-cl-strict-aliasing", STAGE_COMPILE, OPTION_STRICT_ALIASING},
-    {"-cl-uniform-work-group-size", STAGE_COMPILE},
+    {"-cl-uniform-work-group-size", STAGE_COMPILE, OPTION_UNIFORM_GROUPS, .for_clang = true},
     {"-cl-no-subgroup-ifp", BOTH_STAGES},
     {"-cl-single-precision-constant", STAGE_COMPILE, .for_clang = true},
     {"-cl-fp32-correctly-rounded-divide-sqrt", STAGE_COMPILE, OPTION_EXACT_DIVIDE, .for_clang = true},
@@ -60,7 +60,11 @@ static const struct option {
 static const struct {
     const char *name;
     unsigned version;
-} LANGUAGES[] = {{"CL1.0", 100}, {"CL1.1", 110}, {"CL1.2", 120}, {"CL2.0", 200}, {"CL3.0", 300}};
+    bool is_cxx;
+} LANGUAGES[] = {
+    {"CL1.0", 100}, {"CL1.1", 110},       {"CL1.2", 120},          {"CL2.0", 200},           {"CL3.0", 300},
+    {"CL3.1", 310}, {"CLC++", 200, true}, {"CLC++1.0", 200, true}, {"CLC++2021", 300, true},
+};
 
 struct parser {
     const struct target *target;
@@ -117,9 +121,12 @@ static cl_int read_language(struct parser *parser, const char *name) {
     for (size_t i = 0; i < COUNT_OF(LANGUAGES); i++) {
         if (strcmp(name, LANGUAGES[i].name) != 0) continue;
         parser->options->language_version = LANGUAGES[i].version;
+        parser->options->is_cxx = LANGUAGES[i].is_cxx;
         return CL_SUCCESS;
     }
-    return FAIL(parser->invalid, "unsupported language version '%s': use CL1.0, CL1.1, CL1.2, CL2.0 or CL3.0", name);
+    return FAIL(
+        parser->invalid,
+        "unsupported language version '%s': use CL1.0, CL1.1, CL1.2, CL2.0, CL3.0, CL3.1, CLC++1.0 or CLC++2021", name);
 }
 
 static cl_int read_registers(struct parser *parser, const char *number) {

@@ -16,14 +16,16 @@ enum option_flag {
     OPTION_STRICT_ALIASING = 1 << 6,
     OPTION_WARNINGS_ARE_ERRORS = 1 << 7,
     OPTION_REMARKS = 1 << 8,
+    OPTION_UNIFORM_GROUPS = 1 << 9,
 };
 
 struct options {
     enum option_stage stage;
     unsigned flags;
-    unsigned language_version; // 120 for OpenCL C 1.2
-    unsigned max_registers;    // 0 for no limit
-    unsigned cpu_width;        // 0 to let the compiler choose
+    unsigned language_version; // 120 for OpenCL C 1.2; for C++ for OpenCL, the version that it extends
+    bool is_cxx;
+    unsigned max_registers; // 0 for no limit
+    unsigned cpu_width;     // 0 to let the compiler choose
     const char **clang_arguments;
     size_t clang_argument_count;
     char *words; // what the arguments point into

@@ -19,7 +19,9 @@
 
 // These have no spaces but those between arguments.
 static const char COMMON_ARGUMENTS[] =
-    "-D__OPENCL_VERSION__=300 -Dasm=__asm__ -cl-kernel-arg-info -ferror-limit 100 -Wno-null-character -include " //
+    "-D__OPENCL_VERSION__=310 -DCL_VERSION_3_1=310 -D__IMAGE_SUPPORT__=1 "
+    "-D__opencl_subgroup_builtins=1 " // Clang's switch for the sub-group functions, which every version gets
+    "-Dasm=__asm__ -cl-kernel-arg-info -ferror-limit 100 -Wno-null-character -include " //
     PRELUDE_FILE " -I" FOLDER " -fmacro-prefix-map=" FOLDER "= -fdebug-prefix-map=" FOLDER "= "
     "-debug-info-kind=line-tables-only -fdebug-compilation-dir=. -discard-value-names "
     "-no-enable-noundef-analysis"; // or passing an uninitialised variable would delete the code around the call
@@ -33,11 +35,6 @@ static const char *const ARCHITECTURE_ARGUMENTS[] = {
     [ARCHITECTURE_NVPTX] = "-D__NV_CL_C_VERSION=120",
 };
 
-// Clang's built-in declarations for OpenCL C 2.0 depend on features that the version has without naming them.
-static const char VERSION_2_FEATURES[] = "-cl-ext=+__opencl_c_generic_address_space,+__opencl_c_atomic_order_acq_rel,"
-                                         "+__opencl_c_atomic_order_seq_cst,+__opencl_c_atomic_scope_device,"
-                                         "+__opencl_c_atomic_scope_all_devices";
-
 static void add(struct job *job, struct vector *list, const char *string) { vector_push(job, list, (char *)string); }
 
 static void add_words(struct job *job, struct vector *list, const char *words) {
@@ -48,15 +45,27 @@ static void add_words(struct job *job, struct vector *list, const char *words) {
 
 static bool is_feature(const char *name) { return starts_with(name, "__opencl_c_"); }
 
+// Features are the optional parts of OpenCL C 2.0, but those of the dot products are part of their extension.
+static bool is_visible(const char *name, unsigned language_version) {
+    return !is_feature(name) || language_version >= 200 || starts_with(name, "__opencl_c_integer_dot_product");
+}
+
+// Clang does not know OpenCL C 3.1, which is 3.0 with extensions that every device has.
+static const char *language_arguments(struct job *job, const struct options *options) {
+    unsigned version = options->language_version;
+    if (options->is_cxx) return version == 200 ? "-x clcpp -cl-std=CLC++1.0" : "-x clcpp -cl-std=CLC++2021";
+    if (version == 310) return "-cl-std=CL3.0 -U__OPENCL_C_VERSION__ -D__OPENCL_C_VERSION__=310";
+    return job_format(job, "-cl-std=CL%u.%u", version / 100, version / 10 % 10);
+}
+
 // Clang defines macros only for the extensions that it knows.
 static void add_extensions(struct job *job, struct vector *arguments, const struct vector *extensions,
                            unsigned language_version) {
     add(job, arguments, "-cl-ext=-all,+cl_clang_storage_class_specifiers");
     FOR_EACH_IN (const char *, name, *extensions) {
         add(job, arguments, job_format(job, "-cl-ext=+%s", name));
-        if (!is_feature(name) || language_version >= 300) add(job, arguments, job_format(job, "-D%s=1", name));
+        if (is_visible(name, language_version)) add(job, arguments, job_format(job, "-D%s=1", name));
     }
-    if (language_version == 200) add(job, arguments, VERSION_2_FEATURES);
 }
 
 // Makes Clang accept a pragma for every extension.
@@ -70,11 +79,10 @@ static struct clang_file prelude(struct job *job, const struct vector *extension
 
 static struct vector clang_arguments(struct job *job, const struct options *options, const struct vector *extensions) {
     struct vector arguments = {0};
-    unsigned version = options->language_version;
-    add(job, &arguments, job_format(job, "-cl-std=CL%u.%u", version / 100, version / 10 % 10));
+    add_words(job, &arguments, language_arguments(job, options));
     add_words(job, &arguments, COMMON_ARGUMENTS);
     add_words(job, &arguments, ARCHITECTURE_ARGUMENTS[job->target->architecture]);
-    add_extensions(job, &arguments, extensions, version);
+    add_extensions(job, &arguments, extensions, options->language_version);
     if (!(options->flags & OPTION_WARNINGS_ARE_ERRORS)) add_words(job, &arguments, LENIENT_ARGUMENTS);
     if (!(options->flags & OPTION_STRICT_ALIASING)) add(job, &arguments, "-relaxed-aliasing");
     if (options->flags & OPTION_FLUSH_DENORMALS && job->target->architecture == ARCHITECTURE_NVPTX)
