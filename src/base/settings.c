@@ -20,6 +20,7 @@ static const struct setting {
     {"WEFT_PLATFORM_NAME", .string = &values.platform_name},
     {"WEFT_PLATFORM_VENDOR", .string = &values.platform_vendor},
     {"WEFT_CPU_THREADS", .number = &values.cpu_threads, .least = 1, .most = 4096},
+    {"WEFT_CPU_STREAMING", .number = &values.cpu_streaming, .least = 1, .most = SIZE_MAX},
     {"WEFT_STACK_SIZE", .number = &values.stack_size, .least = KIB, .most = 16 * MIB},
 };
 

@@ -12,9 +12,11 @@ struct share {
     _Alignas(128) _Atomic uint64_t next; // cores fetch cache lines in pairs
     uint64_t end;
     bool has_owner;
+    int core; // on which the owner started
 };
 
 static _Thread_local unsigned own_share;
+static _Thread_local bool is_worker;
 
 void workers_init(struct workers *workers, const char *name, unsigned limit, size_t stack_size) {
     *workers = (struct workers){.name = name, .limit = limit, .stack_size = stack_size};
@@ -39,21 +41,37 @@ static void dequeue(struct workers *workers, struct task *task) {
 }
 
 // Every share gets an owner, so the first item that is not done always has a thread, and later ones may wait for it.
-static unsigned choose_share(struct task *task) {
-    unsigned index = (unsigned)sched_getcpu() % task->seats;
-    while (task->shares[index].has_owner) index = (index + 1) % task->seats;
-    task->shares[index].has_owner = true;
-    return index;
+// Returns whether another owner started on the calling thread's core.
+static bool choose_share(struct task *task) {
+    int core = sched_getcpu();
+    bool is_crowded = false;
+    for (own_share = (unsigned)core % task->seats; task->shares[own_share].has_owner;
+         own_share = (own_share + 1) % task->seats)
+        is_crowded |= task->shares[own_share].core == core;
+    task->shares[own_share].has_owner = true;
+    task->shares[own_share].core = core;
+    return is_crowded;
+}
+
+// Linux often wakes a thread on its waker's core, and takes milliseconds to move one of the two to an idle core. The
+// thread is not left bound, since other processes may want that core later.
+static void leave_core(void) {
+    cpu_set_t allowed;
+    if (sched_getaffinity(0, sizeof allowed, &allowed)) return;
+    cpu_set_t others = allowed;
+    CPU_CLR(sched_getcpu(), &others);
+    if (!sched_setaffinity(0, sizeof others, &others)) sched_setaffinity(0, sizeof allowed, &allowed);
 }
 
 // Called with the lock held, which it gives up. Each thread wakes two more, so that no one pays for waking them all.
 static void take_part(struct workers *workers, struct task *task) {
     task->active++;
-    if (task->shares) own_share = choose_share(task);
+    bool is_crowded = task->shares && choose_share(task);
     if (++task->taken == task->seats) dequeue(workers, task);
     bool more_wanted = workers->first;
     pthread_mutex_unlock(&workers->lock);
     if (more_wanted) bell_ring(&workers->bell, 2);
+    if (is_crowded && is_worker) leave_core();
 
     task->run(task);
 
@@ -69,6 +87,7 @@ static void take_part(struct workers *workers, struct task *task) {
 
 static void *work(void *data) {
     struct workers *workers = data;
+    is_worker = true;
     for (;;) {
         unsigned seen = bell_read(&workers->bell);
         lock(workers);

@@ -43,3 +43,7 @@ struct kernel_report {
 // work-item of a group. `dynamic_local` is the thread's own too.
 typedef void group_function(const void *arguments, const struct launch_info *info, void *scratch, void *dynamic_local,
                             uint64_t first, uint64_t end);
+
+// CPU code calls a routine of this name, `enum memory_space (const void *)`, to learn where a generic pointer leads.
+#define SPACE_ROUTINE "__weft_space_of"
+enum memory_space { SPACE_PRIVATE, SPACE_GLOBAL, SPACE_LOCAL };

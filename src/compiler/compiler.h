@@ -118,10 +118,11 @@ enum { MAX_IMAGE_FACTS = 16 };
 
 // All zeros is the general kernel.
 struct launch_facts {
-    uint32_t local_size[3];           // or zeros
-    bool zero_offset;                 // the global offset is zero
-    bool small_range;                 // the range is one piece, and offset plus size is below 2^31 in each dimension
-    bool uniform_groups;              // every work-group of the range has the same size
+    uint32_t local_size[3]; // or zeros
+    bool zero_offset;       // the global offset is zero
+    bool small_range;       // the range is one piece, and offset plus size is below 2^31 in each dimension
+    bool uniform_groups;    // every work-group of the range has the same size
+    bool streams;           // it writes more than the cache could keep for the next command, and not over its inputs
     uint16_t images[MAX_IMAGE_FACTS]; // the formats and states of the first image and sampler arguments, or zeros
 };
 
@@ -137,6 +138,7 @@ struct kernel_code {
     bool may_start_early; // it touches no memory until the kernel before it in its stream has ended
     // x86-64
     size_t scratch_size, scratch_per_item; // see group_function
+    size_t scratch_alignment, local_size;  // `local` variables start at the first address in scratch that is so aligned
     size_t frame_size;                     // an upper bound of the thread's stack that a call uses
 };
 

@@ -17,6 +17,7 @@ static cl_int build_launch(struct command *command, cl_kernel kernel, const stru
     TRY(bind_arguments(command, kernel, &facts));
     TRY(svm_bind(command, kernel));
     describe_range(device, range, &launch->info, &facts);
+    facts.streams = launch_streams(command);
     return variant_set_select(built->variants, &facts, &launch->kernel);
 }
 

@@ -10,3 +10,6 @@ void choose_local_size(const struct device_info *info, const size_t global[3], s
 void describe_range(cl_device_id device, const struct range *range, struct launch_info *info,
                     struct launch_facts *facts);
 cl_int bind_arguments(struct command *command, cl_kernel kernel, struct launch_facts *facts);
+
+// The fact `streams`, of a launch that has its range and its accesses.
+bool launch_streams(const struct command *command);

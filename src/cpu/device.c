@@ -104,6 +104,7 @@ cl_device_id cpu_device(void) {
     info->max_allocation = info->global_memory / 2 / MIB * MIB;
     info->max_constant_buffer = 16 * MIB;
     info->cache_size = last_level_cache();
+    info->streaming_size = settings()->cpu_streaming ?: info->cache_size / 2 * 3;
     const char *features = device.target.cpu_features;
     info->vector_bytes = strstr(features, "+avx512f") ? 64 : strstr(features, "+avx2") ? 32 : 16;
     device.target.sub_group_size = info->vector_bytes / sizeof(cl_int);

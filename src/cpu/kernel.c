@@ -3,6 +3,7 @@
 
 #include "base/settings.h"
 #include "cpu/load.h"
+#include "cpu/routines.h"
 
 #include <stdlib.h>
 #include <xmmintrin.h>
@@ -14,7 +15,7 @@ struct cpu_kernel {
     struct loaded_kernel base;
     struct loaded_object *object;
     group_function *entry;
-    size_t scratch_size, scratch_per_item, frame_size;
+    size_t scratch_size, scratch_per_item, scratch_alignment, local_size, frame_size;
 };
 
 size_t worker_stack_size(void) { return 64 * MIB + 16 * settings()->stack_size; }
@@ -29,6 +30,8 @@ cl_int cpu_load(cl_device_id device, const struct kernel_code *code, struct text
         .base = {.max_group_size = device->info.max_group_size, .private_size = code->private_size, .cost = code->cost},
         .scratch_size = code->scratch_size,
         .scratch_per_item = code->scratch_per_item,
+        .scratch_alignment = code->scratch_alignment,
+        .local_size = code->local_size,
         .frame_size = code->frame_size,
     };
     cl_int status = object_load(code, &made->object, &made->entry);
@@ -70,6 +73,27 @@ static cl_int reserve_scratch(size_t size) {
     return CL_SUCCESS;
 }
 
+// ---- Where a pointer leads ----
+
+static _Thread_local struct {
+    const struct launch *launch;
+    const char *dynamic_local, *stack_top;
+} running;
+
+// A struct that a kernel only reads stays in the argument block.
+enum memory_space space_of(const void *pointer) {
+    const struct launch *launch = running.launch;
+    const struct cpu_kernel *kernel = (const struct cpu_kernel *)launch->kernel;
+    uintptr_t address = (uintptr_t)pointer, frame = (uintptr_t)__builtin_frame_address(0);
+    if (address - round_up((uintptr_t)scratch.data, kernel->scratch_alignment) < kernel->local_size ||
+        address - (uintptr_t)running.dynamic_local <= launch->dynamic_local)
+        return SPACE_LOCAL;
+    bool is_private = address - (uintptr_t)scratch.data < scratch.size ||
+                      address - frame < (uintptr_t)running.stack_top - frame ||
+                      address - (uintptr_t)launch->arguments <= launch->description->block_size;
+    return is_private ? SPACE_PRIVATE : SPACE_GLOBAL;
+}
+
 // ---- Running ----
 
 static void run_groups(struct task *task) {
@@ -85,8 +109,12 @@ static void run_groups(struct task *task) {
     unsigned float_control = _mm_getcsr();
     _mm_setcsr(DEFAULT_FLOAT_CONTROL);
     char *memory = scratch.data;
+    running.launch = launch;
+    running.dynamic_local = memory + own;
+    running.stack_top = __builtin_frame_address(0);
     for (uint64_t first, end; work_claim(work, UINT64_MAX, &first, &end);)
         kernel->entry(launch->arguments, &launch->info, memory, memory + own, first, end);
+    _mm_sfence(); // for streaming stores
     _mm_setcsr(float_control);
     if (scratch.size > KEPT_SCRATCH) drop_scratch();
 }

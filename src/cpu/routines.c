@@ -24,6 +24,8 @@ static __uint128_t float_to_unsigned(float x) { return (__uint128_t)x; }
 static __uint128_t double_to_unsigned(double x) { return (__uint128_t)x; }
 
 const struct routine ROUTINES[] = {
+    {SPACE_ROUTINE, space_of},
+
     {"memcpy", memcpy},
     {"memmove", memmove},
     {"memset", memset},

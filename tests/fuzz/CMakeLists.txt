@@ -10,6 +10,7 @@ foreach(target x86-64 x86-64-v3 x86-64-v4)
     math(EXPR first "${first} + 1000")
     add_weft_test(fuzz_${target} "fuzz_vectoriser;--first;${first};--count;30;--workers;2" WEFT_CPU_TARGET=${target})
 endforeach()
+add_weft_test(fuzz_streaming "fuzz_vectoriser;--first;4000;--count;15;--workers;2" WEFT_CPU_STREAMING=1)
 
 # Seeds that show faults of LLVM's X86 back end, unless the CPU compiler keeps clear of them.
 foreach(case "519;auto;x86-64-v4" "220899;auto;x86-64-v3" "1013753;4;x86-64-v4" "1032518;4;x86-64-v4"

@@ -36,7 +36,9 @@ static bool is_printf(LLVMValueRef function) {
 }
 
 static void check_declaration(struct job *job, LLVMValueRef function) {
-    if (is_printf(function) || is_work_item_function(function) || builtins_provide(job, function)) return;
+    if (is_printf(function) || is_work_item_function(function) || is_pointer_query(job, function) ||
+        builtins_provide(job, function))
+        return;
     const char *symbol = value_name(function);
     LLVMValueRef where = first_user(function);
     if (!strcmp(symbol, "__translate_sampler_initializer")) return;

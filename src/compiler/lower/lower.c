@@ -68,6 +68,7 @@ void lower_kernel(struct job *job, struct lowered_kernel *kernel) {
     make_ordinary_function(job, kernel->function);
     spread_exact_divide(job, kernel->function);
     lower_images(job, kernel);
+    lower_pointer_queries(job);
     guard_divisions(job);
     builtins_link(job, allows_relaxed_math(job));
     job_step_done(job, "builtins");

@@ -31,6 +31,10 @@ struct lowered_kernel {
 #define PLACEHOLDER_BARRIER "__weft_barrier"         // void (): convergent, clobbers memory; orders both address spaces
 #define PLACEHOLDER_FENCE "__weft_fence"             // void (i32 cl_mem_fence_flags): convergent, clobbers memory
 
+// Where a generic pointer leads: i1 (ptr).
+#define TEST_FOR_GLOBAL "llvm.nvvm.isspacep.global"
+#define TEST_FOR_LOCAL "llvm.nvvm.isspacep.shared"
+
 // Each target's whole pipeline, from the job's module to `code`. The caller has set `code->entry` to the kernel's
 // name, from malloc, which the target replaces if it cannot use it. The caller frees `code` if the job fails.
 void ptx_generate(struct job *job, const struct lowered_kernel *kernel, struct kernel_code *code);

@@ -7,6 +7,8 @@
 void lower_kernel(struct job *job, struct lowered_kernel *kernel);
 
 void lower_images(struct job *job, struct lowered_kernel *kernel); // it may replace the kernel's function
+bool is_pointer_query(struct job *job, LLVMValueRef declaration);
+void lower_pointer_queries(struct job *job);
 void guard_divisions(struct job *job);
 void fuse_multiply_adds(struct job *job);
 void lower_printf(struct job *job);

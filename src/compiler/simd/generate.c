@@ -36,12 +36,15 @@ void simd_generate(struct job *job, const struct lowered_kernel *kernel, struct 
 
     job_run_passes(job, ITEM_PASSES);
     lower_fences(job);
+    answer_space_tests(job);
     code->cost = bound_cost(job, state.item);
     job_step_done(job, "scalar");
 
     choose_width(&state);
+    mark_streaming_stores(&state);
     pause_grid_stride_loop(&state);
     place_local_variables(&state);
+    code->local_size = state.group_memory.size;
     isolate_barriers(&state);
     place_private_arrays(&state);
     job_step_done(job, "placed");

@@ -127,7 +127,9 @@ void wrap_item(struct simd_kernel *kernel);
 void inline_functions(struct simd_kernel *kernel);
 void bind_placeholders(struct simd_kernel *kernel);
 void lower_fences(struct job *job);
+void answer_space_tests(struct job *job);
 void choose_width(struct simd_kernel *kernel);
+void mark_streaming_stores(struct simd_kernel *kernel);
 void pause_grid_stride_loop(struct simd_kernel *kernel);
 void place_local_variables(struct simd_kernel *kernel);
 void isolate_barriers(struct simd_kernel *kernel);
@@ -159,6 +161,7 @@ bool has_full_chunks(const struct simd_kernel *kernel);
 // Tells the vectoriser that a load in a region reads back one of the item's values.
 void keep_shape(const struct simd_kernel *kernel, LLVMValueRef value, LLVMValueRef reload);
 
+bool is_streaming_store(struct job *job, LLVMValueRef instruction);
 bool is_integer_division(LLVMValueRef instruction);
 size_t count_instructions(LLVMValueRef function);
 

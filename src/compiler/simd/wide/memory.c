@@ -2,7 +2,7 @@
 // lane's bytes or after the last one's, and no byte is written that no lane writes.
 #include "compiler/simd/wide/widen.h"
 
-enum { MAX_ELEMENTS = MAX_COMPONENTS * MAX_CPU_WIDTH };
+enum { MAX_ELEMENTS = MAX_COMPONENTS * MAX_CPU_WIDTH, CACHE_LINE = 64 };
 
 struct transfer {
     struct widener *widener;
@@ -121,6 +121,34 @@ static LLVMValueRef span_mask(const struct transfer *transfer, struct span span,
     return build_shuffle(widener, mask, LLVMConstNull(LLVMTypeOf(mask)), indices, length);
 }
 
+// Half a cache line will do if the next chunk brings the other half.
+static bool can_stream(const struct transfer *transfer) {
+    const struct simd_kernel *kernel = transfer->widener->kernel;
+    const struct access *access = &transfer->access;
+    bool has_long_rows = kernel->can_fuse[kernel->dimension] && !kernel->keeps_tiles;
+    size_t size = (size_t)access->spacing * access->element_size * kernel->width;
+    return is_streaming_store(kernel->job, transfer->instruction) && access->kind == ACCESS_SPAN &&
+           access->components == access->spacing && is_power_of_two(size) &&
+           size >= (has_long_rows ? CACHE_LINE / 2 : CACHE_LINE);
+}
+
+static void stream_vector(const struct transfer *transfer, LLVMValueRef address, LLVMValueRef data) {
+    struct widener *widener = transfer->widener;
+    struct job *job = widener->job;
+    size_t alignment = min_size(size_of_type(job, LLVMTypeOf(data)), CACHE_LINE);
+    LLVMValueRef number = LLVMBuildPtrToInt(widener->builder, address, integer_type(job, 64), "");
+    LLVMValueRef excess = LLVMBuildAnd(widener->builder, number, integer(job, 64, alignment - 1), "");
+    struct fork fork = fork_if_likely(widener, LLVMBuildIsNull(widener->builder, excess, ""));
+    LLVMValueRef store = LLVMBuildStore(widener->builder, data, address);
+    LLVMSetAlignment(store, alignment);
+    LLVMMetadataRef one = LLVMValueAsMetadata(integer(job, 32, 1));
+    LLVMSetMetadata(store, metadata_kind(job, "nontemporal"),
+                    LLVMMetadataAsValue(job->context, LLVMMDNodeInContext2(job->context, &one, 1)));
+    fork_else(widener, &fork, NULL);
+    move_vector(transfer, LLVMTypeOf(data), address, NULL, data);
+    fork_join(widener, &fork, NULL);
+}
+
 static LLVMValueRef move_span(const struct transfer *transfer, LLVMValueRef mask) {
     struct widener *widener = transfer->widener;
     struct span span = {transfer->access.spacing, transfer->access.shape.stride < 0};
@@ -128,6 +156,10 @@ static LLVMValueRef move_span(const struct transfer *transfer, LLVMValueRef mask
     LLVMValueRef address = build_affine_lane(widener, transfer->access.address, lowest);
     LLVMTypeRef type = LLVMVectorType(transfer->element, span.spacing * widener->width);
     LLVMValueRef data = transfer->stored ? pack_span(transfer, span) : NULL;
+    if (is_full(mask) && can_stream(transfer)) {
+        stream_vector(transfer, address, data);
+        return NULL;
+    }
     LLVMValueRef moved = move_vector(transfer, type, address, span_mask(transfer, span, mask), data);
     return transfer->stored ? NULL : unpack_span(transfer, span, moved);
 }
@@ -324,7 +356,7 @@ static LLVMValueRef move_all_lanes(const struct transfer *transfer) {
 
 // AVX2's masked stores are slow on AMD's processors, and spreading a mask over a span takes time everywhere.
 static bool is_cheap_under_mask(const struct transfer *transfer) {
-    if (transfer->access.kind != ACCESS_SPAN || transfer->access.spacing > 1) return false;
+    if (transfer->access.kind != ACCESS_SPAN || transfer->access.spacing > 1 || can_stream(transfer)) return false;
     return transfer->widener->processor.has_mask_registers || (has_masked_moves(transfer) && !transfer->stored);
 }
 
