@@ -11,6 +11,15 @@
 #define DOUBLE_CONFIG                                                                                                  \
     (CL_FP_FMA | CL_FP_ROUND_TO_NEAREST | CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF | CL_FP_INF_NAN | CL_FP_DENORM)
 
+#define ATOMICS                                                                                                        \
+    (CL_DEVICE_ATOMIC_ORDER_RELAXED | CL_DEVICE_ATOMIC_ORDER_ACQ_REL | CL_DEVICE_ATOMIC_ORDER_SEQ_CST |                \
+     CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP | CL_DEVICE_ATOMIC_SCOPE_DEVICE | CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES)
+
+#define FLOAT_ATOMICS                                                                                                  \
+    (CL_DEVICE_GLOBAL_FP_ATOMIC_LOAD_STORE_EXT | CL_DEVICE_GLOBAL_FP_ATOMIC_ADD_EXT |                                  \
+     CL_DEVICE_GLOBAL_FP_ATOMIC_MIN_MAX_EXT | CL_DEVICE_LOCAL_FP_ATOMIC_LOAD_STORE_EXT |                               \
+     CL_DEVICE_LOCAL_FP_ATOMIC_ADD_EXT | CL_DEVICE_LOCAL_FP_ATOMIC_MIN_MAX_EXT)
+
 // Applications add up their arguments without the padding, and that before each is less than its size.
 enum { PROMISED_PARAMETER_SIZE = MAX_PARAMETER_SIZE / 2 };
 
@@ -43,6 +52,16 @@ static const struct constant {
     {CL_DEVICE_PREFERRED_GLOBAL_ATOMIC_ALIGNMENT, sizeof(cl_uint), 0},
     {CL_DEVICE_PREFERRED_LOCAL_ATOMIC_ALIGNMENT, sizeof(cl_uint), 0},
     {CL_DEVICE_HALF_FP_CONFIG, sizeof(cl_bitfield), CL_FP_FMA | CL_FP_ROUND_TO_NEAREST | CL_FP_INF_NAN | CL_FP_DENORM},
+    {CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES, sizeof(cl_bitfield), ATOMICS},
+    {CL_DEVICE_ATOMIC_FENCE_CAPABILITIES, sizeof(cl_bitfield), ATOMICS | CL_DEVICE_ATOMIC_SCOPE_WORK_ITEM},
+    {CL_DEVICE_HALF_FP_ATOMIC_CAPABILITIES_EXT, sizeof(cl_bitfield), FLOAT_ATOMICS},
+    {CL_DEVICE_SINGLE_FP_ATOMIC_CAPABILITIES_EXT, sizeof(cl_bitfield), FLOAT_ATOMICS},
+    {CL_DEVICE_DOUBLE_FP_ATOMIC_CAPABILITIES_EXT, sizeof(cl_bitfield), FLOAT_ATOMICS},
+    {CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES_KHR, sizeof(cl_bitfield),
+     CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_KHR | CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_PACKED_KHR},
+    {CL_DEVICE_CXX_FOR_OPENCL_NUMERIC_VERSION_EXT, sizeof(cl_version), CL_MAKE_VERSION(1, 0, 0)},
+    {CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT, sizeof(cl_bool), CL_TRUE},
+    {CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT, sizeof(cl_bool), CL_TRUE},
     {CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT, sizeof(cl_bool), CL_TRUE},
     {CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE, sizeof(size_t), MAX_GLOBAL_VARIABLE_SIZE},
     {CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE, sizeof(size_t), MAX_GLOBAL_VARIABLE_SIZE},
@@ -140,31 +159,19 @@ static const struct extension *extension_of(cl_device_info name) {
 // ---- What follows from the device's facts ----
 
 static const cl_name_version LANGUAGES[] = {
-    {CL_MAKE_VERSION(1, 0, 0), "OpenCL C"},
-    {CL_MAKE_VERSION(1, 1, 0), "OpenCL C"},
-    {CL_MAKE_VERSION(1, 2, 0), "OpenCL C"},
-    {CL_MAKE_VERSION(3, 0, 0), "OpenCL C"},
+    {CL_MAKE_VERSION(1, 0, 0), "OpenCL C"}, {CL_MAKE_VERSION(1, 1, 0), "OpenCL C"},
+    {CL_MAKE_VERSION(1, 2, 0), "OpenCL C"}, {CL_MAKE_VERSION(3, 0, 0), "OpenCL C"},
+    {CL_MAKE_VERSION(3, 1, 0), "OpenCL C"},
 };
-
-static const struct {
-    const char *feature;
-    cl_device_atomic_capabilities capability;
-} ATOMIC_CAPABILITIES[] = {
-    {"__opencl_c_atomic_order_acq_rel", CL_DEVICE_ATOMIC_ORDER_ACQ_REL},
-    {"__opencl_c_atomic_order_seq_cst", CL_DEVICE_ATOMIC_ORDER_SEQ_CST},
-    {"__opencl_c_atomic_scope_device", CL_DEVICE_ATOMIC_SCOPE_DEVICE},
-    {"__opencl_c_atomic_scope_all_devices", CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES},
-};
-
-static cl_device_atomic_capabilities atomic_capabilities(cl_device_id device) {
-    cl_device_atomic_capabilities capabilities = CL_DEVICE_ATOMIC_ORDER_RELAXED | CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP;
-    for (size_t i = 0; i < COUNT_OF(ATOMIC_CAPABILITIES); i++)
-        if (device_lists(device, ATOMIC_CAPABILITIES[i].feature)) capabilities |= ATOMIC_CAPABILITIES[i].capability;
-    return capabilities;
-}
 
 static cl_int answer_vector_width(const struct query *query, const struct device_info *info, size_t element_size) {
     return answer_uint(query, (cl_uint)min_size(max_size(info->vector_bytes / element_size, 1), 16));
+}
+
+static cl_int answer_dot_product(const struct query *query, const struct device_info *info) {
+    cl_bool is_fast = 10 * info->nvidia.major + info->nvidia.minor >= 61; // dp4a
+    cl_device_integer_dot_product_acceleration_properties_khr properties = {is_fast, is_fast, is_fast};
+    return answer(query, &properties, sizeof properties);
 }
 
 static cl_int answer_partition_schemes(const struct query *query, const struct device_info *info) {
@@ -198,13 +205,9 @@ static cl_int core_info(cl_device_id device, const struct query *query) {
     case CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION:
     case CL_DEVICE_ILS_WITH_VERSION: return answer_nothing(query);
     case CL_DEVICE_SINGLE_FP_CONFIG: return answer_ulong(query, info->single_config);
-    case CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES: return answer_ulong(query, atomic_capabilities(device));
-    case CL_DEVICE_ATOMIC_FENCE_CAPABILITIES:
-        return answer_ulong(query, atomic_capabilities(device) | CL_DEVICE_ATOMIC_ORDER_ACQ_REL);
-    case CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT:
-        return answer_uint(query, device_lists(device, "__opencl_c_generic_address_space"));
-    case CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT:
-        return answer_uint(query, device_lists(device, "__opencl_c_work_group_collective_functions"));
+    case CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_8BIT_KHR:
+    case CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_4x8BIT_PACKED_KHR:
+        return answer_dot_product(query, info);
     case CL_DEVICE_SVM_CAPABILITIES: return answer_ulong(query, info->svm);
     case CL_DEVICE_EXECUTION_CAPABILITIES:
         return answer_ulong(query, CL_EXEC_KERNEL | (info->runs_native_kernels ? CL_EXEC_NATIVE_KERNEL : 0));

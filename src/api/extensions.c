@@ -42,24 +42,28 @@ cl_int answer_extensions(const struct query *query, cl_device_id device) {
     return answer_text(query, &list);
 }
 
-static cl_int answer_versioned(const struct query *query, cl_device_id device, bool features, cl_version version) {
+static cl_version version_of(const char *name, bool is_feature) {
+    if (is_feature) return CL_MAKE_VERSION(3, 0, 0);
+    return CL_MAKE_VERSION(strcmp(name, "cl_khr_integer_dot_product") ? 1 : 2, 0, 0);
+}
+
+static cl_int answer_versioned(const struct query *query, cl_device_id device, bool features) {
     size_t count = 0;
     for (struct names names = names_of(device); next_name(&names);) count += is_feature(&names) == features;
     TRY(reserve_answer(query, count * sizeof(cl_name_version)));
     cl_name_version *entry = query->value;
     for (struct names names = names_of(device); entry && next_name(&names);) {
         if (is_feature(&names) != features) continue;
-        *entry = (cl_name_version){.version = version};
+        *entry = (cl_name_version){0};
         snprintf(entry->name, sizeof entry->name, "%.*s", (int)names.length, names.name);
+        entry->version = version_of(entry->name, features);
         entry++;
     }
     return CL_SUCCESS;
 }
 
 cl_int answer_versioned_extensions(const struct query *query, cl_device_id device) {
-    return answer_versioned(query, device, false, CL_MAKE_VERSION(1, 0, 0));
+    return answer_versioned(query, device, false);
 }
 
-cl_int answer_features(const struct query *query, cl_device_id device) {
-    return answer_versioned(query, device, true, CL_MAKE_VERSION(3, 0, 0));
-}
+cl_int answer_features(const struct query *query, cl_device_id device) { return answer_versioned(query, device, true); }

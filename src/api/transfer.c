@@ -3,8 +3,6 @@
 #include "api/request.h"
 
 enum host_access { HOST_READS = 1, HOST_WRITES = 2 };
-enum { MAX_PATTERN_SIZE = sizeof(cl_long16) };
-
 static cl_int check_buffer_request(const struct request *request, cl_mem buffer) {
     TRY(check_request(request));
     return check_buffer(request->queue->context, buffer);
@@ -141,8 +139,8 @@ static cl_int fill(const struct request *request, cl_mem buffer, const void *pat
     TRY(check_buffer_request(request, buffer));
     TRY(check_range(buffer, offset, size));
     REQUIRE(pattern, CL_INVALID_VALUE, "the pattern is null");
-    REQUIRE(is_power_of_two(pattern_size) && pattern_size <= MAX_PATTERN_SIZE, CL_INVALID_VALUE,
-            "the pattern's size %zu is not a power of two up to %d", pattern_size, MAX_PATTERN_SIZE);
+    REQUIRE(is_power_of_two(pattern_size) && pattern_size <= MAX_PATTERN, CL_INVALID_VALUE,
+            "the pattern's size %zu is not a power of two up to %d", pattern_size, MAX_PATTERN);
     REQUIRE(offset % pattern_size == 0 && size % pattern_size == 0, CL_INVALID_VALUE,
             "the offset %zu and the size %zu must be multiples of the pattern's size %zu", offset, size, pattern_size);
     return enqueue_fill(request, buffer, pattern, pattern_size, offset, size);

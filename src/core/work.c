@@ -39,6 +39,6 @@ bool work_claim(struct work *work, uint64_t most, uint64_t *first, uint64_t *end
 }
 
 enum engine transfer_engine(const struct copy *copy) {
-    if (copy->to.place == copy->from.place || region_size(copy->region) <= 64 * KIB) return ENGINE_COMPUTE;
+    if (copy->to.place == copy->from.place || region_size(copy->region) <= SHORT_TRANSFER) return ENGINE_COMPUTE;
     return copy->to.place == HOST_PLACE ? ENGINE_DOWNLOAD : ENGINE_UPLOAD;
 }

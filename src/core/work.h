@@ -5,7 +5,8 @@
 #include "compiler/compiler.h"
 #include "core/copy.h"
 
-enum { MAX_PATTERN = 128 };
+enum { MAX_PATTERN = sizeof(cl_long16) };
+#define SHORT_TRANSFER (64 * KIB)
 
 // `address` and `size` are multiples of the pattern's size, a power of two.
 struct fill {

@@ -99,6 +99,7 @@ cl_device_id cpu_device(void) {
     struct device_info *info = &device.info;
     read_processor(info);
     identify_vendor(info);
+    memcpy(info->uuid, "Weft host CPU", sizeof "Weft host CPU"); // a machine has one
     info->compute_units = info->max_sub_devices = (cl_uint)settings()->cpu_threads ?: usable_cores();
     info->global_memory = usable_memory() / 4 * 3 / MIB * MIB; // the application needs some too
     info->max_allocation = info->global_memory / 2 / MIB * MIB;

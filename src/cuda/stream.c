@@ -69,7 +69,7 @@ static bool is_brief(const struct work *work) {
     switch (work->kind) {
     case WORK_LAUNCH:
         return work->launch.kernel->cost <= LONGEST_CHAIN && launch_cost(&work->launch) <= MOST_INSTRUCTIONS;
-    case WORK_COPY: return region_size(work->copy.region) <= 64 * KIB;
+    case WORK_COPY: return region_size(work->copy.region) <= SHORT_TRANSFER;
     case WORK_FILL: return work->fill.size <= MIB;
     default: return true;
     }

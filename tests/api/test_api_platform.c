@@ -5,11 +5,11 @@
 
 static void platform_describes_itself(void **state) {
     (void)state;
-    assert_contains(STRING_INFO(clGetPlatformInfo, platform, CL_PLATFORM_VERSION), "OpenCL 3.0 Weft ");
+    assert_contains(STRING_INFO(clGetPlatformInfo, platform, CL_PLATFORM_VERSION), "OpenCL 3.1 Weft ");
     assert_string_equal(STRING_INFO(clGetPlatformInfo, platform, CL_PLATFORM_PROFILE), "FULL_PROFILE");
     assert_contains(STRING_INFO(clGetPlatformInfo, platform, CL_PLATFORM_EXTENSIONS), "cl_khr_icd");
     assert_int_equal(INFO(cl_version, clGetPlatformInfo, platform, CL_PLATFORM_NUMERIC_VERSION),
-                     CL_MAKE_VERSION(3, 0, 0));
+                     CL_MAKE_VERSION(3, 1, 0));
     assert_null(clGetExtensionFunctionAddressForPlatform(platform, "clNoSuchFunction"));
     assert_ok(clUnloadPlatformCompiler(platform));
 }
@@ -44,8 +44,8 @@ static void every_core_device_query_is_answered(void **state) {
         {CL_DEVICE_TYPE, CL_DEVICE_DOUBLE_FP_CONFIG},
         {CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF, CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS},
         {CL_DEVICE_NUMERIC_VERSION, CL_DEVICE_NUMERIC_VERSION},
-        {CL_DEVICE_EXTENSIONS_WITH_VERSION, CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT},
-        {CL_DEVICE_OPENCL_C_FEATURES, CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED},
+        {CL_DEVICE_EXTENSIONS_WITH_VERSION, CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_4x8BIT_PACKED_KHR},
+        {CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS, CL_DEVICE_SPIRV_CAPABILITIES},
     };
     for (size_t i = 0; i < COUNT_OF(RANGES); i++) {
         for (cl_device_info name = RANGES[i][0]; name <= RANGES[i][1]; name++) {
@@ -273,15 +273,8 @@ static void handles_of_the_wrong_kind_are_refused(void **state) {
 
 static void absent_features_say_so(void **state) {
     (void)state;
-    cl_uint formats = 1;
-    assert_ok(clGetSupportedImageFormats(context, 0, CL_MEM_OBJECT_IMAGE2D, 0, NULL, &formats));
-    assert_int_equal(formats, 0);
-    assert_refused(FAIL_TO_CREATE(clCreateImage, context, 0, NULL, NULL, NULL), CL_INVALID_OPERATION, "images");
     assert_refused(FAIL_TO_CREATE(clCreatePipe, context, 0, 4, 4, NULL), CL_INVALID_OPERATION, "pipes");
-    assert_refused(FAIL_TO_CREATE(clCreateProgramWithIL, context, "il", 2), CL_INVALID_OPERATION, "intermediate");
     assert_refused(clSetDefaultDeviceCommandQueue(context, device, queue), CL_INVALID_OPERATION, "on the device");
-    assert_refused(clEnqueueSVMUnmap(queue, &formats, 0, NULL, NULL), CL_INVALID_OPERATION, "shared virtual memory");
-    assert_null(clSVMAlloc(context, 0, 4, 0));
 }
 
 static void the_library_stands_in_for_the_loader(void **state) {

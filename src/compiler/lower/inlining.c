@@ -9,7 +9,7 @@
 #include "compiler/names.h"
 
 // In instructions, with callees inlined.
-enum { MAX_COPIED_SIZE = 50000, MAX_FUNCTION_SIZE = 4000000 };
+enum { MAX_COPIED_SIZE = 50000 };
 
 enum { NEEDS_KERNEL_BODY = EFFECT_PLACEHOLDER | EFFECT_LOCAL_VARIABLE | EFFECT_RECURSION };
 

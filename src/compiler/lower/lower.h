@@ -3,6 +3,8 @@
 
 #include "compiler/job.h"
 
+enum { MAX_FUNCTION_SIZE = 4000000 }; // instructions, once its callees are inlined
+
 // A lowered kernel is the code of one work-item. It is valid, not yet optimised IR with Clang's nvptx64 triple and
 // layout: address space 1 is global and constant, 3 is local, 0 is private and generic.
 //

@@ -3,7 +3,7 @@
 #include "compiler/calls.h"
 #include "compiler/simd/simd.h"
 
-enum { LARGE_FRAME = 2048, MAX_INSTRUCTIONS = 4000000 };
+enum { LARGE_FRAME = 2048 };
 
 // In instructions: what inlining by choice may add, and the size of a function that is no larger than a call of it.
 enum { GROWTH_BUDGET = 60000, TINY_FUNCTION = 8 };
@@ -36,8 +36,8 @@ static void mark_callees(struct job *job) {
             is_large |= map_get(&has_large_frame, callee) != NULL;
             if (is_marked(callee->function, "alwaysinline")) routine->size += callee->size;
         }
-        if (routine->size > MAX_INSTRUCTIONS)
-            job_fail(job, NULL, "the kernel is too large: over %d instructions once inlined", MAX_INSTRUCTIONS);
+        if (routine->size > MAX_FUNCTION_SIZE)
+            job_fail(job, NULL, "the kernel is too large: over %d instructions once inlined", MAX_FUNCTION_SIZE);
         if (!routine->caller_count || routine->is_recursive) continue;
         if (is_large) map_put(&has_large_frame, routine, routine);
         if (is_large || is_worth_inlining(routine, &budget)) mark_inlined(job, routine->function);

@@ -29,6 +29,8 @@ struct shape {
     bool is_doubtful; // likely, but whether it holds depends on a uniform value, and may often be not
 };
 
+static const struct shape VARYING_SHAPE = {VARYING};
+
 // ---- The schedule ----
 
 // The steps of a loop are its own blocks, its child loops, and the end of an iteration. They run in order, except

@@ -5,8 +5,6 @@
 #define ANNOTATION "weft.shape"
 enum { ANNOTATION_FIELDS = 5 };
 
-static const struct shape VARYING_SHAPE = {VARYING};
-
 static struct shape constant_shape(LLVMValueRef value) {
     if (!LLVMIsAConstantInt(value) || integer_bits(value) > 64) return (struct shape){UNIFORM};
     int64_t number = LLVMConstIntGetSExtValue(value);

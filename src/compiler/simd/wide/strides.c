@@ -10,8 +10,6 @@
 
 #define MAX_STRIDE (INT64_C(1) << 40)
 
-static const struct shape VARYING_SHAPE = {VARYING};
-
 static struct shape operand_shape(const struct analysis *analysis, LLVMValueRef instruction, unsigned index) {
     LLVMValueRef operand = LLVMGetOperand(instruction, index);
     struct shape shape = shape_of(analysis, operand);
