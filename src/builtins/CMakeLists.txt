@@ -15,6 +15,7 @@ endfunction()
 
 compile_for(common.cl float double)
 compile_for(geometric.cl float float2 float3 float4 double double2 double3 double4)
+compile_for(half.cl half)
 compile_for(integer.cl char uchar short ushort int uint long ulong)
 compile_for(synchronise.cl void)
 compile_for(maths/atan.cl float double)

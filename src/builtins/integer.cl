@@ -1,20 +1,24 @@
 // The integer functions.
 #include "library.h"
 
-// U is T's unsigned type, and WIDE has twice the bits.
+// S and U are T's signed and unsigned types, and WIDE has twice the bits.
 #if defined(T_IS_char) || defined(T_IS_uchar)
+typedef char S;
 typedef uchar U;
 typedef short signed_wide;
 typedef ushort unsigned_wide;
 #elif defined(T_IS_short) || defined(T_IS_ushort)
+typedef short S;
 typedef ushort U;
 typedef int signed_wide;
 typedef uint unsigned_wide;
 #elif defined(T_IS_int) || defined(T_IS_uint)
+typedef int S;
 typedef uint U;
 typedef long signed_wide;
 typedef ulong unsigned_wide;
 #else
+typedef long S;
 typedef ulong U;
 typedef __int128 signed_wide;
 typedef unsigned __int128 unsigned_wide;
@@ -41,6 +45,23 @@ BUILTIN T clz(T x) { return __builtin_clzg((U)x, (int)BITS); }
 BUILTIN T ctz(T x) { return __builtin_ctzg((U)x, (int)BITS); }
 BUILTIN T popcount(T x) { return __builtin_popcountg((U)x); }
 BUILTIN T rotate(T x, T count) { return __builtin_elementwise_fshl(x, x, count); }
+
+BUILTIN T bit_reverse(T x) { return __builtin_elementwise_bitreverse(x); }
+
+// Each count may be 0 or all of the bits, and a shift in OpenCL C takes its distance modulo the operand's size.
+static U low_bits(uint count) { return count < BITS ? ((U)1 << count) - 1 : -1; }
+
+BUILTIN T bitfield_insert(T base, T insert, uint offset, uint count) {
+    U mask = low_bits(count) << offset;
+    return (base & ~mask) | ((U)insert << offset & mask);
+}
+
+BUILTIN U bitfield_extract_unsigned(T base, uint offset, uint count) { return (U)base >> offset & low_bits(count); }
+
+BUILTIN S bitfield_extract_signed(T base, uint offset, uint count) {
+    U sign = (U)1 << (count - 1);
+    return (bitfield_extract_unsigned(base, offset, count) ^ sign) - sign;
+}
 
 BUILTIN T mul_hi(T x, T y) { return (WIDE)x * y >> BITS; }
 BUILTIN T mad_hi(T x, T y, T z) { return mul_hi(x, y) + z; }

@@ -8,6 +8,7 @@
 // the others from it. The library may call only what it stores and the work-item functions.
 #pragma once
 
+#pragma OPENCL EXTENSION cl_khr_fp16 : enable
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 
 #define BUILTIN __attribute__((overloadable))

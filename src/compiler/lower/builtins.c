@@ -5,8 +5,8 @@
 #include "compiler/lower/builtins/family.h"
 
 static const struct family *const FAMILIES[] = {
-    &stored_family, &conversion_family, &vload_family, &relational_family, &selection_family,
-    &atomic_family, &copy_family,       &image_family, &group_family,
+    &stored_family, &conversion_family, &vload_family, &relational_family, &selection_family, &atomic_family,
+    &copy_family,   &image_family,      &group_family, &dot_family,        &half_family,
 };
 
 static bool has_type(LLVMValueRef argument, const struct parameter *parameter) {

@@ -6,9 +6,14 @@
 #include "compiler/edit.h"
 #include "compiler/lower/steps.h"
 
-static bool has_fma(struct job *job) {
-    if (job->target->architecture == ARCHITECTURE_NVPTX) return true;
-    return strstr(job_format(job, ",%s,", job->target->cpu_features), ",+fma,");
+enum { FIRST_GPU_WITH_HALVES = 53 };
+
+static bool has_fma(struct job *job, LLVMTypeRef type) {
+    const struct target *target = job->target;
+    bool of_halves = LLVMGetTypeKind(scalar_of(type)) == LLVMHalfTypeKind;
+    if (target->architecture == ARCHITECTURE_NVPTX)
+        return !of_halves || target->compute_capability >= FIRST_GPU_WITH_HALVES;
+    return strstr(job_format(job, ",%s,", target->cpu_features), of_halves ? ",+avx512fp16," : ",+fma,");
 }
 
 static LLVMValueRef with_flags_of(LLVMValueRef call, LLVMValueRef result) {
@@ -30,9 +35,9 @@ static void decide(struct job *job, LLVMValueRef call, bool fuse) {
 }
 
 void fuse_multiply_adds(struct job *job) {
-    bool fuse = has_fma(job);
     FOR_EACH_FUNCTION (function, job->module) {
         if (!starts_with(value_name(function), "llvm.fmuladd.")) continue;
+        bool fuse = has_fma(job, LLVMGetReturnType(LLVMGlobalGetValueType(function)));
         FOR_EACH_USE (use, function) decide(job, LLVMGetUser(use), fuse);
     }
 }

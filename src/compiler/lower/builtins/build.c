@@ -27,6 +27,10 @@ LLVMTypeRef type_of_parameter(LLVMContextRef context, const struct parameter *pa
     return type_with_width(type_of_scalar(context, parameter->scalar), parameter->width);
 }
 
+LLVMTypeRef type_like(LLVMTypeRef type, enum scalar scalar) {
+    return type_with_width(type_of_scalar(LLVMGetTypeContext(type), scalar), width_of(type));
+}
+
 unsigned width_of(LLVMTypeRef type) { return is_vector(type) ? LLVMGetVectorSize(type) : 1; }
 
 unsigned element_bits(LLVMTypeRef type) {
@@ -85,4 +89,9 @@ LLVMValueRef build_sign_test(LLVMBuilderRef builder, LLVMValueRef value) {
 
 LLVMValueRef build_overloaded(const struct body *body, const char *intrinsic, LLVMValueRef *arguments, unsigned count) {
     return build_intrinsic(body->job, intrinsic, LLVMTypeOf(arguments[0]), arguments, count);
+}
+
+bool is_gpu_from(const struct body *body, unsigned compute_capability) {
+    const struct target *target = body->job->target;
+    return target->architecture == ARCHITECTURE_NVPTX && target->compute_capability >= compute_capability;
 }

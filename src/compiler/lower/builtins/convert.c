@@ -16,9 +16,9 @@ static const struct {
     const char *name;
     enum scalar scalar;
 } TYPES[] = {
-    {"char", SCALAR_CHAR},   {"uchar", SCALAR_UCHAR},   {"short", SCALAR_SHORT}, {"ushort", SCALAR_USHORT},
-    {"int", SCALAR_INT},     {"uint", SCALAR_UINT},     {"long", SCALAR_LONG},   {"ulong", SCALAR_ULONG},
-    {"float", SCALAR_FLOAT}, {"double", SCALAR_DOUBLE},
+    {"char", SCALAR_CHAR}, {"uchar", SCALAR_UCHAR}, {"short", SCALAR_SHORT},   {"ushort", SCALAR_USHORT},
+    {"int", SCALAR_INT},   {"uint", SCALAR_UINT},   {"long", SCALAR_LONG},     {"ulong", SCALAR_ULONG},
+    {"half", SCALAR_HALF}, {"float", SCALAR_FLOAT}, {"double", SCALAR_DOUBLE},
 };
 
 static const struct {
@@ -86,6 +86,8 @@ static LLVMValueRef real_to_integer(const struct body *body, LLVMValueRef value,
                                     const struct conversion *conversion) {
     LLVMBuilderRef builder = body->builder;
     bool is_signed = scalar_is_signed(conversion->to);
+    if (conversion->from == SCALAR_HALF) // which cannot hold the integers' bounds
+        value = LLVMBuildFPExt(builder, value, type_like(type, SCALAR_FLOAT), "");
     const char *to_integral = ROUNDINGS[conversion->rounding].to_integral;
     if (to_integral) value = build_overloaded(body, to_integral, &value, 1);
     LLVMValueRef result = build_truncation(builder, value, type, is_signed);
@@ -135,7 +137,12 @@ static LLVMValueRef integer_to_real(const struct body *body, LLVMValueRef value,
     LLVMBuilderRef builder = body->builder;
     LLVMTypeRef integers = LLVMTypeOf(value);
     bool is_signed = scalar_is_signed(conversion->from);
-    LLVMValueRef nearest = LLVMBuildCast(builder, is_signed ? LLVMSIToFP : LLVMUIToFP, value, type, "");
+    LLVMOpcode opcode = is_signed ? LLVMSIToFP : LLVMUIToFP;
+    if (conversion->to == SCALAR_HALF) { // a float is exact far beyond the largest half
+        LLVMValueRef floats = LLVMBuildCast(builder, opcode, value, type_like(type, SCALAR_FLOAT), "");
+        return build_narrowing(body, floats, type, conversion->rounding);
+    }
+    LLVMValueRef nearest = LLVMBuildCast(builder, opcode, value, type, "");
     bool is_exact = element_bits(integers) < element_bits(type);
     if (conversion->rounding == ROUND_NEAREST || is_exact) return nearest;
 
@@ -155,7 +162,7 @@ static LLVMValueRef build(const struct body *body) {
     struct conversion conversion;
     parse(body->signature, &conversion);
     LLVMValueRef value = body->arguments[0];
-    LLVMTypeRef type = type_with_width(type_of_scalar(body->job->context, conversion.to), width_of(LLVMTypeOf(value)));
+    LLVMTypeRef type = type_like(LLVMTypeOf(value), conversion.to);
     if (scalar_is_integer(conversion.from))
         return (scalar_is_integer(conversion.to) ? integer_to_integer : integer_to_real)(body, value, type,
                                                                                          &conversion);

@@ -19,8 +19,8 @@ struct family {
     LLVMValueRef (*build)(const struct body *body); // returns the function's result, or null if it has none
 };
 
-extern const struct family atomic_family, conversion_family, copy_family, group_family, image_family, relational_family,
-    selection_family, stored_family, vload_family;
+extern const struct family atomic_family, conversion_family, copy_family, dot_family, group_family, half_family,
+    image_family, relational_family, selection_family, stored_family, vload_family;
 
 // ---- build.c ----
 
@@ -29,6 +29,7 @@ LLVMTypeRef type_of_scalar(LLVMContextRef context, enum scalar scalar);
 // A vector, or `element` itself for a width of 1.
 LLVMTypeRef type_with_width(LLVMTypeRef element, unsigned width);
 LLVMTypeRef type_of_parameter(LLVMContextRef context, const struct parameter *parameter); // the pointee, for a pointer
+LLVMTypeRef type_like(LLVMTypeRef type, enum scalar scalar);                              // of the same width
 unsigned width_of(LLVMTypeRef type);
 unsigned element_bits(LLVMTypeRef type);
 
@@ -50,6 +51,9 @@ LLVMValueRef build_sign_test(LLVMBuilderRef builder, LLVMValueRef value);
 
 // Calls an intrinsic that is overloaded on the type of its first argument alone.
 LLVMValueRef build_overloaded(const struct body *body, const char *intrinsic, LLVMValueRef *arguments, unsigned count);
+
+// Whether the target is a GPU of at least this compute capability.
+bool is_gpu_from(const struct body *body, unsigned compute_capability);
 
 // ---- convert.c ----
 

@@ -99,6 +99,12 @@ static LLVMValueRef call_for_each_lane(const struct body *body, LLVMValueRef fun
     return result;
 }
 
+// The GPU's only vector instructions are for halves.
+static bool has_vectors(const struct body *body) {
+    return body->job->target->architecture == ARCHITECTURE_X86_64 ||
+           body->signature->parameters[0].scalar == SCALAR_HALF;
+}
+
 static bool has(const struct signature *signature) { return find(signature, &(unsigned){0}); }
 
 static LLVMValueRef build(const struct body *body) {
@@ -106,8 +112,7 @@ static LLVMValueRef build(const struct body *body) {
     LLVMValueRef function = stored_function(body->job, chosen_key(body, find(body->signature, &lanes)));
     if (lanes == 1 && !output_of(body->signature))
         return build_call_to(body->job, function, (LLVMValueRef *)body->arguments, body->signature->count);
-    bool has_vectors = body->job->target->architecture == ARCHITECTURE_X86_64;
-    if (has_vectors && can_widen(function)) return build_widened(body, function, lanes);
+    if (has_vectors(body) && can_widen(function)) return build_widened(body, function, lanes);
     return call_for_each_lane(body, function, lanes);
 }
 

@@ -49,7 +49,7 @@ static LLVMValueRef build(const struct body *body) {
     LLVMValueRef value = LLVMBuildLoad2(builder, type, address, "");
     LLVMSetAlignment(value, alignment);
     if (!access.of_halves) return value;
-    return LLVMBuildFPExt(builder, value, type_with_width(LLVMFloatTypeInContext(context), access.width), "");
+    return LLVMBuildFPExt(builder, value, type_like(type, SCALAR_FLOAT), "");
 }
 
 const struct family vload_family = {has, build};

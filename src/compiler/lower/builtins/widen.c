@@ -4,10 +4,11 @@
 
 // The intrinsics that work lane by lane. Arguments of another type than the first are flags, and stay scalar.
 static const char *const LANEWISE[] = {
-    "llvm.abs",      "llvm.ceil",     "llvm.copysign", "llvm.ctlz",     "llvm.ctpop", "llvm.cttz",  "llvm.fabs",
-    "llvm.floor",    "llvm.fma",      "llvm.fmuladd",  "llvm.fshl",     "llvm.fshr",  "llvm.rint",  "llvm.is.fpclass",
-    "llvm.maxnum",   "llvm.minnum",   "llvm.smax",     "llvm.smin",     "llvm.sqrt",  "llvm.trunc", "llvm.umax",
-    "llvm.sadd.sat", "llvm.ssub.sat", "llvm.uadd.sat", "llvm.usub.sat", "llvm.umin",
+    "llvm.abs",      "llvm.ceil",       "llvm.copysign",   "llvm.ctlz",     "llvm.ctpop",    "llvm.cttz",
+    "llvm.fabs",     "llvm.floor",      "llvm.fma",        "llvm.fmuladd",  "llvm.fshl",     "llvm.fshr",
+    "llvm.rint",     "llvm.is.fpclass", "llvm.maxnum",     "llvm.minnum",   "llvm.smax",     "llvm.smin",
+    "llvm.sqrt",     "llvm.trunc",      "llvm.umax",       "llvm.sadd.sat", "llvm.ssub.sat", "llvm.uadd.sat",
+    "llvm.usub.sat", "llvm.umin",       "llvm.bitreverse",
 };
 
 enum { MAX_OPERANDS = 3 };
