@@ -57,7 +57,9 @@ struct command *command_create(cl_context context, cl_command_queue queue, cl_co
 
 cl_int command_use_buffer(struct command *command, cl_mem buffer, size_t offset, size_t size, enum access_mode mode,
                           unsigned place, char **address) {
-    size_t start = buffer->origin + offset;
+    size_t start = buffer_start(buffer) + offset;
+    // A kernel can follow pointers from shared memory to any other of it.
+    if (command->work.kind == WORK_LAUNCH && buffer_uses_svm(buffer)) command->is_opaque = true;
     if (mode != ACCESS_READ_ANYWHERE) {
         char *storage;
         TRY(residency_storage(buffer->residency, place, &storage));
@@ -101,16 +103,29 @@ const char *command_name(const struct command *command) {
     case CL_COMMAND_NDRANGE_KERNEL:
     case CL_COMMAND_TASK: return "empty range";
     case CL_COMMAND_NATIVE_KERNEL: return "native kernel";
+    case CL_COMMAND_READ_IMAGE:
     case CL_COMMAND_READ_BUFFER:
     case CL_COMMAND_READ_BUFFER_RECT: return "read";
+    case CL_COMMAND_WRITE_IMAGE:
     case CL_COMMAND_WRITE_BUFFER:
     case CL_COMMAND_WRITE_BUFFER_RECT: return "write";
     case CL_COMMAND_COPY_BUFFER:
-    case CL_COMMAND_COPY_BUFFER_RECT: return "copy";
-    case CL_COMMAND_FILL_BUFFER: return "fill";
-    case CL_COMMAND_MAP_BUFFER: return "map";
-    case CL_COMMAND_UNMAP_MEM_OBJECT: return "unmap";
-    case CL_COMMAND_MIGRATE_MEM_OBJECTS: return "migrate";
+    case CL_COMMAND_COPY_BUFFER_RECT:
+    case CL_COMMAND_COPY_IMAGE:
+    case CL_COMMAND_COPY_IMAGE_TO_BUFFER:
+    case CL_COMMAND_COPY_BUFFER_TO_IMAGE:
+    case CL_COMMAND_SVM_MEMCPY: return "copy";
+    case CL_COMMAND_FILL_BUFFER:
+    case CL_COMMAND_FILL_IMAGE:
+    case CL_COMMAND_SVM_MEMFILL: return "fill";
+    case CL_COMMAND_MAP_BUFFER:
+    case CL_COMMAND_MAP_IMAGE:
+    case CL_COMMAND_SVM_MAP: return "map";
+    case CL_COMMAND_UNMAP_MEM_OBJECT:
+    case CL_COMMAND_SVM_UNMAP: return "unmap";
+    case CL_COMMAND_MIGRATE_MEM_OBJECTS:
+    case CL_COMMAND_SVM_MIGRATE_MEM: return "migrate";
+    case CL_COMMAND_SVM_FREE: return "free";
     case CL_COMMAND_BARRIER: return "barrier";
     case CL_COMMAND_USER: return "user event";
     default: return "marker";

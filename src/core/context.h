@@ -3,6 +3,8 @@
 
 #include "core/device.h"
 
+#include <pthread.h>
+
 typedef void(CL_CALLBACK *context_callback)(const char *message, const void *detail, size_t size, void *data);
 
 struct _cl_context {
@@ -14,6 +16,8 @@ struct _cl_context {
     context_callback callback;
     void *callback_data;
     struct destructor *_Atomic destructors;
+    pthread_mutex_t lock; // of what follows
+    void *allocations;    // of shared virtual memory: a tree of <search.h>, by address
 };
 
 // Copies the lists and drops duplicate devices.

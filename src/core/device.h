@@ -40,6 +40,7 @@ struct device_info {
     cl_device_svm_capabilities svm;
     bool error_correction;
     bool unified_memory; // as CL_DEVICE_HOST_UNIFIED_MEMORY
+    bool migrates_pages; // it can share MEMORY_MANAGED with the host and other devices, all at work at once
     bool runs_native_kernels;
     cl_uint max_sub_devices;        // 0 if it cannot be partitioned
     cl_uchar uuid[16];              // cl_khr_device_uuid
@@ -52,8 +53,9 @@ struct device_info {
 
 enum memory_kind {
     MEMORY_DEVICE,
-    MEMORY_PINNED, // host memory that the device reaches directly and at full speed
-    MEMORY_SHADOW, // of the CPU alone: the host's copy of a GPU's buffer, most of which may never be touched
+    MEMORY_PINNED,  // host memory that the device reaches directly and at full speed
+    MEMORY_SHADOW,  // of the CPU alone: the host's copy of a GPU's buffer, most of which may never be touched
+    MEMORY_MANAGED, // one address for the host and all GPUs, whose pages move to whichever touches them
 };
 
 // Every operation is thread-safe and is called with no lock of the runtime held. Those that a device has no use for
@@ -69,6 +71,10 @@ struct device_ops {
     cl_int (*allocate)(cl_device_id device, enum memory_kind kind, size_t size, char **address);
     void (*free)(cl_device_id device, enum memory_kind kind, char *address, size_t size);
     void (*trim)(cl_device_id device);
+
+    // Keeps room in the device's memory for MEMORY_MANAGED that may move there. Null for a device in host memory.
+    cl_int (*reserve)(cl_device_id device, size_t size);
+    void (*unreserve)(cl_device_id device, size_t size);
 
     // Code that the device's assembler refuses is a CL_BUILD_PROGRAM_FAILURE, explained in the log.
     cl_int (*load)(cl_device_id device, const struct kernel_code *code, struct text *log,

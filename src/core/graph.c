@@ -79,12 +79,20 @@ static void go_to(struct command *command, enum step step) {
 
 // ---- Planning ----
 
-// A transfer is the job of the device that it involves, and a copy within host memory that of the CPU.
+static unsigned place_of_work(const struct command *command) {
+    const struct copy *copy = &command->work.copy;
+    switch (command->work.kind) {
+    case WORK_COPY: return copy->to.place != HOST_PLACE ? copy->to.place : copy->from.place;
+    case WORK_FILL: return command->accesses[0].place;
+    case WORK_CALL: return HOST_PLACE;
+    default: return command->event.queue->device->place;
+    }
+}
+
+// A transfer is the job of the device that it involves, and what happens within host memory that of the CPU.
 static cl_device_id choose_device(const struct command *command) {
     cl_device_id own = command->event.queue ? command->event.queue->device : NULL;
-    if (command->work.kind != WORK_COPY) return own;
-    const struct copy *copy = &command->work.copy;
-    unsigned place = copy->to.place != HOST_PLACE ? copy->to.place : copy->from.place;
+    unsigned place = place_of_work(command);
     return own && own->place == place ? own : device_at(place);
 }
 
@@ -107,7 +115,7 @@ static void plan(struct command *command, struct command_list *agenda) {
 // ---- Submitting ----
 
 static bool needs_report(const struct command *command) {
-    return command->work.kind == WORK_LAUNCH && command->is_opaque;
+    return command->work.kind == WORK_LAUNCH && command->work.launch.description->needs_report;
 }
 
 static void set_status(struct command *command, cl_int status) {

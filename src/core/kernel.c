@@ -12,6 +12,7 @@ static void free_kernel(cl_kernel kernel) {
     free(kernel->on_device);
     free(kernel->arguments);
     free(kernel->block);
+    free(kernel->indirect);
     free(kernel);
 }
 
@@ -148,10 +149,29 @@ cl_int kernels_create(cl_program program, cl_uint capacity, cl_kernel *kernels, 
     return status;
 }
 
+cl_int kernel_set_indirect(cl_kernel kernel, const void *pointers, size_t count) {
+    void **copy = NULL;
+    if (count) {
+        copy = calloc(count, sizeof *copy);
+        if (!copy) return OUT_OF_MEMORY();
+        memcpy(copy, pointers, count * sizeof *copy);
+        kernel->uses_addresses = true;
+    }
+    free(kernel->indirect);
+    kernel->indirect = copy;
+    kernel->indirect_count = count;
+    return CL_SUCCESS;
+}
+
 cl_int kernel_clone(cl_kernel original, cl_kernel *kernel) {
     const struct kernel_description *description = original->description;
     cl_kernel clone = new_kernel(original->program, description);
     if (!clone) return OUT_OF_MEMORY();
+    if (kernel_set_indirect(clone, original->indirect, original->indirect_count) != CL_SUCCESS) {
+        free_kernel(clone);
+        return OUT_OF_MEMORY();
+    }
+    clone->uses_addresses = original->uses_addresses;
     memcpy(clone->arguments, original->arguments, description->argument_count * sizeof *clone->arguments);
     memcpy(clone->block, original->block, description->block_size);
     for (cl_uint i = 0; i < clone->context->device_count; i++) {

@@ -19,7 +19,10 @@ struct _cl_kernel {
     cl_program program;                           // retained
     const struct kernel_description *description; // on the first device that has it; the layout is the same on all
     struct kernel_argument *arguments;
-    char *block; // the argument block, in which only values are filled in
+    char *block;         // the argument block, in which only values are filled in
+    bool uses_addresses; // it has at some time been given one, as an argument or in the list below
+    void **indirect;     // into the shared memory that it reaches through pointers that it finds
+    size_t indirect_count;
     // By the device's position in the context: null where the program is not built.
     struct device_kernel {
         const struct kernel_description *description;
@@ -36,6 +39,9 @@ cl_int kernel_clone(cl_kernel original, cl_kernel *kernel);
 // As clCreateKernelsInProgram: counts the kernels that are defined alike on every device that the program is built
 // for, and creates them unless `kernels` is null.
 cl_int kernels_create(cl_program program, cl_uint capacity, cl_kernel *kernels, cl_uint *count);
+
+// Replaces the kernel's `indirect` with a copy of an array of pointers. On failure the old ones stay.
+cl_int kernel_set_indirect(cl_kernel kernel, const void *pointers, size_t count);
 
 // Bytes of local memory that a launch needs: the kernel's own variables, then each local argument, the former and
 // each but the last of the latter rounded up to LOCAL_ALIGNMENT. It saturates rather than overflow.

@@ -4,6 +4,7 @@
 #include "core/mapping.h"
 #include "core/platform.h"
 #include "core/residency.h"
+#include "core/svm.h"
 #include "core/wait.h"
 
 #include <stdlib.h>
@@ -12,13 +13,14 @@ static void destroy(struct object *object) {
     cl_mem buffer = (cl_mem)object;
     destructors_run(&buffer->destructors, buffer);
     mappings_discard(buffer);
-    if (buffer->residency && !buffer->parent) residency_free(buffer->residency);
+    if (buffer->residency && !buffer->parent && !buffer->allocation) residency_free(buffer->residency);
+    release(buffer->allocation);
     release(buffer->parent);
     release(buffer->context);
     free(buffer);
 }
 
-static cl_mem new_buffer(cl_context context, cl_mem_flags flags, size_t size) {
+cl_mem buffer_without_storage(cl_context context, cl_mem_flags flags, size_t size) {
     cl_mem buffer = malloc(sizeof *buffer);
     if (!buffer) return NULL;
     *buffer =
@@ -27,7 +29,36 @@ static cl_mem new_buffer(cl_context context, cl_mem_flags flags, size_t size) {
     return buffer;
 }
 
+cl_int buffer_give_shared_storage(cl_mem buffer, cl_device_id provider, enum memory_kind kind, size_t alignment) {
+    TRY(residency_create_shared(buffer->size + alignment - BUFFER_ALIGNMENT, provider, kind, &buffer->residency));
+    char *storage = residency_visible_address(buffer->residency);
+    buffer->host_pointer = storage + -(uintptr_t)storage % alignment;
+    return CL_SUCCESS;
+}
+
+bool buffer_uses_svm(cl_mem buffer) { return residency_is_shared(buffer->residency); }
+
+size_t buffer_start(cl_mem buffer) {
+    if (!buffer_uses_svm(buffer)) return buffer->origin;
+    cl_mem root = buffer;
+    while (root->parent) root = root->parent;
+    return (size_t)((char *)root->host_pointer - residency_visible_address(root->residency)) + buffer->origin;
+}
+
+// A buffer whose host pointer is shared virtual memory is a view of that allocation.
+static bool join_allocation(cl_mem buffer) {
+    cl_mem allocation = buffer->host_pointer ? svm_find(buffer->context, buffer->host_pointer) : NULL;
+    if (!allocation || buffer->size > allocation->size - svm_offset(allocation, buffer->host_pointer)) {
+        release(allocation);
+        return false;
+    }
+    buffer->allocation = allocation;
+    buffer->residency = allocation->residency;
+    return true;
+}
+
 static cl_int create_residency(cl_mem buffer) {
+    if (join_allocation(buffer)) return CL_SUCCESS;
     cl_device_id provider = host_device();
     enum memory_kind kind = MEMORY_DEVICE;
     for (cl_uint i = 0; i < buffer->context->device_count && kind == MEMORY_DEVICE; i++) {
@@ -65,7 +96,7 @@ static cl_int copy_content(cl_mem buffer, void *content) {
 }
 
 cl_int buffer_create(cl_context context, cl_mem_flags flags, size_t size, void *host, cl_mem *buffer) {
-    cl_mem made = new_buffer(context, flags, size);
+    cl_mem made = buffer_without_storage(context, flags, size);
     if (!made) return OUT_OF_MEMORY();
     if (flags & CL_MEM_USE_HOST_PTR) made->host_pointer = host;
     cl_int status = create_residency(made);
@@ -78,7 +109,7 @@ cl_int buffer_create(cl_context context, cl_mem_flags flags, size_t size, void *
 }
 
 cl_int sub_buffer_create(cl_mem parent, cl_mem_flags flags, size_t origin, size_t size, cl_mem *buffer) {
-    cl_mem made = new_buffer(parent->context, flags, size);
+    cl_mem made = buffer_without_storage(parent->context, flags, size);
     if (!made) return OUT_OF_MEMORY();
     made->parent = retain(parent);
     made->origin = origin;

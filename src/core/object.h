@@ -15,6 +15,7 @@ enum object_kind {
     OBJECT_PROGRAM,
     OBJECT_KERNEL,
     OBJECT_EVENT,
+    OBJECT_SAMPLER,
     OBJECT_INTERNAL, // counted like the others, but never shown to the application
 };
 

@@ -1,6 +1,9 @@
 // Validity describes the buffer as it will be once everything planned so far has run. The application's own ordering
 // makes that true for its commands. It knows nothing of moves, so those are ordered here: a move comes after all that
 // its command comes after, and whatever touches its range comes after the move.
+//
+// Shared storage is current everywhere. Its validity only says where its pages were last sent, and its moves are copies
+// onto themselves, which ask a device to bring the pages before they fault.
 #include "core/residency.h"
 
 #include "core/monitor.h"
@@ -23,6 +26,7 @@ struct residency {
     char *visible;
     cl_device_id host_provider; // null if the host storage is the application's
     enum memory_kind host_kind;
+    bool is_shared; // every place has the host storage
     char *_Atomic storage[MAX_PLACES];
     pthread_mutex_t lock; // of what follows
     struct validity validity;
@@ -68,7 +72,7 @@ cl_int residency_storage(struct residency *residency, unsigned place, char **add
     return CL_SUCCESS;
 }
 
-const char *residency_visible_address(const struct residency *residency) { return residency->visible; }
+char *residency_visible_address(const struct residency *residency) { return residency->visible; }
 
 cl_int residency_create(size_t size, void *host, cl_device_id provider, enum memory_kind kind,
                         struct residency **residency) {
@@ -91,8 +95,22 @@ cl_int residency_create(size_t size, void *host, cl_device_id provider, enum mem
     return status;
 }
 
+cl_int residency_create_shared(size_t size, cl_device_id provider, enum memory_kind kind,
+                               struct residency **residency) {
+    TRY(residency_create(size, NULL, provider, kind, residency));
+    struct residency *made = *residency;
+    made->is_shared = true;
+    TRY(residency_storage(made, HOST_PLACE, &made->visible));
+    for (unsigned place = 0; place < MAX_PLACES; place++)
+        atomic_store_explicit(&made->storage[place], made->visible, memory_order_relaxed);
+    return CL_SUCCESS;
+}
+
+bool residency_is_shared(const struct residency *residency) { return residency->is_shared; }
+
 void residency_free(struct residency *residency) {
-    for (unsigned place = 0; place < MAX_PLACES; place++) free_storage(residency, place, residency->storage[place]);
+    unsigned places = residency->is_shared ? HOST_PLACE + 1 : MAX_PLACES;
+    for (unsigned place = 0; place < places; place++) free_storage(residency, place, residency->storage[place]);
     validity_free(&residency->validity);
     free(residency);
 }
@@ -199,6 +217,33 @@ static cl_int fetch(const struct plan *plan, const struct access *access) {
     return CL_SUCCESS;
 }
 
+// Pages are in one place at a time, and come even if they are to be overwritten. A few cost less to fault than to
+// ask for, and those that have never been touched need not come to the host.
+static cl_int fetch_pages(const struct plan *plan, const struct access *access) {
+    enum { FEWEST_BYTES = 64 * KIB };
+    struct validity *validity = &access->buffer->residency->validity;
+    for (size_t start = access->start, end; start < access->end; start = end) {
+        struct segment segment = validity_at(validity, start);
+        end = min_size(segment.end, access->end);
+        unsigned from = segment.places ? (unsigned)__builtin_ctz(segment.places) : HOST_PLACE;
+        if (from != access->place && end - start >= FEWEST_BYTES)
+            TRY(add_move(plan, access->buffer,
+                         (struct move){.start = start, .end = end, .from = from, .to = access->place}));
+    }
+    return validity_set(validity, access->start, access->end, only(access->place));
+}
+
+// Shared storage whose pages never move is host memory to every command, whichever device its queue has.
+static void use_on_host(struct command *command, struct access *access) {
+    const struct residency *residency = access->buffer->residency;
+    access->place = HOST_PLACE;
+    if (command->work.kind != WORK_COPY) return;
+    struct location *sides[] = {&command->work.copy.to, &command->work.copy.from};
+    for (size_t i = 0; i < COUNT_OF(sides); i++)
+        if ((uintptr_t)sides[i]->address - (uintptr_t)residency->visible < residency->size)
+            sides[i]->place = HOST_PLACE;
+}
+
 // The place to copy a range from: the host if it has it all and the copy ends there, the queue's own if that has, any
 // other that has, or else the host once the rest has been gathered there.
 static unsigned choose_place(const struct residency *residency, const struct access *access, unsigned destination) {
@@ -224,9 +269,15 @@ static cl_int bind_source(struct command *command, struct access *access) {
 }
 
 static cl_int plan_reading(const struct plan *plan, struct access *access) {
+    struct residency *residency = access->buffer->residency;
+    bool is_managed = residency->host_kind == MEMORY_MANAGED;
+    if (residency->is_shared && !is_managed) use_on_host(plan->command, access);
     if (access->mode == ACCESS_READ_ANYWHERE) TRY(bind_source(plan->command, access));
-    if (access->mode != ACCESS_REPLACE) TRY(fetch(plan, access));
-    return wait_for_moves(access->buffer->residency, plan->command, access);
+    if (is_managed)
+        TRY(fetch_pages(plan, access));
+    else if (access->mode != ACCESS_REPLACE)
+        TRY(fetch(plan, access));
+    return wait_for_moves(residency, plan->command, access);
 }
 
 static cl_int plan_writing(const struct plan *plan, struct access *access) {

@@ -7,13 +7,19 @@
 // comes from that device.
 cl_int residency_create(size_t size, void *host, cl_device_id provider, enum memory_kind kind,
                         struct residency **residency);
+
+// Shared virtual memory: one storage, at one address in every place. The caller frees what it is given, even on
+// failure.
+cl_int residency_create_shared(size_t size, cl_device_id provider, enum memory_kind kind, struct residency **residency);
+bool residency_is_shared(const struct residency *residency);
+
 void residency_free(struct residency *residency);
 
 // The buffer's storage in a place, allocated on first use. Fails with CL_MEM_OBJECT_ALLOCATION_FAILURE.
 cl_int residency_storage(struct residency *residency, unsigned place, char **address);
 
 // Its host storage if the application can hold pointers into that at any time, or else null.
-const char *residency_visible_address(const struct residency *residency);
+char *residency_visible_address(const struct residency *residency);
 
 // Records that the storage in a place holds the whole content of a buffer that is new.
 void residency_set_content(struct residency *residency, unsigned place);

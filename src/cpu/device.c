@@ -89,6 +89,8 @@ cl_device_id cpu_device(void) {
                 .preferred_row = 32,
                 .max_groups = {SIZE_MAX, SIZE_MAX, SIZE_MAX},
                 .single_config = COMMON_SINGLE_CONFIG,
+                .svm = CL_DEVICE_SVM_COARSE_GRAIN_BUFFER | CL_DEVICE_SVM_FINE_GRAIN_BUFFER |
+                       CL_DEVICE_SVM_FINE_GRAIN_SYSTEM | CL_DEVICE_SVM_ATOMICS,
                 .unified_memory = true,
                 .runs_native_kernels = true,
             },

@@ -19,6 +19,8 @@ static const struct device_ops OPS = {
     .allocate = gpu_allocate,
     .free = gpu_free,
     .trim = gpu_trim,
+    .reserve = gpu_reserve,
+    .unreserve = gpu_unreserve,
     .load = gpu_load,
     .unload = gpu_unload,
     .prepare = gpu_prepare,
@@ -60,6 +62,9 @@ static void describe_hardware(const struct gpu *gpu, struct device_info *info) {
     info->nvidia.copy_engines = attribute(gpu, CU_DEVICE_ATTRIBUTE_ASYNC_ENGINE_COUNT);
     info->nvidia.has_timeout = attribute(gpu, CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT);
     info->unified_memory = info->nvidia.is_integrated = attribute(gpu, CU_DEVICE_ATTRIBUTE_INTEGRATED);
+    info->migrates_pages = attribute(gpu, CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS);
+    info->svm = CL_DEVICE_SVM_COARSE_GRAIN_BUFFER | CL_DEVICE_SVM_FINE_GRAIN_BUFFER;
+    if (attribute(gpu, CU_DEVICE_ATTRIBUTE_HOST_NATIVE_ATOMIC_SUPPORTED)) info->svm |= CL_DEVICE_SVM_ATOMICS;
 }
 
 static cl_int describe(struct gpu *gpu, int ordinal) {

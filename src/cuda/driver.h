@@ -44,6 +44,8 @@ enum {
     CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID = 50,
     CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR = 75,
     CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR = 76,
+    CU_DEVICE_ATTRIBUTE_HOST_NATIVE_ATOMIC_SUPPORTED = 86,
+    CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS = 89,
     CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK = 8,
     CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN = 97,
 };
@@ -57,7 +59,9 @@ enum {
 
 enum { CU_JIT_ERROR_LOG_BUFFER = 5, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES = 6 };
 enum { CU_LIMIT_STACK_SIZE = 0 };
-enum { CU_POINTER_ATTRIBUTE_MEMORY_TYPE = 2 };
+enum { CU_POINTER_ATTRIBUTE_MEMORY_TYPE = 2, CU_POINTER_ATTRIBUTE_IS_MANAGED = 8 };
+enum { CU_MEM_ATTACH_GLOBAL = 1 };
+enum { CU_DEVICE_CPU = -1 };
 enum { CU_MEMORYTYPE_HOST = 1, CU_MEMORYTYPE_UNIFIED = 4 };
 enum { CU_MEMHOSTALLOC_PORTABLE = 1, CU_MEMHOSTALLOC_DEVICEMAP = 2 };
 enum { CU_STREAM_NON_BLOCKING = 1 };
@@ -109,6 +113,9 @@ typedef struct {
     F(cuCtxGetLimit, , size_t *value, int limit) \
     F(cuCtxSetLimit, , int limit, size_t value) \
     F(cuMemAlloc, _v2, CUdeviceptr *address, size_t size) \
+    F(cuMemAllocManaged, , CUdeviceptr *address, size_t size, unsigned flags) \
+    F(cuMemPrefetchAsync, , CUdeviceptr address, size_t size, CUdevice to, CUstream stream) \
+    F(cuMemGetInfo, _v2, size_t *free, size_t *total) \
     F(cuMemFree, _v2, CUdeviceptr address) \
     F(cuMemHostAlloc, , void **address, size_t size, unsigned flags) \
     F(cuMemFreeHost, , void *address) \

@@ -8,6 +8,9 @@
 // CUDA feeds a card through eight hardware queues by default. More streams would share them.
 enum { MAX_STREAMS = 8 };
 
+// The bytes of managed memory that are kept for reuse.
+#define MANAGED_POOL (32 * MIB)
+
 // A CUDA event. It is reused but never destroyed, so waiting on one that has been given up is only ever too cautious.
 struct mark {
     CUevent event;
@@ -43,7 +46,12 @@ struct gpu {
     struct _cl_device_id device;
     CUdevice handle;
     size_t max_pitch;
-    struct pool device_pool, pinned_pool;
+    struct pool device_pool, pinned_pool, managed_pool;
+
+    pthread_mutex_t room_lock; // of these three
+    size_t allocated;          // bytes of device memory, the pool's included
+    size_t reserved;           // for managed memory
+    size_t room;               // what the two may come to together, as far as is known
 
     pthread_mutex_t open_lock; // of setting up the context
     _Atomic CUcontext context;
@@ -75,6 +83,18 @@ void gpu_init_memory(struct gpu *gpu);
 cl_int gpu_allocate(cl_device_id device, enum memory_kind kind, size_t size, char **address);
 void gpu_free(cl_device_id device, enum memory_kind kind, char *address, size_t size);
 void gpu_trim(cl_device_id device);
+
+// Whether a host address is pinned or managed, so that work in a stream can touch it.
+bool is_in_reach(char *address);
+
+// Brings the pages of a copy onto itself to its destination's place.
+cl_int issue_prefetch(const struct gpu *gpu, const struct copy *copy, CUstream stream);
+
+// room.c. The first two bracket the life of each block of device memory.
+cl_int room_take(struct gpu *gpu, size_t size);
+void room_give(struct gpu *gpu, size_t size);
+cl_int gpu_reserve(cl_device_id device, size_t size);
+void gpu_unreserve(cl_device_id device, size_t size);
 
 // kernel.c
 cl_int gpu_load(cl_device_id device, const struct kernel_code *code, struct text *log, struct loaded_kernel **kernel);

@@ -128,7 +128,9 @@ static cl_int wait_for(struct stream *stream, const struct work *earlier) {
 static cl_int issue(const struct gpu *gpu, const struct work *work, CUstream stream) {
     switch (work->kind) {
     case WORK_LAUNCH: return issue_launch(gpu, &work->launch, stream);
-    case WORK_COPY: return issue_transfer(gpu, work, stream);
+    case WORK_COPY:
+        if (work->copy.to.address == work->copy.from.address) return issue_prefetch(gpu, &work->copy, stream);
+        return issue_transfer(gpu, work, stream);
     case WORK_FILL: return issue_fill(&work->fill, stream);
     default: return CL_SUCCESS;
     }

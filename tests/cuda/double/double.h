@@ -28,7 +28,7 @@ enum { MAX_GPUS = 16, MAX_THREADS = 1024, MAX_GRID_YZ = 65535, MAX_BLOCK_Z = 64,
 // A GPU and its primary context.
 struct CUctx_st {
     int index, capability;
-    size_t allocated, stack_size;
+    size_t allocated, managed, stack_size; // `managed` counts the allocations that were last sent to it
     bool reaches[MAX_GPUS];
 };
 
@@ -68,6 +68,8 @@ struct allocation {
     char *bytes;
     size_t size;
     CUcontext gpu; // null for pinned host memory
+    bool is_managed;
+    CUcontext home; // of managed memory: where any of it was last sent, or null for the host
     struct allocation *next;
 };
 
@@ -76,7 +78,7 @@ bool is_device_address(const void *address);
 // The live allocation that holds the whole range, or null.
 const struct allocation *find_allocation(const void *address, size_t size);
 
-// Where the bytes of a range of device or pinned memory are, if a kernel on the GPU may touch them. Otherwise null.
+// Where the bytes of a range of CUDA's memory are, if a kernel on the GPU may touch them. Otherwise null.
 void *reach(CUcontext gpu, const void *address, size_t size);
 
 // ---- stream.c ----

@@ -1,0 +1,147 @@
+// The commands that are given addresses. Each becomes a command on the allocations that hold them.
+#include "core/graph.h"
+#include "core/svm.h"
+
+#include <string.h>
+
+static struct command *new_command(const struct request *request, size_t accesses, size_t payload_size) {
+    return command_create(request->queue->context, request->queue, request->type, accesses, payload_size);
+}
+
+// ---- Launches ----
+
+// Takes the caller's reference. What the compiler knows of an argument's stores is of no use here, since the kernel
+// may store through pointers that it finds.
+static cl_int use_whole(struct command *command, cl_mem allocation) {
+    cl_int status = command_use_buffer(command, allocation, 0, allocation->size, ACCESS_UPDATE,
+                                       command->event.queue->device->place, NULL);
+    release(allocation);
+    return status;
+}
+
+static cl_int bind_address(struct command *command, cl_kernel kernel, uint32_t index) {
+    const struct device_info *info = &command->event.queue->device->info;
+    const char *pointer;
+    memcpy(&pointer, kernel->block + kernel->description->arguments[index].offset, sizeof pointer);
+    if (!pointer) return CL_SUCCESS;
+    command->is_opaque = true;
+    // A pointer may be just past the end of its allocation.
+    cl_mem allocation = svm_find(kernel->context, pointer) ?: svm_find(kernel->context, pointer - 1);
+    if (allocation) return use_whole(command, allocation);
+    REQUIRE(info->svm & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM, CL_INVALID_OPERATION,
+            "argument %u of kernel %s, %p, is in no SVM allocation, and %s cannot reach other host memory", index,
+            kernel->description->name, pointer, info->name);
+    return CL_SUCCESS;
+}
+
+cl_int svm_bind(struct command *command, cl_kernel kernel) {
+    if (!kernel->uses_addresses) return CL_SUCCESS;
+    for (uint32_t i = 0; i < kernel->description->argument_count; i++)
+        if (kernel->arguments[i].is_address) TRY(bind_address(command, kernel, i));
+    // The list may outlive allocations that the kernel no longer uses.
+    for (size_t i = 0; i < kernel->indirect_count; i++) {
+        cl_mem allocation = svm_find(kernel->context, kernel->indirect[i]);
+        if (allocation) TRY(use_whole(command, allocation));
+    }
+    return CL_SUCCESS;
+}
+
+// ---- Copies and fills ----
+
+// The caller releases its buffer.
+static struct copy_side side_at(cl_context context, const void *address, size_t size) {
+    struct copy_side side = {.buffer = svm_find(context, address), .row_pitch = size, .slice_pitch = size};
+    if (side.buffer)
+        side.offset = svm_offset(side.buffer, address);
+    else
+        side.host = (void *)address;
+    return side;
+}
+
+cl_int enqueue_svm_copy(const struct request *request, void *to, const void *from, size_t size) {
+    if (size == 0) return enqueue_marker(request);
+    struct copy_side to_side = side_at(request->queue->context, to, size);
+    struct copy_side from_side = side_at(request->queue->context, from, size);
+    cl_int status = enqueue_copy(request, &to_side, &from_side, (size_t[3]){size, 1, 1});
+    release(to_side.buffer);
+    release(from_side.buffer);
+    return status;
+}
+
+static cl_int fill_host(const struct request *request, void *address, const void *pattern, size_t pattern_size,
+                        size_t size) {
+    struct command *command = new_command(request, 1, pattern_size);
+    if (!command) return OUT_OF_MEMORY();
+    command->work.kind = WORK_FILL;
+    command->work.fill = (struct fill){.address = address, .size = size, .pattern_size = pattern_size};
+    command->work.fill.pattern = memcpy(command->payload, pattern, pattern_size);
+    command_use_host(command, address, size, ACCESS_REPLACE);
+    return graph_enqueue(request, command, CL_SUCCESS);
+}
+
+cl_int enqueue_svm_fill(const struct request *request, void *address, const void *pattern, size_t pattern_size,
+                        size_t size) {
+    if (size == 0) return enqueue_marker(request);
+    cl_mem allocation = svm_find(request->queue->context, address);
+    if (!allocation) return fill_host(request, address, pattern, pattern_size, size);
+    cl_int status = enqueue_fill(request, allocation, pattern, pattern_size, svm_offset(allocation, address), size);
+    release(allocation);
+    return status;
+}
+
+// ---- Migration ----
+
+// Memory outside the allocations is always where it is needed.
+static cl_int use_range(struct command *command, const void *address, size_t size, unsigned place) {
+    cl_mem allocation = svm_find(command->event.context, address);
+    if (!allocation) return CL_SUCCESS;
+    cl_int status = command_use_buffer(command, allocation, size ? svm_offset(allocation, address) : 0,
+                                       size ?: allocation->size, ACCESS_READ, place, NULL);
+    release(allocation);
+    return status;
+}
+
+cl_int enqueue_svm_migrate(const struct request *request, const void *const *addresses, const size_t *sizes,
+                           cl_uint count, bool to_host) {
+    struct command *command = new_command(request, count, 0);
+    if (!command) return OUT_OF_MEMORY();
+    command->is_opaque = true;
+    unsigned place = to_host ? HOST_PLACE : request->queue->device->place;
+    cl_int status = CL_SUCCESS;
+    for (cl_uint i = 0; i < count && status == CL_SUCCESS; i++)
+        status = use_range(command, addresses[i], sizes ? sizes[i] : 0, place);
+    return graph_enqueue(request, command, status);
+}
+
+// ---- Freeing ----
+
+struct freeing {
+    cl_command_queue queue;
+    svm_free_function *function;
+    void *data;
+    cl_uint count;
+    void *addresses[];
+};
+
+static void CL_CALLBACK free_each(cl_command_queue queue, cl_uint count, void *addresses[], void *data) {
+    (void)data;
+    for (cl_uint i = 0; i < count; i++) svm_free(queue->context, addresses[i]);
+}
+
+static void CL_CALLBACK run_freeing(void *payload) {
+    struct freeing *freeing = payload;
+    freeing->function(freeing->queue, freeing->count, freeing->addresses, freeing->data);
+}
+
+cl_int enqueue_svm_free(const struct request *request, void *const *addresses, cl_uint count,
+                        svm_free_function *function, void *data) {
+    struct command *command = new_command(request, 0, sizeof(struct freeing) + count * sizeof *addresses);
+    if (!command) return OUT_OF_MEMORY();
+    struct freeing *freeing = command->payload;
+    *freeing = (struct freeing){request->queue, function ?: free_each, data, count};
+    for (cl_uint i = 0; i < count; i++) freeing->addresses[i] = addresses[i];
+    command->is_opaque = true;
+    command->work.kind = WORK_CALL;
+    command->work.call = (struct call){run_freeing, freeing};
+    return graph_enqueue(request, command, CL_SUCCESS);
+}
