@@ -1,92 +1,78 @@
 // Computes the atomic functions: atomic_* and atom_* of OpenCL C 1.2, and those that came from C11.
 //
-// Each is one relaxed atomic instruction at the scope of the device. A C11 function's order and scope are run-time
-// values, so it stands between two calls of the library that fence as those demand, and fold when they are constants.
-#include "compiler/lower/builtins/family.h"
+// Each is one relaxed access (update.c). A C11 function's order and scope are run-time values, so it stands between two
+// calls of the library that fence as those demand, and fold when they are constants.
+#include "compiler/lower/builtins/update.h"
 
-// The values of memory_order and memory_scope that the forms without such an argument imply.
-enum { ORDER_SEQ_CST = 5, SCOPE_DEVICE = 2 };
+// Values of memory_order and memory_scope.
+enum { ORDER_RELEASE = 3, ORDER_ACQ_REL = 4, ORDER_SEQ_CST = 5 };
+enum { SCOPE_WORK_GROUP = 1, SCOPE_DEVICE = 2, SCOPE_ALL_DEVICES = 3 };
+
+enum { FIRST_GPU_WITH_SCOPES = 60 };
 
 struct atomic {
     const char *name, *pattern; // without the prefix, and without _explicit and its arguments
-    LLVMValueRef (*build)(const struct body *body, LLVMAtomicRMWBinOp operation);
-    LLVMAtomicRMWBinOp operation;
+    LLVMValueRef (*build)(const struct object *object, LLVMAtomicRMWBinOp operation);
+    LLVMAtomicRMWBinOp operation; // for signed integers
 };
 
-// x86-64 has one scope, LLVM's default, whose name is empty.
-static unsigned device_scope(const struct body *body) {
-    const char *name = body->job->target->architecture == ARCHITECTURE_NVPTX ? "device" : "";
-    return LLVMGetSyncScopeID(body->job->context, name, strlen(name));
+static LLVMAtomicRMWBinOp operation_on(enum scalar scalar, LLVMAtomicRMWBinOp operation) {
+    if (scalar_is_signed(scalar)) return operation;
+    bool is_real = scalar_is_real(scalar);
+    switch (operation) {
+    case LLVMAtomicRMWBinOpAdd: return is_real ? LLVMAtomicRMWBinOpFAdd : operation;
+    case LLVMAtomicRMWBinOpSub: return is_real ? LLVMAtomicRMWBinOpFSub : operation;
+    case LLVMAtomicRMWBinOpMin: return is_real ? LLVMAtomicRMWBinOpFMin : LLVMAtomicRMWBinOpUMin;
+    case LLVMAtomicRMWBinOpMax: return is_real ? LLVMAtomicRMWBinOpFMax : LLVMAtomicRMWBinOpUMax;
+    default: return operation;
+    }
 }
 
-static LLVMTypeRef object_type(const struct body *body) {
-    return type_of_parameter(body->job->context, &body->signature->parameters[0]);
+static LLVMValueRef modify(const struct object *object, LLVMAtomicRMWBinOp operation) {
+    const struct body *body = object->body;
+    return build_atomic_update(object, operation_on(body->signature->parameters[0].scalar, operation),
+                               body->arguments[1]);
 }
 
-static LLVMValueRef make_atomic(const struct body *body, LLVMValueRef access) {
-    LLVMSetOrdering(access, LLVMAtomicOrderingMonotonic);
-    LLVMSetAtomicSyncScopeID(access, device_scope(body));
-    return access;
+static LLVMValueRef modify_with_one(const struct object *object, LLVMAtomicRMWBinOp operation) {
+    return build_atomic_update(object, operation, integer_constant(object->type, 1));
 }
 
-static LLVMValueRef modify_with(const struct body *body, LLVMAtomicRMWBinOp operation, LLVMValueRef operand) {
-    bool is_signed = scalar_is_signed(body->signature->parameters[0].scalar);
-    if (operation == LLVMAtomicRMWBinOpMin && !is_signed) operation = LLVMAtomicRMWBinOpUMin;
-    if (operation == LLVMAtomicRMWBinOpMax && !is_signed) operation = LLVMAtomicRMWBinOpUMax;
-    return LLVMBuildAtomicRMWSyncScope(body->builder, operation, body->arguments[0], operand,
-                                       LLVMAtomicOrderingMonotonic, device_scope(body));
+static LLVMValueRef set_flag(const struct object *object, LLVMAtomicRMWBinOp operation) {
+    return LLVMBuildIsNotNull(object->body->builder, modify_with_one(object, operation), "");
 }
 
-static LLVMValueRef modify(const struct body *body, LLVMAtomicRMWBinOp operation) {
-    return modify_with(body, operation, body->arguments[1]);
-}
-
-static LLVMValueRef modify_with_one(const struct body *body, LLVMAtomicRMWBinOp operation) {
-    return modify_with(body, operation, integer_constant(integers_like(object_type(body)), 1));
-}
-
-static LLVMValueRef set_flag(const struct body *body, LLVMAtomicRMWBinOp operation) {
-    return LLVMBuildIsNotNull(body->builder, modify_with_one(body, operation), "");
-}
-
-static LLVMValueRef load(const struct body *body, __attribute__((unused)) LLVMAtomicRMWBinOp operation) {
-    return make_atomic(body, LLVMBuildLoad2(body->builder, object_type(body), body->arguments[0], ""));
+static LLVMValueRef load(const struct object *object, __attribute__((unused)) LLVMAtomicRMWBinOp operation) {
+    return build_atomic_load(object);
 }
 
 // Stores the function's operand, or zero if it has none.
-static LLVMValueRef store(const struct body *body, __attribute__((unused)) LLVMAtomicRMWBinOp operation) {
-    const struct signature *signature = body->signature;
+static LLVMValueRef store(const struct object *object, __attribute__((unused)) LLVMAtomicRMWBinOp operation) {
+    const struct signature *signature = object->body->signature;
     bool has_operand = signature->count > 1 && signature->parameters[1].scalar != SCALAR_NAMED;
-    LLVMValueRef value = has_operand ? body->arguments[1] : LLVMConstNull(object_type(body));
-    make_atomic(body, LLVMBuildStore(body->builder, value, body->arguments[0]));
+    build_atomic_store(object, has_operand ? object->body->arguments[1] : LLVMConstNull(object->type));
     return NULL;
 }
 
-// Returns the pair of the old bits and whether they were the expected ones.
-static LLVMValueRef exchange_if(const struct body *body, LLVMValueRef expected) {
-    LLVMValueRef desired = LLVMBuildBitCast(body->builder, body->arguments[2], LLVMTypeOf(expected), "");
-    return LLVMBuildAtomicCmpXchgSyncScope(body->builder, body->arguments[0], expected, desired,
-                                           LLVMAtomicOrderingMonotonic, LLVMAtomicOrderingMonotonic,
-                                           device_scope(body));
-}
-
-static LLVMValueRef compare_with_value(const struct body *body, __attribute__((unused)) LLVMAtomicRMWBinOp operation) {
-    return LLVMBuildExtractValue(body->builder, exchange_if(body, body->arguments[1]), 0, "");
+static LLVMValueRef compare_with_value(const struct object *object,
+                                       __attribute__((unused)) LLVMAtomicRMWBinOp operation) {
+    const struct body *body = object->body;
+    LLVMValueRef outcome = build_compare_exchange(object, body->arguments[1], body->arguments[2]);
+    return LLVMBuildExtractValue(body->builder, outcome, 0, "");
 }
 
 // C11's form, which writes the old value to its second argument only if it fails.
-static LLVMValueRef compare_with_memory(const struct body *body, __attribute__((unused)) LLVMAtomicRMWBinOp operation) {
+static LLVMValueRef compare_with_memory(const struct object *object,
+                                        __attribute__((unused)) LLVMAtomicRMWBinOp operation) {
+    const struct body *body = object->body;
     LLVMBuilderRef builder = body->builder;
-    LLVMValueRef expected = body->arguments[1];
-    LLVMValueRef outcome = exchange_if(body, LLVMBuildLoad2(builder, integers_like(object_type(body)), expected, ""));
+    LLVMValueRef expected = LLVMBuildLoad2(builder, integers_like(object->type), body->arguments[1], "");
+    LLVMValueRef outcome = build_compare_exchange(object, expected, body->arguments[2]);
     LLVMValueRef succeeded = LLVMBuildExtractValue(builder, outcome, 1, "");
-    LLVMBasicBlockRef failure = LLVMAppendBasicBlockInContext(body->job->context, body->function, "failure");
-    LLVMBasicBlockRef done = LLVMAppendBasicBlockInContext(body->job->context, body->function, "done");
-    LLVMBuildCondBr(builder, succeeded, done, failure);
-    LLVMPositionBuilderAtEnd(builder, failure);
-    LLVMBuildStore(builder, LLVMBuildExtractValue(builder, outcome, 0, ""), expected);
-    LLVMBuildBr(builder, done);
-    LLVMPositionBuilderAtEnd(builder, done);
+    struct choice choice = begin_choice(body, succeeded);
+    begin_otherwise(&choice, NULL);
+    LLVMBuildStore(builder, LLVMBuildExtractValue(builder, outcome, 0, ""), body->arguments[1]);
+    end_choice(&choice, NULL);
     return succeeded;
 }
 
@@ -106,13 +92,13 @@ static const struct atomic RELAXED[] = {
 };
 
 static const struct atomic ORDERED[] = {
-    {"fetch_add", "pi", modify, LLVMAtomicRMWBinOpAdd},
-    {"fetch_sub", "pi", modify, LLVMAtomicRMWBinOpSub},
+    {"fetch_add", "px", modify, LLVMAtomicRMWBinOpAdd},
+    {"fetch_sub", "px", modify, LLVMAtomicRMWBinOpSub},
     {"fetch_and", "pi", modify, LLVMAtomicRMWBinOpAnd},
     {"fetch_or", "pi", modify, LLVMAtomicRMWBinOpOr},
     {"fetch_xor", "pi", modify, LLVMAtomicRMWBinOpXor},
-    {"fetch_min", "pi", modify, LLVMAtomicRMWBinOpMin},
-    {"fetch_max", "pi", modify, LLVMAtomicRMWBinOpMax},
+    {"fetch_min", "px", modify, LLVMAtomicRMWBinOpMin},
+    {"fetch_max", "px", modify, LLVMAtomicRMWBinOpMax},
     {"exchange", "p=", modify, LLVMAtomicRMWBinOpXchg},
     {"load", "p", load},
     {"store", "p=", store},
@@ -133,8 +119,14 @@ static bool fits_explicit(const struct signature *signature, const struct atomic
            extra <= order_count(atomic) + 1;
 }
 
-static bool is_atomic_object(const struct parameter *object) {
-    return object->width == 1 && strchr("ijlmfd", (int)object->scalar);
+// An integer operand may differ from its object in sign, as a ptrdiff_t does from a uintptr_t.
+static bool fits_object(const struct signature *signature, const struct atomic *atomic) {
+    const struct parameter *object = &signature->parameters[0], *operand = &signature->parameters[1];
+    if (object->width != 1 || !strchr("ijlmHfd", (int)object->scalar)) return false;
+    bool is_real = scalar_is_real(object->scalar);
+    if (atomic->build == modify_with_one || atomic->build == set_flag) return !is_real;
+    if (atomic->build != modify) return true;
+    return operand->width == 1 && (is_real ? operand->scalar == object->scalar : scalar_is_integer(operand->scalar));
 }
 
 static const struct atomic *find_relaxed(const struct signature *signature) {
@@ -156,7 +148,9 @@ static const struct atomic *find_ordered(const struct signature *signature) {
 }
 
 static bool has(const struct signature *signature) {
-    return (find_relaxed(signature) || find_ordered(signature)) && is_atomic_object(&signature->parameters[0]);
+    const struct atomic *atomic = find_relaxed(signature);
+    if (!atomic) atomic = find_ordered(signature);
+    return atomic && fits_object(signature, atomic);
 }
 
 static LLVMValueRef argument_or(const struct body *body, size_t index, unsigned otherwise) {
@@ -164,18 +158,45 @@ static LLVMValueRef argument_or(const struct body *body, size_t index, unsigned 
     return integer(body->job, 32, otherwise);
 }
 
-static LLVMValueRef build(const struct body *body) {
-    const struct atomic *atomic = find_relaxed(body->signature);
-    if (atomic) return atomic->build(body, atomic->operation);
+static LLVMValueRef compare_to(const struct body *body, LLVMIntPredicate predicate, LLVMValueRef value,
+                               unsigned other) {
+    return LLVMBuildICmp(body->builder, predicate, value, integer(body->job, 32, other), "");
+}
 
-    atomic = find_ordered(body->signature);
-    size_t order = strlen(atomic->pattern);
-    LLVMValueRef fence[] = {argument_or(body, order, ORDER_SEQ_CST),
-                            argument_or(body, order + order_count(atomic), SCOPE_DEVICE)};
+// Only a GPU has other instructions for all devices than for one.
+static LLVMValueRef access_in_scope(struct object object, const struct atomic *atomic, LLVMValueRef scope) {
+    const struct body *body = object.body;
+    if (LLVMIsAConstant(scope) || !is_gpu_from(body, FIRST_GPU_WITH_SCOPES))
+        return atomic->build(&object, atomic->operation);
+    struct choice choice = begin_choice(body, compare_to(body, LLVMIntNE, scope, SCOPE_ALL_DEVICES));
+    begin_otherwise(&choice, atomic->build(&object, atomic->operation));
+    object.is_for_all_devices = true;
+    return end_choice(&choice, atomic->build(&object, atomic->operation));
+}
+
+static LLVMValueRef access_in_order(struct object object, const struct atomic *atomic) {
+    const struct body *body = object.body;
+    size_t operands = strlen(atomic->pattern);
+    LLVMValueRef order = argument_or(body, operands, ORDER_SEQ_CST);
+    LLVMValueRef scope = is_pointer_in(object.address, ADDRESS_LOCAL)
+                             ? integer(body->job, 32, SCOPE_WORK_GROUP)
+                             : argument_or(body, operands + order_count(atomic), SCOPE_DEVICE);
+    // A release needs a write to carry it, unless a full fence comes before.
+    object.may_skip = LLVMBuildAnd(body->builder, compare_to(body, LLVMIntNE, order, ORDER_RELEASE),
+                                   compare_to(body, LLVMIntNE, order, ORDER_ACQ_REL), "");
+    LLVMValueRef fence[] = {order, scope};
     build_call_to(body->job, stored_function(body->job, "__fence_before.N.N"), fence, COUNT_OF(fence));
-    LLVMValueRef result = atomic->build(body, atomic->operation);
+    LLVMValueRef result = access_in_scope(object, atomic, scope);
     build_call_to(body->job, stored_function(body->job, "__fence_after.N.N"), fence, COUNT_OF(fence));
     return result;
+}
+
+static LLVMValueRef build(const struct body *body) {
+    struct object object = {body, body->arguments[0],
+                            type_of_parameter(body->job->context, &body->signature->parameters[0]),
+                            .may_skip = integer(body->job, 1, true)};
+    const struct atomic *atomic = find_relaxed(body->signature);
+    return atomic ? atomic->build(&object, atomic->operation) : access_in_order(object, find_ordered(body->signature));
 }
 
 const struct family atomic_family = {has, build};

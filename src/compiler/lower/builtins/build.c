@@ -95,3 +95,33 @@ bool is_gpu_from(const struct body *body, unsigned compute_capability) {
     const struct target *target = body->job->target;
     return target->architecture == ARCHITECTURE_NVPTX && target->compute_capability >= compute_capability;
 }
+
+LLVMBasicBlockRef add_block(const struct body *body, const char *name) {
+    return LLVMAppendBasicBlockInContext(body->job->context, body->function, name);
+}
+
+struct choice begin_choice(const struct body *body, LLVMValueRef condition) {
+    LLVMBasicBlockRef then = add_block(body, "then"), otherwise = add_block(body, "otherwise");
+    LLVMBuildCondBr(body->builder, condition, then, otherwise);
+    LLVMPositionBuilderAtEnd(body->builder, then);
+    return (struct choice){body, otherwise, add_block(body, "end")};
+}
+
+void begin_otherwise(struct choice *choice, LLVMValueRef value) {
+    LLVMBuilderRef builder = choice->body->builder;
+    choice->first_block = LLVMGetInsertBlock(builder);
+    choice->first_value = value;
+    LLVMBuildBr(builder, choice->end);
+    LLVMPositionBuilderAtEnd(builder, choice->otherwise);
+}
+
+LLVMValueRef end_choice(const struct choice *choice, LLVMValueRef value) {
+    LLVMBuilderRef builder = choice->body->builder;
+    LLVMBasicBlockRef blocks[] = {choice->first_block, LLVMGetInsertBlock(builder)};
+    LLVMBuildBr(builder, choice->end);
+    LLVMPositionBuilderAtEnd(builder, choice->end);
+    if (!value) return NULL;
+    LLVMValueRef chosen = LLVMBuildPhi(builder, LLVMTypeOf(value), "");
+    LLVMAddIncoming(chosen, (LLVMValueRef[]){choice->first_value, value}, blocks, COUNT_OF(blocks));
+    return chosen;
+}

@@ -39,9 +39,9 @@ static LLVMValueRef build(const struct body *body) {
     LLVMValueRef first = build_call_to(body->job, stored_function(body->job, "__item_in_group"), NULL, 0);
     LLVMValueRef step = build_call_to(body->job, stored_function(body->job, "__items_in_group"), NULL, 0);
     LLVMBasicBlockRef entry = LLVMGetInsertBlock(builder);
-    LLVMBasicBlockRef test = LLVMAppendBasicBlockInContext(body->job->context, body->function, "test");
-    LLVMBasicBlockRef copy = LLVMAppendBasicBlockInContext(body->job->context, body->function, "copy");
-    LLVMBasicBlockRef done = LLVMAppendBasicBlockInContext(body->job->context, body->function, "done");
+    LLVMBasicBlockRef test = add_block(body, "test");
+    LLVMBasicBlockRef copy = add_block(body, "copy");
+    LLVMBasicBlockRef done = add_block(body, "done");
     LLVMBuildBr(builder, test);
 
     LLVMPositionBuilderAtEnd(builder, test);

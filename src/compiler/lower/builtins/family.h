@@ -55,6 +55,19 @@ LLVMValueRef build_overloaded(const struct body *body, const char *intrinsic, LL
 // Whether the target is a GPU of at least this compute capability.
 bool is_gpu_from(const struct body *body, unsigned compute_capability);
 
+LLVMBasicBlockRef add_block(const struct body *body, const char *name);
+
+// An if and an else. Each arm ends with its value, or null, and end_choice returns the one that was computed.
+struct choice {
+    const struct body *body;
+    LLVMBasicBlockRef otherwise, end, first_block;
+    LLVMValueRef first_value;
+};
+
+struct choice begin_choice(const struct body *body, LLVMValueRef condition);
+void begin_otherwise(struct choice *choice, LLVMValueRef value);
+LLVMValueRef end_choice(const struct choice *choice, LLVMValueRef value);
+
 // ---- convert.c ----
 
 enum rounding { ROUND_NEAREST, ROUND_TO_ZERO, ROUND_UP, ROUND_DOWN };
