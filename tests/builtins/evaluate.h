@@ -21,7 +21,7 @@ struct type {
 };
 
 // Each signed integer type comes just before its unsigned one.
-enum { CHAR, UCHAR, SHORT, USHORT, INT, UINT, LONG, ULONG, FLOAT, DOUBLE, TYPE_COUNT };
+enum { CHAR, UCHAR, SHORT, USHORT, INT, UINT, LONG, ULONG, FLOAT, DOUBLE, HALF, TYPE_COUNT };
 
 static const struct type TYPES[] = {
     {"char", 8, true},
@@ -34,6 +34,7 @@ static const struct type TYPES[] = {
     {"ulong", 64},
     {"float", 32, true, FLT_MANT_DIG, FLT_MIN_EXP, FLT_MAX_EXP},
     {"double", 64, true, DBL_MANT_DIG, DBL_MIN_EXP, DBL_MAX_EXP},
+    {"half", 16, true, 11, -13, 16},
 };
 
 static const unsigned WIDTHS[] = {1, 2, 3, 4, 8, 16};
@@ -80,10 +81,11 @@ static inline bool are_identical(number a, number b) {
 static inline number from_bits(const struct type *type, uint64_t bits) {
     union {
         uint64_t bits;
+        _Float16 half;
         float single;
         double full;
     } value = {bits};
-    if (type->precision) return type->bits == 32 ? value.single : value.full;
+    if (type->precision) return type->bits == 16 ? value.half : type->bits == 32 ? value.single : value.full;
     int unused = 64 - type->bits;
     return type->is_signed ? (number)((int64_t)(bits << unused) >> unused) : (number)(bits << unused >> unused);
 }
@@ -91,7 +93,9 @@ static inline number from_bits(const struct type *type, uint64_t bits) {
 static inline uint64_t to_bits(const struct type *type, number x) {
     if (!type->precision) return (uint64_t)(__int128)x & UINT64_MAX >> (64 - type->bits);
     uint64_t bits = 0;
-    if (type->bits == 32)
+    if (type->bits == 16)
+        memcpy(&bits, &(_Float16){(float)x}, sizeof(_Float16));
+    else if (type->bits == 32)
         memcpy(&bits, &(float){x}, sizeof(float));
     else
         memcpy(&bits, &(double){x}, sizeof(double));
@@ -143,6 +147,7 @@ static inline cl_kernel evaluation_kernel(const struct evaluation *job) {
     size_t length;
     FILE *source = open_memstream(&text, &length);
     const char *suffix = width_suffix(job->width);
+    fputs("#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n", source);
     fprintf(source, "#define vload(i, p) (p)[i]\n#define vstore(value, i, p) (p)[i] = (value)\n");
     fprintf(source, "kernel void test(global %s *out", job->result->name);
     for (int i = 0; i < MAX_ARGUMENTS && job->types[i]; i++)

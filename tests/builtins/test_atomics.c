@@ -38,6 +38,12 @@ static const struct statement C11_STYLE[] = {
      " memory_order_relaxed, memory_scope_device));",
      XOR},
     {"while (v) v = (U)atomic_exchange(p, (T)0) + v, v = atomic_exchange(p, v);", ADD},
+    {"atomic_fetch_sub_explicit(p, v, memory_order_seq_cst, memory_scope_all_svm_devices);", SUB},
+    {"atomic_fetch_min_explicit(p, v, memory_order_relaxed, memory_scope_all_svm_devices);", MIN},
+    {"atomic_fetch_max_explicit(p, v, memory_order_relaxed, memory_scope_all_svm_devices);", MAX},
+    {"atomic_fetch_xor_explicit(p, v, memory_order_relaxed, v & 256 ? memory_scope_all_svm_devices : "
+     "memory_scope_device);",
+     XOR},
 };
 
 static number apply(enum operation operation, const struct type *type, number object, number value) {
@@ -180,11 +186,84 @@ static void flags_floats_and_stores(void **state) {
     assert_memory_equal(results, ((cl_int[]){0, 1, 2, 0, 3, 1, 6, 7, 0, 0}), sizeof results);
 }
 
+// Returns the objects after the kernel, whose T and A are the type and its atomic form. Its second argument is a copy.
+static number *run_with_reals(const char *body, const struct type *type, const number *objects, size_t count,
+                              size_t items) {
+    char source[2048];
+    snprintf(source, sizeof source,
+             "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\ntypedef %s T; typedef atomic_%s A;"
+             "kernel void test(global A *objects, global T *values) { size_t i = get_global_id(0); %s }",
+             type->name, type->name, body);
+    cl_kernel kernel = kernel_from(build_program(source, "-cl-std=CL3.0"), "test");
+    cl_mem buffers[] = {upload_numbers(type, objects, count), upload_numbers(type, objects, count)};
+    SET_ARG(kernel, 0, buffers[0]);
+    SET_ARG(kernel, 1, buffers[1]);
+    run_kernel(kernel, items, GROUP);
+    return download_numbers(type, buffers[0], count);
+}
+
+// Every sum on the way is an integer that a half holds.
+static void updates_of_reals_are_not_lost(void **state) {
+    (void)state;
+    static const char BODY[] =
+        "local A sum, most; bool is_first = get_local_id(0) == 0;"
+        "if (is_first) atomic_store(&sum, (T)0), atomic_store(&most, (T)NAN);"
+        "barrier(CLK_LOCAL_MEM_FENCE);"
+        "T v = i % 4, position = (int)i - 500;"
+        "atomic_fetch_add(&objects[0], v);"
+        "atomic_fetch_sub_explicit(&objects[1], v, memory_order_acq_rel, memory_scope_all_devices);"
+        "atomic_fetch_min_explicit(&objects[2], position, memory_order_relaxed);"
+        "atomic_fetch_max_explicit(&objects[3], position, memory_order_release, memory_scope_all_devices);"
+        "atomic_fetch_add(&objects[4], atomic_exchange(&objects[5], v));"
+        "A *either = i % 2 ? (A *)&sum : (A *)&objects[6];"
+        "atomic_fetch_add_explicit(either, v, memory_order_relaxed);"
+        "atomic_fetch_sub(&sum, (T)1);"
+        "atomic_fetch_max(&most, v);"
+        "barrier(CLK_LOCAL_MEM_FENCE);"
+        "if (is_first) atomic_fetch_add(&objects[7], atomic_load(&sum) + atomic_load(&most));";
+    static const number ZEROS[8];
+    for (const struct type *type = &TYPES[FLOAT]; type <= &TYPES[HALF]; type++) {
+        number *got = run_with_reals(BODY, type, ZEROS, COUNT_OF(ZEROS), 1024);
+        const int results[] = {got[0], got[1], got[2], got[3], got[4] + got[5], got[6], got[7]};
+        assert_memory_equal(results, ((int[]){1536, -1536, -500, 523, 1536, 512, 3 * 1024 / GROUP}), sizeof results);
+        free(got);
+    }
+}
+
+// A GPU's own addition would flush subnormal floats.
+static void updates_of_reals_keep_edge_cases(void **state) {
+    (void)state;
+    enum {
+        EDGES = 16,
+        PAIRS = EDGES * EDGES,
+        OPERATIONS = 4
+    }; // the last is to keep the value that an addition returns
+    static const char BODY[] = "T v = values[i / 16];"
+                               "atomic_store(&objects[768 + i], atomic_fetch_add(&objects[i], v));"
+                               "atomic_fetch_min(&objects[256 + i], v); atomic_fetch_max(&objects[512 + i], v);";
+    for (const struct type *type = &TYPES[FLOAT]; type <= &TYPES[HALF]; type++) {
+        number tiny = ulp_at(type, 0), normal = ldexpl(0.5, type->min_exponent);
+        const number sizes[EDGES / 2] = {0,        tiny, normal - tiny, normal, ldexpl(normal, 23), ldexpl(normal, 26),
+                                         INFINITY, NAN};
+        number objects[OPERATIONS * PAIRS];
+        for (size_t i = 0; i < COUNT_OF(objects); i++) objects[i] = (i % 2 ? -1 : 1) * sizes[i % EDGES / 2];
+        number *got = run_with_reals(BODY, type, objects, COUNT_OF(objects), PAIRS);
+        for (size_t i = 0; i < COUNT_OF(objects); i++) {
+            number old = objects[i], v = objects[i % PAIRS / EDGES];
+            number expected = (number[]){round_to(type, old + v, rintl), fminl(old, v), fmaxl(old, v), old}[i / PAIRS];
+            if (!are_identical(got[i], expected) && (i < PAIRS || got[i] != expected))
+                fail_msg("operation %zu on the %s %La with %La gave %La", i / PAIRS, type->name, old, v, got[i]);
+        }
+        free(got);
+    }
+}
+
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(atomic_functions_lose_no_update), cmocka_unit_test(atom_functions_lose_no_update),
-        cmocka_unit_test(c11_functions_lose_no_update),    cmocka_unit_test(each_work_item_gets_its_own_old_value),
-        cmocka_unit_test(flags_floats_and_stores),
+        cmocka_unit_test(atomic_functions_lose_no_update),  cmocka_unit_test(atom_functions_lose_no_update),
+        cmocka_unit_test(c11_functions_lose_no_update),     cmocka_unit_test(each_work_item_gets_its_own_old_value),
+        cmocka_unit_test(flags_floats_and_stores),          cmocka_unit_test(updates_of_reals_are_not_lost),
+        cmocka_unit_test(updates_of_reals_keep_edge_cases),
     };
     return RUN_ON_EACH_DEVICE(tests, argc, argv);
 }

@@ -3,8 +3,6 @@
 
 enum { SAMPLES = 32 * EVERY_WIDTH, MODE_COUNT = 5, MAX_EXPRESSION = 160 };
 
-static const struct type HALF = {"half", 16, true, 11, -13, 16};
-
 static const struct {
     const char *suffix;
     number (*direction)(number); // null for the default
@@ -73,12 +71,24 @@ static void check_pair(const struct type *from, const struct type *to, unsigned 
 
 static void every_pair_of_types_converts(void **state) {
     (void)state;
-    for (size_t from = 0; from < TYPE_COUNT; from++) {
-        for (size_t to = 0; to < TYPE_COUNT; to++) {
+    for (size_t from = 0; from <= DOUBLE; from++) {
+        for (size_t to = 0; to <= DOUBLE; to++) {
             fill(&TYPES[from], &TYPES[to]);
             if (from >= FLOAT || to >= FLOAT) check_pair(&TYPES[from], &TYPES[to], 1);
             check_pair(&TYPES[from], &TYPES[to], WIDTHS[(from + to) % COUNT_OF(WIDTHS)]);
         }
+    }
+}
+
+static void halves_convert(void **state) {
+    (void)state;
+    static const int OTHERS[] = {CHAR, USHORT, INT, ULONG, FLOAT, DOUBLE};
+    for (size_t i = 0; i < COUNT_OF(OTHERS); i++) {
+        const struct type *half = &TYPES[HALF], *other = &TYPES[OTHERS[i]];
+        fill(half, other);
+        check_pair(half, other, WIDTHS[i]);
+        fill(other, half);
+        check_pair(other, half, WIDTHS[(i + 4) % COUNT_OF(WIDTHS)]);
     }
 }
 
@@ -94,14 +104,14 @@ static void check_half_stores(const struct type *from, unsigned width) {
     struct evaluation job = {expressions, MODE_COUNT, &TYPES[FLOAT], {from}, {x}, SAMPLES, width};
     number *results = evaluate(&job);
     for (size_t i = 0; i < MODE_COUNT; i++)
-        for (size_t j = 0; j < SAMPLES; j++) expect_exactly(&job, i, j, results, to_real(&HALF, i, x[j]));
+        for (size_t j = 0; j < SAMPLES; j++) expect_exactly(&job, i, j, results, to_real(&TYPES[HALF], i, x[j]));
     free(results);
 }
 
 static void half_stores_round_once(void **state) {
     (void)state;
     for (const struct type *from = &TYPES[FLOAT]; from <= &TYPES[DOUBLE]; from++) {
-        fill(from, &HALF);
+        fill(from, &TYPES[HALF]);
         for (size_t i = 0; i < COUNT_OF(WIDTHS); i++) check_half_stores(from, WIDTHS[i]);
     }
 }
@@ -136,6 +146,7 @@ static void every_half_loads_exactly(void **state) {
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_pair_of_types_converts),
+        cmocka_unit_test(halves_convert),
         cmocka_unit_test(half_stores_round_once),
         cmocka_unit_test(every_half_loads_exactly),
     };

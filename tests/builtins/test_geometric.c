@@ -81,6 +81,14 @@ static void tiny_and_huge_vectors(void **state) {
     }
 }
 
+static void half_vectors(void **state) {
+    (void)state;
+    fill(&TYPES[HALF], 3, 6);
+    check(FULL, COUNT_OF(FULL), &TYPES[HALF], 3);
+    fill(&TYPES[HALF], 2, 14);
+    check(FULL, DOT, &TYPES[HALF], 2);
+}
+
 static void normalize_has_special_cases(void **state) {
     (void)state;
     static const number INPUTS[] = {0, -0.0, -INFINITY, 5, NAN, 1, 0x1p-149, 0};
@@ -96,6 +104,7 @@ int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(moderate_vectors),
         cmocka_unit_test(tiny_and_huge_vectors),
+        cmocka_unit_test(half_vectors),
         cmocka_unit_test(normalize_has_special_cases),
     };
     return RUN_ON_EACH_DEVICE(tests, argc, argv);

@@ -34,8 +34,17 @@ enum function {
     MUL_HI,
     MAD_HI,
     MAD_SAT,
+    BIT_REVERSE,
+    INSERT,
+    EXTRACT_SIGNED,
+    EXTRACT_UNSIGNED,
     FUNCTION_COUNT,
 };
+
+// Each work-item has a bit field of its own, from an empty one to the whole number.
+#define BITS "(8 * sizeof *out)"
+#define OFFSET "i % (" BITS " + 1)"
+#define FIELD OFFSET ", " BITS " - " OFFSET " - i / 2 % (" BITS " + 1 - " OFFSET ")"
 
 static const char *const EXPRESSIONS[] = {
     [ABS] = "abs(x)",
@@ -54,9 +63,20 @@ static const char *const EXPRESSIONS[] = {
     [MUL_HI] = "mul_hi(x, y)",
     [MAD_HI] = "mad_hi(x, y, z)",
     [MAD_SAT] = "mad_sat(x, y, z)",
+    [BIT_REVERSE] = "bit_reverse(x)",
+    [INSERT] = "bitfield_insert(x, y, " FIELD ")",
+    [EXTRACT_SIGNED] = "bitfield_extract_signed(x, " FIELD ")",
+    [EXTRACT_UNSIGNED] = "bitfield_extract_unsigned(x, " FIELD ")",
 };
 
-static wide reference(enum function function, wide x, wide y, wide z) {
+static wide of_field(enum function function, wide x, wide y, size_t item) {
+    size_t offset = item % (type->bits + 1), room = type->bits - offset, count = room - item / 2 % (room + 1);
+    wide end = (wide)1 << count, field = x >> offset & (end - 1);
+    if (function == INSERT) return x ^ (field ^ (y & (end - 1))) << offset;
+    return function == EXTRACT_SIGNED && 2 * field >= end ? field - end : field;
+}
+
+static wide reference(enum function function, wide x, wide y, wide z, size_t item) {
     int turn = (int)(y & (type->bits - 1));
     switch (function) {
     case ABS: return most(x, -x);
@@ -74,6 +94,10 @@ static wide reference(enum function function, wide x, wide y, wide z) {
     case ROTATE: return (wide)pattern(x) << turn | (wide)pattern(x) >> (type->bits - turn);
     case MUL_HI: return high_half(x, y);
     case MAD_HI: return high_half(x, y) + z;
+    case BIT_REVERSE: return __builtin_bitreverse64(pattern(x)) >> (64 - type->bits);
+    case INSERT:
+    case EXTRACT_SIGNED:
+    case EXTRACT_UNSIGNED: return of_field(function, x, y, item);
     default: return !type->is_signed && high_half(x, y) ? (wide)largest(type) : saturate(x * y + z);
     }
 }
@@ -90,7 +114,8 @@ static void check_functions(unsigned width) {
     number *results = evaluate(&job);
     for (enum function function = 0; function < FUNCTION_COUNT; function++)
         for (size_t i = 0; i < SAMPLES; i++)
-            expect_exactly(&job, function, i, results, from_bits(type, reference(function, x[i], y[i], z[i])));
+            expect_exactly(&job, function, i, results,
+                           from_bits(type, reference(function, x[i], y[i], z[i], i / width)));
     free(results);
 }
 
@@ -137,6 +162,38 @@ static void products_of_24_bits_wrap(void **state) {
     }
 }
 
+static number byte_of(number packed, int index, bool is_signed) {
+    return from_bits(integer_type(8, is_signed), (uint64_t)packed >> 8 * index);
+}
+
+static void dot_products_of_bytes_saturate(void **state) {
+    (void)state;
+    enum { FORMS = 4 };
+#define PRODUCTS(a, b, packing, result)                                                                                \
+    "dot(as_" a "4(x), as_" b "4(y))", "dot_4x8packed_" packing "_" result "(x, y)",                                   \
+        "dot_acc_sat(as_" a "4(x), as_" b "4(y), as_" result "(z))",                                                   \
+        "dot_acc_sat_4x8packed_" packing "_" result "(x, y, z)"
+    static const char *const DOTS[] = {PRODUCTS("uchar", "uchar", "uu", "uint"), PRODUCTS("uchar", "char", "us", "int"),
+                                       PRODUCTS("char", "uchar", "su", "int"), PRODUCTS("char", "char", "ss", "int")};
+    const struct type *packed = &TYPES[UINT];
+    fill(x, packed);
+    fill(y, packed);
+    fill(z, packed);
+    struct evaluation job = {DOTS,      COUNT_OF(DOTS), packed, {packed, packed, packed},
+                             {x, y, z}, SAMPLES,        1,      "-cl-std=CL3.0"};
+    number *results = evaluate(&job);
+    for (size_t d = 0; d < COUNT_OF(DOTS); d++) {
+        size_t signs = d / FORMS;
+        type = integer_type(32, signs);
+        for (size_t i = 0; i < SAMPLES; i++) {
+            number sum = d % FORMS < 2 ? 0 : from_bits(type, z[i]);
+            for (int j = 0; j < 4; j++) sum += byte_of(x[i], j, signs & 2) * byte_of(y[i], j, signs & 1);
+            expect_exactly(&job, d, i, results, from_bits(packed, saturate(sum)));
+        }
+    }
+    free(results);
+}
+
 static void a_scalar_argument_serves_every_lane(void **state) {
     (void)state;
     static const char *const MIXED[] = {"min(x, 1000)", "max(x, -7)", "clamp(x, -7, 1000)"};
@@ -157,6 +214,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(functions_match_exact_arithmetic),
         cmocka_unit_test(upsample_joins_halves),
         cmocka_unit_test(products_of_24_bits_wrap),
+        cmocka_unit_test(dot_products_of_bytes_saturate),
         cmocka_unit_test(a_scalar_argument_serves_every_lane),
     };
     return RUN_ON_EACH_DEVICE(tests, argc, argv);

@@ -44,13 +44,21 @@ static number ref_gamma_sign(number x) {
     return x < 0 && fmodl(floorl(x), 2) != 0 ? -1 : 1;
 }
 
+static number ref_add(number x, number y) { return x + y; }
+static number ref_subtract(number x, number y) { return x - y; }
+static number ref_multiply(number x, number y) { return x * y; }
+static number ref_add_to_tie(number x) { return 3 * 683 + x; }
 static number ref_divide(number x, number y) { return x / y; }
 static number ref_atan2pi(number y, number x) { return atan2l(y, x) / PI; }
 static number ref_step(number edge, number x) { return !(x < edge); }
 static number ref_ldexp(number x, number n) { return ldexpl(x, (int)fminl(fmaxl(n, -5000), 5000)); }
 static number ref_maxmag(number x, number y) { return fabsl(x) > fabsl(y) ? x : fabsl(y) > fabsl(x) ? y : fmaxl(x, y); }
 static number ref_minmag(number x, number y) { return fabsl(x) < fabsl(y) ? x : fabsl(y) < fabsl(x) ? y : fminl(x, y); }
-static number ref_nextafter(number x, number y) { return real->bits == 32 ? nextafterf(x, y) : nextafter(x, y); }
+static number ref_nextafter(number x, number y) {
+    if (x == y || isnan(x) || isnan(y)) return x == y ? y : NAN;
+    if (x == 0) return copysignl(ulp_at(real, 0), y);
+    return from_bits(real, to_bits(real, x) + ((x < y) == (x > 0) ? 1 : -1));
+}
 static number ref_powr(number x, number y) { return x < 0 || isnan(y * logl(x)) ? NAN : powl(fabsl(x), y); }
 static number ref_rootn(number x, number n) {
     bool is_odd = fmodl(n, 2) != 0;
@@ -118,7 +126,7 @@ static const struct function TRIGONOMETRY[] = {
     {"sin(x)", 4, sinl},
     {"cos(x)", 4, cosl},
     {"tan(x)", 5, tanl},
-    {"sincos(x, &x)", 4, sinl},
+    {"({ T same = x; sincos(same, &same); })", 4, sinl},
     {SECOND("T", "sincos(x, &second)"), 4, cosl},
     {"sinpi(x)", 4, ref_sinpi},
     {"cospi(x)", 4, ref_cospi},
@@ -152,9 +160,9 @@ static const struct function EXACT[] = {
     {"logb(x)", 0, logbl},
     {"ilogb(x)", 0, ref_ilogb, .flags = INT_RESULT},
     {"nan(as_uint#(x))", 0, ref_nan, .flags = FLOAT_ONLY},
-    {"modf(x, &x)", 0, ref_modf},
+    {"({ T same = x; modf(same, &same); })", 0, ref_modf},
     {SECOND("T", "modf(x, &second)"), 0, truncl},
-    {"fract(x, &x)", ROUNDED, ref_fract},
+    {"({ T same = x; fract(same, &same); })", ROUNDED, ref_fract},
     {SECOND("T", "fract(x, &second)"), 0, floorl},
     {"({ int# exponent; frexp(x, &exponent); })", 0, ref_frexp},
     {SECOND("int#", "frexp(x, &second)"), 0, ref_exponent, .flags = INT_RESULT},
@@ -179,14 +187,25 @@ static const struct function COMMON[] = {
     {"radians(x)", 2, ref_radians},
     {"sign(x)", 0, ref_sign},
     {"step(x, y)", 0, .binary = ref_step},
-    {"min(x, y)", 0, .binary = fminl, .low = -100, .high = 100},
-    {"max(x, y)", 0, .binary = fmaxl, .low = -100, .high = 100},
-    {"clamp(x, fmin(y, z), fmax(y, z))", 0, .ternary = ref_clamp, .low = -100, .high = 100},
+    {"min(x, y)", 0, .binary = fminl, .flags = EITHER_ZERO, .low = -100, .high = 100},
+    {"max(x, y)", 0, .binary = fmaxl, .flags = EITHER_ZERO, .low = -100, .high = 100},
+    {"clamp(x, fmin(y, z), fmax(y, z))", 0, .ternary = ref_clamp, .flags = EITHER_ZERO, .low = -100, .high = 100},
     {"mix(x, y, z)", 1e-6, .ternary = ref_mix, .flags = ABSOLUTE, .low = 0, .high = 1},
     {"smoothstep(-x, y + 1, 4 * z - 2)", 1e-5, .ternary = ref_smoothstep, .flags = ABSOLUTE, .low = 0, .high = 1},
 };
 
-static const struct function HALF[] = {
+// The product lies midway between two halves, so an addend too small to change it as a float decides the result.
+static const struct function OF_HALVES_ONLY[] = {
+    {"x + y", ROUNDED, .binary = ref_add},
+    {"x - y", ROUNDED, .binary = ref_subtract},
+    {"x * y", ROUNDED, .binary = ref_multiply},
+    {"x / y", ROUNDED, .binary = ref_divide},
+    {"fma((T)3, (T)683, x)", ROUNDED, ref_add_to_tie},
+    {"sqrt(x)", 1.5, sqrtl},
+    {"nan(as_ushort#(x))", 0, ref_nan},
+};
+
+static const struct function HALF_FORMS[] = {
     {"half_sin(x)", 8192, sinl, .flags = FLOAT_ONLY, .low = -65536, .high = 65536},
     {"half_cos(x)", 8192, cosl, .flags = FLOAT_ONLY, .low = -65536, .high = 65536},
     {"half_tan(x)", 8192, tanl, .flags = FLOAT_ONLY, .low = -65536, .high = 65536},
@@ -314,8 +333,8 @@ static number error_of(const struct function *function, number got, number expec
     return fabsl(got - expected) / ulp_at(real, expected);
 }
 
-static bool is_within_bound(const struct function *function, const struct evaluation *job, const number *expected) {
-    number *results = evaluate(job);
+static bool results_are_within_bound(const struct function *function, const struct evaluation *job, size_t expression,
+                                     const number *results, const number *expected) {
     size_t worst = 0;
     number worst_error = 0;
     for (size_t i = 0; i < job->count; i++) {
@@ -326,8 +345,14 @@ static bool is_within_bound(const struct function *function, const struct evalua
     bool is_within = worst_error <= function->bound;
     if (!is_within || getenv("WEFT_TEST_ERRORS")) {
         print_error("error %.3Lg, bound %g: ", worst_error, function->bound);
-        print_case(job, 0, worst, results[worst], expected[worst]);
+        print_case(job, expression, worst, results[worst], expected[worst]);
     }
+    return is_within;
+}
+
+static bool is_within_bound(const struct function *function, const struct evaluation *job, const number *expected) {
+    number *results = evaluate(job);
+    bool is_within = results_are_within_bound(function, job, 0, results, expected);
     free(results);
     return is_within;
 }
@@ -338,21 +363,30 @@ static number reference(const struct function *function, number x, number y, num
                               : function->ternary(x, y, z);
 }
 
-// As scalars, and as vectors of a width that changes from one call to the next.
-static bool passes(const struct function *function) {
-    static number inputs[MAX_ARGUMENTS][SAMPLES], expected[SAMPLES];
-    static unsigned turn;
+static number inputs[MAX_ARGUMENTS][SAMPLES];
+
+static int arity_of(const struct function *function) { return function->unary ? 1 : function->binary ? 2 : 3; }
+
+// Also draws the inputs.
+static struct evaluation evaluation_of(const struct function *function, int arity) {
     struct evaluation job = {
         &function->expression, 1,          function->flags & INT_RESULT ? &TYPES[INT] : real,
         .count = SAMPLES,      .width = 1, .options = function->flags & RELAXED ? "-cl-fast-relaxed-math" : NULL,
     };
-    int arity = function->unary ? 1 : function->binary ? 2 : 3;
     for (int j = 0; j < arity; j++) {
         job.types[j] = j == 1 && function->flags & INT_ARGUMENT ? &TYPES[INT] : real;
         job.inputs[j] = inputs[j];
         for (size_t i = 0; i < SAMPLES; i++)
             inputs[j][i] = from_bits(job.types[j], to_bits(job.types[j], sample(function, j, i, inputs[0][i])));
     }
+    return job;
+}
+
+// As scalars, and as vectors of a width that changes from one call to the next.
+static bool passes(const struct function *function) {
+    static number expected[SAMPLES];
+    static unsigned turn;
+    struct evaluation job = evaluation_of(function, arity_of(function));
     for (size_t i = 0; i < SAMPLES; i++) expected[i] = reference(function, inputs[0][i], inputs[1][i], inputs[2][i]);
 
     if (!is_within_bound(function, &job, expected)) return false;
@@ -373,6 +407,76 @@ static void check_group(void **state) {
             failures += !passes(function);
     assert_int_equal(failures, 0);
 }
+
+// ---- Halves, of which many functions share a kernel ----
+
+enum { MAX_SHARING = 96 };
+
+static bool is_in_domain(const struct function *function, size_t i) {
+    for (int j = 0; j < arity_of(function) && function->low != function->high; j++)
+        if (!(inputs[j][i] > function->low && inputs[j][i] < function->high)) return false;
+    return true;
+}
+
+// OpenCL allows most inexact functions of halves 2 ulp, and a few of them more.
+static bool half_results_pass(struct function function, const struct evaluation *job, size_t expression,
+                              const number *results) {
+    static number expected[SAMPLES];
+    bool is_rounded = function.bound == ROUNDED;
+    if (function.bound) function.bound = function.flags & ABSOLUTE ? 0x1p-7 : is_rounded ? 0 : 2;
+    results += expression * SAMPLES;
+    for (size_t i = 0; i < SAMPLES; i++) {
+        expected[i] =
+            is_in_domain(&function, i) ? reference(&function, inputs[0][i], inputs[1][i], inputs[2][i]) : results[i];
+        if (is_rounded) expected[i] = round_to(real, expected[i], rintl);
+    }
+    return results_are_within_bound(&function, job, expression, results, expected);
+}
+
+// Takes the functions whose INT_ARGUMENT and INT_RESULT are as in `flags`, and returns how many fail.
+static int check_halves(const struct group *groups, size_t group_count, int flags, unsigned width) {
+    const struct function *functions[MAX_SHARING];
+    const char *expressions[MAX_SHARING];
+    struct evaluation job = evaluation_of(&(struct function){.flags = flags}, MAX_ARGUMENTS);
+    job.expressions = expressions;
+    job.expression_count = 0;
+    job.width = width;
+    for (const struct group *group = groups; group < groups + group_count; group++) {
+        for (const struct function *function = group->functions; function < group->functions + group->count;
+             function++) {
+            if ((function->flags & (INT_ARGUMENT | INT_RESULT | FLOAT_ONLY)) != flags) continue;
+            assert_true(job.expression_count < MAX_SHARING);
+            functions[job.expression_count] = function;
+            expressions[job.expression_count++] = function->expression;
+        }
+    }
+    number *results = evaluate(&job);
+    int failures = 0;
+    for (size_t i = 0; i < job.expression_count; i++) failures += !half_results_pass(*functions[i], &job, i, results);
+    free(results);
+    return failures;
+}
+
+static void functions_of_halves(void **state) {
+    (void)state;
+    enum { WITH_VECTOR_FORMS = 3 }; // the first groups
+    static const struct group GROUPS[] = {
+        {OF_HALVES_ONLY, COUNT_OF(OF_HALVES_ONLY)},
+        {EXACT, COUNT_OF(EXACT)},
+        {COMMON, COUNT_OF(COMMON)},
+        {EXPONENTIALS, COUNT_OF(EXPONENTIALS)},
+        {POWERS, COUNT_OF(POWERS)},
+        {TRIGONOMETRY, COUNT_OF(TRIGONOMETRY)},
+        {SPECIAL, COUNT_OF(SPECIAL)},
+    };
+    real = &TYPES[HALF];
+    int failures = check_halves(GROUPS, COUNT_OF(GROUPS), 0, 1) + check_halves(GROUPS, WITH_VECTOR_FORMS, 0, 3);
+    failures += check_halves(GROUPS, COUNT_OF(GROUPS), INT_ARGUMENT, 4);
+    failures += check_halves(GROUPS, COUNT_OF(GROUPS), INT_RESULT, 2);
+    assert_int_equal(failures, 0);
+}
+
+// ---- Single cases ----
 
 static void double_sqrt_is_correctly_rounded(void **state) {
     (void)state;
@@ -422,9 +526,10 @@ int main(int argc, char **argv) {
         GROUP("special_functions", SPECIAL),
         GROUP("exact_functions", EXACT),
         GROUP("common_functions", COMMON),
-        GROUP("half_forms", HALF),
+        GROUP("half_forms", HALF_FORMS),
         GROUP("native_forms", NATIVE),
         GROUP("fast_math", FAST_MATH),
+        cmocka_unit_test(functions_of_halves),
         cmocka_unit_test(constant_arguments_give_the_same_results),
         cmocka_unit_test(double_sqrt_is_correctly_rounded),
     };

@@ -4,7 +4,8 @@
 #define ONE(n) (1u << (n))
 
 enum {
-    REALS = ONE(FLOAT) | ONE(DOUBLE),
+    WIDE_REALS = ONE(FLOAT) | ONE(DOUBLE),
+    REALS = WIDE_REALS | ONE(HALF),
     SIGNED = ONE(CHAR) | ONE(SHORT) | ONE(INT) | ONE(LONG),
     INTEGERS = SIGNED | SIGNED << 1,
     ALL_TYPES = INTEGERS | REALS,
@@ -51,7 +52,9 @@ static const struct family {
     {REALS, ONE(3) | ONE(4), "x, x", "cross"},
     {ONE(FLOAT), GEOMETRIC, "x", "fast_length fast_normalize"},
     {ONE(FLOAT), GEOMETRIC, "x, x", "fast_distance"},
-    {INTEGERS, ALL_WIDTHS, "x", "abs clz popcount"},
+    {INTEGERS, ALL_WIDTHS, "x", "abs clz popcount bit_reverse"},
+    {INTEGERS, ALL_WIDTHS, "x, 1, 2", "bitfield_extract_signed bitfield_extract_unsigned"},
+    {INTEGERS, ALL_WIDTHS, "x, x, 1, 2", "bitfield_insert"},
     {INTEGERS, ALL_WIDTHS, "x, x", "abs_diff add_sat hadd rhadd mul_hi rotate sub_sat"},
     {INTEGERS, ALL_WIDTHS, "x, x, x", "mad_hi mad_sat"},
     {ONE(LONG) - 1, ALL_WIDTHS, "x, u", "upsample"},
@@ -69,15 +72,16 @@ static const struct family {
     {ALL_TYPES, ALL_WIDTHS, "x",
      "convert_char# convert_uchar#_sat convert_short#_rte convert_ushort#_sat_rtz convert_int#_rtp "
      "convert_uint#_sat_rtn "
-     "convert_long#_sat_rte convert_ulong#_rtz convert_float#_rtn convert_double#_rtp"},
+     "convert_long#_sat_rte convert_ulong#_rtz convert_float#_rtn convert_double#_rtp convert_half#_rtz"},
     {ALL_TYPES, VECTORS, "0, p", "vload#"},
     {ALL_TYPES, VECTORS, "0, (constant S *)0", "vload#"},
     {ALL_TYPES, VECTORS, "x, 0, p", "vstore#"},
     {ONE(FLOAT), ALL_WIDTHS, "0, ph", "vload_half#"},
     {ONE(FLOAT), VECTORS, "0, ph", "vloada_half#"},
     {ONE(FLOAT), VECTORS, "0, (constant half *)0", "vload_half# vloada_half#"},
-    {REALS, ALL_WIDTHS, "x, 0, ph", "vstore_half# vstore_half#_rte vstore_half#_rtz vstore_half#_rtp vstore_half#_rtn"},
-    {REALS, VECTORS, "x, 0, ph",
+    {WIDE_REALS, ALL_WIDTHS, "x, 0, ph",
+     "vstore_half# vstore_half#_rte vstore_half#_rtz vstore_half#_rtp vstore_half#_rtn"},
+    {WIDE_REALS, VECTORS, "x, 0, ph",
      "vstorea_half# vstorea_half#_rte vstorea_half#_rtz vstorea_half#_rtp vstorea_half#_rtn"},
     {ALL_TYPES, ALL_WIDTHS, "(local T *)0, (global T *)0, 1, 0", "async_work_group_copy"},
     {ALL_TYPES, ALL_WIDTHS, "(global T *)0, (local T *)0, 1, 0", "async_work_group_copy"},
@@ -117,7 +121,7 @@ static void build_all(const char *options) {
     char *text;
     size_t length;
     FILE *source = open_memstream(&text, &length);
-    fputs("kernel void test(void) {\n", source);
+    fputs("#pragma OPENCL EXTENSION cl_khr_fp16 : enable\nkernel void test(void) {\n", source);
     for (size_t t = 0; t < TYPE_COUNT; t++)
         for (size_t w = 0; w < COUNT_OF(WIDTHS); w++)
             for (size_t s = 0; s < COUNT_OF(SPACES); s++) print_block(source, t, WIDTHS[w], SPACES[s], s > 0);

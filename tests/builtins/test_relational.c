@@ -49,12 +49,12 @@ static void check_relations(const struct type *type, unsigned width) {
 
 static void relations_give_one_or_all_ones(void **state) {
     (void)state;
-    for (const struct type *type = &TYPES[FLOAT]; type <= &TYPES[DOUBLE]; type++) {
+    for (const struct type *type = &TYPES[FLOAT]; type <= &TYPES[HALF]; type++) {
         for (size_t i = 0; i < SAMPLES; i++) {
             x[i] = random_real(type);
             y[i] = random_real(type);
         }
-        for (size_t i = 0; i < COUNT_OF(WIDTHS); i++) check_relations(type, WIDTHS[i]);
+        for (size_t i = 0; i < COUNT_OF(WIDTHS); i += type == &TYPES[HALF] ? 3 : 1) check_relations(type, WIDTHS[i]);
     }
 }
 
@@ -109,6 +109,7 @@ static void masks_choose_lanes_and_bits(void **state) {
     static const int SOME_TYPES[] = {UCHAR, SHORT, INT, ULONG, FLOAT, DOUBLE};
     for (size_t i = 0; i < COUNT_OF(SOME_TYPES); i++)
         for (size_t j = 0; j < COUNT_OF(WIDTHS); j++) check_masks(&TYPES[SOME_TYPES[i]], WIDTHS[j]);
+    check_masks(&TYPES[HALF], 8);
 }
 
 static void a_shuffle_has_the_width_of_its_mask(void **state) {

@@ -41,7 +41,7 @@ static void unaligned_vectors_pass_through_every_address_space(void **state) {
         "    store(load(7 - i, shared + 1), i % 2, own + 1);"
         "    store(load(i % 2, own + 1), 2 * (7 - i), out + 1);"
         "}";
-    for (size_t t = UCHAR; t < TYPE_COUNT; t += t < ULONG ? 2 : 1) {
+    for (size_t t = UCHAR; t <= DOUBLE; t += t < ULONG ? 2 : 1) {
         for (size_t w = 1; w < COUNT_OF(WIDTHS); w++) {
             unsigned width = WIDTHS[w];
             number *out = run_copy(SOURCE, &TYPES[t], width);
