@@ -108,9 +108,12 @@ static cl_int find_or_add(struct variant_set *set, const struct launch_facts *fa
 }
 
 cl_int variant_set_limits(struct variant_set *set, struct text *log, struct kernel_limits *limits) {
+    const uint32_t *required = set->executable->kernels[set->index].required_size;
+    struct launch_facts facts = {.uniform_groups = required[0]};
+    memcpy(facts.local_size, required, sizeof facts.local_size);
     const struct variant *general;
     pthread_mutex_lock(&set->lock);
-    cl_int status = find_or_add(set, &(struct launch_facts){0}, log, &general);
+    cl_int status = find_or_add(set, &facts, log, &general);
     pthread_mutex_unlock(&set->lock);
     TRY(status);
     *limits = (struct kernel_limits){general->kernel->max_group_size, general->kernel->private_size};

@@ -30,6 +30,7 @@ struct launch {
     char *arguments;
     size_t dynamic_local; // bytes, for the local arguments
     struct launch_info info;
+    struct launch *next; // the next piece of a range whose work-groups differ in size; only the first has the report
 };
 
 static inline size_t launch_group_size(const struct launch *launch) {
