@@ -1,4 +1,5 @@
 // The commands that run code: kernels and native kernels.
+#include "core/launch.h"
 #include "api/request.h"
 
 // A range as the application gives it: each array may be null.
@@ -37,12 +38,13 @@ static cl_int read_global_range(const struct given_range *given, struct range *r
 }
 
 // The device compiles a kernel to fit its local size, so only the device's own limits apply.
-static cl_int check_local_size(const struct range *range, const struct device_info *info) {
+static cl_int check_local_size(const struct range *range, bool needs_uniform_groups, const struct device_info *info) {
     const size_t *local = range->local;
     for (cl_uint i = 0; i < 3; i++) {
         REQUIRE(local[i] <= info->max_item_sizes[i], CL_INVALID_WORK_ITEM_SIZE,
                 "the local size %zu in dimension %u exceeds the device's %zu", local[i], i, info->max_item_sizes[i]);
-        REQUIRE(local[i] == 1 || (local[i] && range->global[i] % local[i] == 0), CL_INVALID_WORK_GROUP_SIZE,
+        REQUIRE(local[i], CL_INVALID_WORK_GROUP_SIZE, "the local size is zero in dimension %u", i);
+        REQUIRE(local[i] == 1 || !needs_uniform_groups || range->global[i] % local[i] == 0, CL_INVALID_WORK_GROUP_SIZE,
                 "the local size %zu does not divide the global size %zu in dimension %u", local[i], range->global[i],
                 i);
     }
@@ -63,21 +65,27 @@ static cl_int read_local_size(const struct given_range *given, const struct kern
                 "kernel %s requires a local size of %u x %u x %u", description->name, required[0], required[1],
                 required[2]);
     }
-    return check_local_size(range, &device->info);
+    return check_local_size(range, description->needs_uniform_groups, &device->info);
+}
+
+// Checks a launch on a valid queue, and yields its range and the kernel's description there.
+static cl_int read_launch(cl_command_queue queue, cl_kernel kernel, const struct given_range *given,
+                          const struct kernel_description **description, struct range *range) {
+    REQUIRE_HANDLE(kernel, OBJECT_KERNEL);
+    REQUIRE(kernel->context == queue->context, CL_INVALID_CONTEXT, "the kernel belongs to another context");
+    cl_device_id device = queue->device;
+    *description = kernel->on_device[context_device_index(kernel->context, device)].description;
+    REQUIRE(*description, CL_INVALID_PROGRAM_EXECUTABLE, "the kernel's program is not built for %s", device->info.name);
+    TRY(check_arguments(kernel, *description, device));
+    return read_global_range(given, range);
 }
 
 static cl_int launch(const struct request *request, cl_kernel kernel, const struct given_range *given) {
-    TRY(check_request(request));
-    REQUIRE_HANDLE(kernel, OBJECT_KERNEL);
-    REQUIRE(kernel->context == request->queue->context, CL_INVALID_CONTEXT, "the kernel belongs to another context");
-    cl_device_id device = request->queue->device;
-    const struct kernel_description *description =
-        kernel->on_device[context_device_index(kernel->context, device)].description;
-    REQUIRE(description, CL_INVALID_PROGRAM_EXECUTABLE, "the kernel's program is not built for %s", device->info.name);
+    const struct kernel_description *description;
     struct range range;
-    TRY(check_arguments(kernel, description, device));
-    TRY(read_global_range(given, &range));
-    TRY(read_local_size(given, description, device, &range));
+    TRY(check_request(request));
+    TRY(read_launch(request->queue, kernel, given, &description, &range));
+    TRY(read_local_size(given, description, request->queue->device, &range));
     return enqueue_kernel(request, kernel, &range);
 }
 
@@ -93,6 +101,24 @@ cl_int clEnqueueTask(cl_command_queue queue, cl_kernel kernel, cl_uint wait_coun
     const size_t one = 1;
     struct request request = {queue, CL_COMMAND_TASK, waits, wait_count, false, event};
     return API_CALL(queue, launch(&request, kernel, &(struct given_range){1, NULL, &one, &one}));
+}
+
+static cl_int suggest_local_size(cl_command_queue queue, cl_kernel kernel, const struct given_range *given,
+                                 size_t *local) {
+    const struct kernel_description *description;
+    struct range range;
+    REQUIRE_HANDLE(queue, OBJECT_QUEUE);
+    TRY(read_launch(queue, kernel, given, &description, &range));
+    REQUIRE(range.global[0] && range.global[1] && range.global[2], CL_INVALID_GLOBAL_WORK_SIZE, "the range is empty");
+    REQUIRE(local, CL_INVALID_VALUE, "the place for the local size is null");
+    choose_local_size(&queue->device->info, description, range.global, range.local);
+    for (cl_uint i = 0; i < given->dimensions; i++) local[i] = range.local[i];
+    return CL_SUCCESS;
+}
+
+cl_int clGetKernelSuggestedLocalWorkSize(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
+                                         const size_t *offset, const size_t *global, size_t *local) {
+    return API_CALL(queue, suggest_local_size(queue, kernel, &(struct given_range){dimensions, offset, global}, local));
 }
 
 static bool holds_pointer(const void *arguments, size_t size, const void *location) {

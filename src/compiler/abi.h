@@ -15,15 +15,22 @@ enum {
     MAX_PARAMETER_SIZE = 3840, // of the block: CUDA's 4 KiB, less the launch_info and its padding
 };
 
-// A range may run as several pieces, each a box of whole work-groups. The GPU's grid is the piece.
+// A range runs as up to eight pieces, in each of which the work-groups have one size. To a device, a piece is a launch
+// of its own. The GPU cuts one that exceeds CUDA's grid into several grids, each a box of whole work-groups.
 struct launch_info {
-    uint64_t global_offset[3];
-    uint64_t global_size[3];
-    uint64_t group_count[3];  // of the whole range
-    uint64_t group_offset[3]; // the piece's first group
-    uint64_t report;          // device address of a kernel_report, for a kernel whose description asks for one
-    uint32_t local_size[3];   // unused dimensions have sizes of 1 and offsets of 0
+    uint64_t global_offset[3]; // the piece's first global id
+    uint64_t global_size[3];   // of the whole range
+    uint64_t group_count[3];   // of the piece
+    uint64_t group_offset[3];  // the grid's first group, within the piece
+    uint64_t report;           // device address of a kernel_report, for a kernel whose description asks for one
+    uint64_t variables;        // device address of the program's variable_block, likewise
+    uint32_t local_size[3];    // unused dimensions have sizes of 1 and offsets of 0
     uint32_t work_dim;
+    // What else the work-item functions need of the whole range.
+    uint64_t range_group_count[3];
+    uint64_t first_group[3]; // of the piece
+    uint32_t enqueued_size[3];
+    uint32_t padding;
 };
 
 enum kernel_fault { FAULT_NONE, FAULT_STACK_OVERFLOW };
@@ -37,8 +44,8 @@ struct kernel_report {
     uint32_t padding;
 };
 
-// Runs the groups numbered `first` up to but not including `end`, where x varies fastest. The CPU never splits a range
-// into pieces. `arguments` is aligned to 128 bytes and is only read. `scratch` is the calling thread's own, aligned to
+// Runs the groups numbered `first` up to but not including `end`, where x varies fastest. The CPU never cuts a piece
+// into grids. `arguments` is aligned to 128 bytes and is only read. `scratch` is the calling thread's own, aligned to
 // LOCAL_ALIGNMENT, with no particular content: the code's `scratch_size` bytes, then `scratch_per_item` for each
 // work-item of a group. `dynamic_local` is the thread's own too.
 typedef void group_function(const void *arguments, const struct launch_info *info, void *scratch, void *dynamic_local,

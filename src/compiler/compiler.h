@@ -95,15 +95,27 @@ struct kernel_description {
     uint32_t required_size[3]; // reqd_work_group_size, or zeros
     size_t local_memory;       // bytes of the `local` variables that it reaches
     bool needs_uniform_groups; // its local size has to divide its global size
+    bool uses_variables;       // it needs the program's variable_block
     bool has_argument_info;    // whether clGetKernelArgInfo may answer
     bool needs_report;         // it prints or may fault: see struct kernel_report
     bool has_assembly;         // it holds inline PTX, which only the device's assembler can check
     bool has_remarks;          // generating its code tells the log how it was vectorised
 };
 
+// The program-scope and static variables, and the constants whose addresses they may hold. All kernels share it.
+struct variable_block {
+    char *content; // its initial bytes, or null if the program needs no block
+    size_t size, alignment;
+    size_t global_size; // of the variables that can change
+    size_t *addresses;  // offsets of the 64-bit words in `content` to which the block's own address has to be added
+    size_t address_count;
+};
+
 struct executable {
     const struct kernel_description *kernels; // in the order of the source
     size_t kernel_count;
+    bool has_constructor; // one more kernel follows those, which has to run once before any of them
+    struct variable_block variables;
 };
 
 // Checks everything about a module that can be wrong short of assembling it. It keeps no pointer to `module`, but one
@@ -120,8 +132,8 @@ enum { MAX_IMAGE_FACTS = 16 };
 struct launch_facts {
     uint32_t local_size[3]; // or zeros
     bool zero_offset;       // the global offset is zero
-    bool small_range;       // the range is one piece, and offset plus size is below 2^31 in each dimension
-    bool uniform_groups;    // every work-group of the range has the same size
+    bool small_range;       // each piece is one grid, and offset plus size is below 2^31 in each dimension
+    bool uniform_groups;    // the piece starts the range, and its work-groups have the enqueued size
     bool streams;           // it writes more than the cache could keep for the next command, and not over its inputs
     uint16_t images[MAX_IMAGE_FACTS]; // the formats and states of the first image and sampler arguments, or zeros
 };

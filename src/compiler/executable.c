@@ -6,9 +6,12 @@
 #include "compiler/edit.h"
 #include "compiler/front/check.h"
 #include "compiler/front/describe.h"
+#include "compiler/front/source.h"
+#include "compiler/front/variables.h"
 #include "compiler/lower/steps.h"
 #include "compiler/module.h"
 
+#include <llvm-c/Comdat.h>
 #include <llvm-c/DebugInfo.h>
 #include <llvm-c/Linker.h>
 #include <stdlib.h>
@@ -36,6 +39,17 @@ static void internalize(LLVMValueRef value) {
     if (LLVMIsDeclaration(value)) return;
     LLVMSetLinkage(value, LLVMInternalLinkage);
     LLVMSetSection(value, "");
+    LLVMSetComdat(value, NULL);
+}
+
+// One part of a linked program that needs uniform work-groups is enough for all of its kernels to need them.
+static void spread_uniform_groups(struct job *job) {
+    bool is_needed = false;
+    FOR_EACH_FUNCTION (function, job->module)
+        is_needed = is_needed || !strcmp(string_attribute(job, function, ATTRIBUTE_UNIFORM_GROUPS) ?: "", "true");
+    FOR_EACH_FUNCTION (function, job->module) {
+        if (is_needed && is_kernel(function)) set_string_attribute(function, ATTRIBUTE_UNIFORM_GROUPS, "true");
+    }
 }
 
 static void keep_what_kernels_reach(struct job *job) {
@@ -46,7 +60,8 @@ static void keep_what_kernels_reach(struct job *job) {
             internalize(function);
     }
     FOR_EACH_GLOBAL (global, job->module) {
-        if (LLVMGetLinkage(global) == LLVMAppendingLinkage) // the lists of `used` and annotated symbols
+        if (LLVMGetLinkage(global) ==
+            LLVMAppendingLinkage) // the lists of constructors, and of `used` and annotated symbols
             LLVMDeleteGlobal(global);
         else
             internalize(global);
@@ -79,13 +94,19 @@ static bool needs_source_lines(const struct job *job, const struct executable *e
 static void create(struct job *job, void *data) {
     struct creation *creation = data;
     job->module = bitcode_read(job, creation->module->bitcode);
+    struct executable *executable = &creation->executable->public;
+    spread_uniform_groups(job);
+    bool has_constructor = gather_constructors(job);
     keep_what_kernels_reach(job);
     align_local_arrays(job);
     struct call_graph graph = call_graph_create(job);
     check_program(job, &graph);
-    describe_kernels(job, &graph, &creation->executable->public);
+    describe_kernels(job, &graph, executable);
+    place_program_variables(job, &graph, executable);
+    executable->has_constructor = has_constructor;
+    executable->kernel_count -= has_constructor;
 
-    if (!needs_source_lines(job, &creation->executable->public)) LLVMStripModuleDebugInfo(job->module);
+    if (!needs_source_lines(job, executable)) LLVMStripModuleDebugInfo(job->module);
     FOR_EACH_FUNCTION (function, job->module) prepare_for_picking(job, function);
     FOR_EACH_GLOBAL (global, job->module) prepare_for_picking(job, global);
     job_step_done(job, "checked");
@@ -108,7 +129,10 @@ cl_int executable_create(const struct target *target, const struct module *modul
 void executable_free(struct executable *executable) {
     if (!executable) return;
     struct whole_executable *whole = CONTAINER_OF(executable, struct whole_executable, public);
+    executable->kernel_count += executable->has_constructor;
     free_descriptions(executable);
+    free(executable->variables.content);
+    free(executable->variables.addresses);
     free(whole->bitcode.data);
     free(whole);
 }
@@ -149,7 +173,9 @@ cl_int executable_generate(const struct executable *executable, size_t kernel, c
     const struct whole_executable *whole = CONTAINER_OF(executable, struct whole_executable, public);
     const struct kernel_description *description = &executable->kernels[kernel];
     struct launch_facts known = *facts;
-    if (description->required_size[0]) memcpy(known.local_size, description->required_size, sizeof known.local_size);
+    known.uniform_groups |= description->needs_uniform_groups;
+    if (description->required_size[0] && known.uniform_groups)
+        memcpy(known.local_size, description->required_size, sizeof known.local_size);
 
     *code = (struct kernel_code){0};
     struct generation generation = {whole, {.description = description, .facts = &known}, code};

@@ -26,6 +26,7 @@ static void destroy_build(struct object *object) {
     for (struct variant_set **set = build->variants; set && *set; set++) variant_set_free(*set);
     free(build->variants);
     if (build->executable) executable_free(build->executable);
+    release(build->variables);
     release(build->device);
     free(build);
 }
@@ -42,9 +43,10 @@ static cl_int prepare_kernel(struct build *build, size_t index, struct text *log
 
 static cl_int prepare_kernels(struct build *build, const struct module *module, struct text *log) {
     TRY(executable_create(&build->device->target, module, log, &build->executable));
-    build->variants = calloc(build->executable->kernel_count + 1, sizeof(struct variant_set *)); // ends in a null
+    size_t count = build->executable->kernel_count + build->executable->has_constructor;
+    build->variants = calloc(count + 1, sizeof(struct variant_set *)); // ends in a null
     if (!build->variants) return OUT_OF_MEMORY();
-    for (size_t i = 0; i < build->executable->kernel_count; i++) TRY(prepare_kernel(build, i, log));
+    for (size_t i = 0; i < count; i++) TRY(prepare_kernel(build, i, log));
     return CL_SUCCESS;
 }
 
@@ -53,6 +55,7 @@ cl_int build_create(cl_device_id device, const struct module *module, struct tex
     if (!created) return OUT_OF_MEMORY();
     object_init(&created->object, OBJECT_INTERNAL, destroy_build);
     created->device = retain(device);
+    pthread_mutex_init(&created->lock, NULL);
     cl_int status = prepare_kernels(created, module, log);
     if (status == CL_SUCCESS)
         *build = created;

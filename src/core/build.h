@@ -4,6 +4,8 @@
 
 #include "core/variant.h"
 
+#include <pthread.h>
+
 // An object, a library or an executable, as the application can save it. Devices with one target share it.
 struct binary {
     struct object object;
@@ -19,7 +21,12 @@ struct build {
     struct object object;
     cl_device_id device;
     struct executable *executable;
-    struct variant_set **variants; // one for each of the executable's kernels
+    struct variant_set **variants; // one for each of the executable's kernels, and for its constructor
+    // The first launch prepares the program's variables, with the lock held.
+    pthread_mutex_t lock;
+    atomic_bool is_prepared;
+    cl_mem variables; // or null
+    uint64_t variables_address;
 };
 
 // Fails with CL_BUILD_PROGRAM_FAILURE, explained in the log, or for lack of resources.

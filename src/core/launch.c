@@ -3,31 +3,97 @@
 
 #include "core/graph.h"
 #include "core/svm.h"
+#include "core/variables.h"
 
-static cl_int build_launch(struct command *command, cl_kernel kernel, const struct device_kernel *built,
-                           const struct range *range) {
-    cl_device_id device = command->event.queue->device;
-    struct launch *launch = &command->work.launch;
-    command->work.kind = WORK_LAUNCH;
-    command->held = retain(kernel);
-    *launch = (struct launch){.description = built->description};
+#include <string.h>
 
-    struct launch_facts facts = {0};
-    command->is_opaque = built->description->needs_report;
-    TRY(bind_arguments(command, kernel, &facts));
-    TRY(svm_bind(command, kernel));
-    describe_range(device, range, &launch->info, &facts);
-    facts.streams = launch_streams(command);
-    return variant_set_select(built->variants, &facts, &launch->kernel);
+// Edges come in many sizes and are a small part of the work, so they share code for any local size where they can.
+static cl_int select_code(struct variant_set *variants, const struct launch_facts *facts, struct launch *launch) {
+    if (!facts->uniform_groups) {
+        struct launch_facts general = *facts;
+        memset(general.local_size, 0, sizeof general.local_size);
+        TRY(variant_set_select(variants, &general, &launch->kernel));
+        if (launch_group_size(launch) <= launch->kernel->max_group_size) return CL_SUCCESS;
+    }
+    return variant_set_select(variants, facts, &launch->kernel);
 }
 
-cl_int enqueue_kernel(const struct request *request, cl_kernel kernel, const struct range *range) {
-    if (!range->global[0] || !range->global[1] || !range->global[2]) return enqueue_marker(request);
+// The launches of all pieces but the first follow the argument block in the command's payload.
+static size_t pieces_offset(const struct kernel_description *description) {
+    return round_up(description->block_size, _Alignof(struct launch));
+}
+
+// A set of bits. Most ranges have only the first.
+static unsigned find_pieces(const struct range *range) {
+    unsigned edges = 0, pieces = 0;
+    for (int d = 0; d < 3; d++) edges |= (range->global[d] % range->local[d] != 0) << d;
+    for (unsigned piece = 0; piece <= edges; piece++) pieces |= has_piece(range, piece) << piece;
+    return pieces;
+}
+
+// The command's launch, which has its arguments, becomes the first piece and the model for the others.
+static cl_int add_pieces(struct command *command, struct variant_set *variants, const struct range *range,
+                         unsigned pieces, struct launch_facts *facts) {
+    struct launch *launch = &command->work.launch;
+    struct launch *spare = (struct launch *)((char *)command->payload + pieces_offset(launch->description));
+    for (;;) {
+        describe_piece(command->event.queue->device, range, __builtin_ctz(pieces), &launch->info, facts);
+        facts->streams = facts->uniform_groups && launch_streams(command);
+        TRY(select_code(variants, facts, launch));
+        pieces &= pieces - 1;
+        if (!pieces) return CL_SUCCESS;
+        *spare = *launch;
+        launch = launch->next = spare++;
+    }
+}
+
+static struct command *create_launch(const struct request *request, const struct kernel_description *description,
+                                     size_t accesses, unsigned pieces) {
+    size_t size = pieces_offset(description) + (__builtin_popcount(pieces) - 1) * sizeof(struct launch);
+    struct command *command = command_create(request->queue->context, request->queue, request->type,
+                                             accesses + description->uses_variables, size);
+    if (!command) return NULL;
+    command->work.kind = WORK_LAUNCH;
+    command->work.launch = (struct launch){.description = description, .arguments = command->payload};
+    command->is_opaque = description->needs_report;
+    return command;
+}
+
+static cl_int build_launch(struct command *command, cl_kernel kernel, const struct device_kernel *built,
+                           const struct range *range, unsigned pieces) {
+    struct launch_facts facts = {0};
+    command->held = retain(kernel);
+    TRY(bind_arguments(command, kernel, &facts));
+    TRY(svm_bind(command, kernel));
+    TRY(variables_bind(command, built->build));
+    return add_pieces(command, built->variants, range, pieces, &facts);
+}
+
+cl_int enqueue_kernel(const struct request *request, cl_kernel kernel, const struct range *given) {
+    if (!given->global[0] || !given->global[1] || !given->global[2]) return enqueue_marker(request);
     cl_command_queue queue = request->queue;
     const struct device_kernel *built = &kernel->on_device[context_device_index(queue->context, queue->device)];
     const struct kernel_description *description = built->description;
+    TRY(variables_prepare(built->build, queue->context));
+    struct range range = *given;
+    if (!range.local[0]) choose_local_size(&queue->device->info, description, range.global, range.local);
+    unsigned pieces = find_pieces(&range);
     size_t accesses = description->argument_count + svm_access_count(kernel);
-    struct command *command = command_create(queue->context, queue, request->type, accesses, description->block_size);
+    struct command *command = create_launch(request, description, accesses, pieces);
     if (!command) return OUT_OF_MEMORY();
-    return graph_enqueue(request, command, build_launch(command, kernel, built, range));
+    return graph_enqueue(request, command, build_launch(command, kernel, built, &range, pieces));
+}
+
+static cl_int build_constructor(struct command *command, struct build *build) {
+    const struct range range = {.dimensions = 1, .global = {1, 1, 1}, .local = {1, 1, 1}};
+    command->held = retain(build);
+    TRY(variables_bind(command, build));
+    return add_pieces(command, build->variants[build->executable->kernel_count], &range, 1, &(struct launch_facts){0});
+}
+
+cl_int enqueue_constructor(const struct request *request, struct build *build) {
+    const struct executable *executable = build->executable;
+    struct command *command = create_launch(request, &executable->kernels[executable->kernel_count], 0, 1);
+    if (!command) return OUT_OF_MEMORY();
+    return graph_enqueue(request, command, build_constructor(command, build));
 }

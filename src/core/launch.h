@@ -1,15 +1,24 @@
 // The parts of building a kernel's command.
 #pragma once
 
+#include "core/build.h"
 #include "core/command.h"
 
-// For a launch that leaves the choice open.
-void choose_local_size(const struct device_info *info, const size_t global[3], size_t local[3]);
+// The local size of a launch for which the application gives none. No global size is zero.
+void choose_local_size(const struct device_info *info, const struct kernel_description *kernel, const size_t global[3],
+                       size_t local[3]);
+
+// A piece of a range is named by a bit for each dimension in which it is the edge: the last work-group, which is
+// smaller than the others. These two take a range that has its local size.
+bool has_piece(const struct range *range, unsigned piece);
 
 // Each of these two sets the facts that it knows, and leaves the others.
-void describe_range(cl_device_id device, const struct range *range, struct launch_info *info,
+void describe_piece(cl_device_id device, const struct range *range, unsigned piece, struct launch_info *info,
                     struct launch_facts *facts);
 cl_int bind_arguments(struct command *command, cl_kernel kernel, struct launch_facts *facts);
 
 // The fact `streams`, of a launch that has its range and its accesses.
 bool launch_streams(const struct command *command);
+
+// Launches the kernel that runs a program's global constructors.
+cl_int enqueue_constructor(const struct request *request, struct build *build);

@@ -77,7 +77,7 @@ static cl_int reserve_scratch(size_t size) {
 
 static _Thread_local struct {
     const struct launch *launch;
-    const char *dynamic_local, *stack_top;
+    char *dynamic_local, *stack_top;
 } running;
 
 // A struct that a kernel only reads stays in the argument block.
@@ -96,37 +96,61 @@ enum memory_space space_of(const void *pointer) {
 
 // ---- Running ----
 
+static const struct cpu_kernel *code_of(const struct launch *piece) { return (const struct cpu_kernel *)piece->kernel; }
+
+static uint64_t group_count(const struct launch *piece) {
+    return piece->info.group_count[0] * piece->info.group_count[1] * piece->info.group_count[2];
+}
+
+// The bytes of scratch memory that come before dynamic local memory: enough for every piece.
+static size_t own_scratch(const struct launch *launch) {
+    size_t size = 0;
+    for (const struct launch *piece = launch; piece; piece = piece->next)
+        size =
+            max_size(size, code_of(piece)->scratch_size + code_of(piece)->scratch_per_item * launch_group_size(piece));
+    return round_up(size, LOCAL_ALIGNMENT);
+}
+
+// The task numbers the groups of all pieces in a row.
+static void run_claim(const struct launch *piece, uint64_t first, uint64_t end) {
+    for (uint64_t start = 0; piece && start < end; start += group_count(piece), piece = piece->next) {
+        uint64_t from = max_size(first, start) - start, to = min_size(end - start, group_count(piece));
+        running.launch = piece;
+        if (from < to)
+            code_of(piece)->entry(piece->arguments, &piece->info, scratch.data, running.dynamic_local, from, to);
+    }
+}
+
 static void run_groups(struct task *task) {
     enum { DEFAULT_FLOAT_CONTROL = 0x1f80, KEPT_SCRATCH = 16 * MIB };
     struct work *work = CONTAINER_OF(task, struct work, task);
     const struct launch *launch = &work->launch;
-    const struct cpu_kernel *kernel = (const struct cpu_kernel *)launch->kernel;
-    size_t own = round_up(kernel->scratch_size + kernel->scratch_per_item * launch_group_size(launch), LOCAL_ALIGNMENT);
+    size_t own = own_scratch(launch);
     work_set_status(work, reserve_scratch(own + round_up(launch->dynamic_local + 1, LOCAL_ALIGNMENT)));
     if (work->status != CL_SUCCESS) return;
 
     // The application may have set another rounding mode, or flushing, on this thread or on the one that started it.
     unsigned float_control = _mm_getcsr();
     _mm_setcsr(DEFAULT_FLOAT_CONTROL);
-    char *memory = scratch.data;
-    running.launch = launch;
-    running.dynamic_local = memory + own;
+    running.dynamic_local = (char *)scratch.data + own;
     running.stack_top = __builtin_frame_address(0);
-    for (uint64_t first, end; work_claim(work, UINT64_MAX, &first, &end);)
-        kernel->entry(launch->arguments, &launch->info, memory, memory + own, first, end);
+    for (uint64_t first, end; work_claim(work, UINT64_MAX, &first, &end);) run_claim(launch, first, end);
     _mm_sfence(); // for streaming stores
     _mm_setcsr(float_control);
     if (scratch.size > KEPT_SCRATCH) drop_scratch();
 }
 
 uint64_t plan_groups(struct work *work) {
-    const struct launch_info *info = &work->launch.info;
-    const struct cpu_kernel *kernel = (const struct cpu_kernel *)work->launch.kernel;
     work->task.run = run_groups;
-    work->task.items = info->group_count[0] * info->group_count[1] * info->group_count[2];
+    work->task.items = 0;
+    work->task.guests_allowed = true;
+    for (struct launch *piece = &work->launch; piece; piece = piece->next) {
+        piece->info.report = work->launch.info.report;
+        work->task.items += group_count(piece);
+        work->task.guests_allowed &= code_of(piece)->frame_size <= GUEST_STACK;
+    }
     // Small groups go a thousand work-items at a time, as long as that leaves enough claims to balance the load.
     size_t fair_grain = work->task.items / (32 * (size_t)work->device->info.compute_units);
     work->task.grain = min_size(1024 / launch_group_size(&work->launch), fair_grain);
-    work->task.guests_allowed = kernel->frame_size <= GUEST_STACK;
     return launch_cost(&work->launch) / 2;
 }

@@ -74,8 +74,8 @@ void gpu_unload(cl_device_id device, struct loaded_kernel *kernel) {
     free(kernel);
 }
 
-// Moves on to the next piece of a range that exceeds CUDA's grid. Returns false after the last.
-static bool next_piece(struct launch_info *info, const size_t max_groups[3]) {
+// Moves on to the next grid of a piece that exceeds CUDA's limits. Returns false after the last.
+static bool next_grid(struct launch_info *info, const size_t max_groups[3]) {
     for (int d = 0; d < 3; d++) {
         info->group_offset[d] += max_groups[d];
         if (info->group_offset[d] < info->group_count[d]) return true;
@@ -93,11 +93,12 @@ static cl_int launch_grid(const struct gpu_kernel *kernel, CUlaunchConfig config
     return CUDA(cuLaunchKernelEx, &config, kernel->function, parameters, NULL);
 }
 
-cl_int issue_launch(const struct gpu *gpu, const struct launch *launch, CUstream stream) {
+static cl_int issue_piece(const struct gpu *gpu, const struct launch *launch, uint64_t report, CUstream stream) {
     const struct kernel_description *description = launch->description;
     const struct gpu_kernel *kernel = (const struct gpu_kernel *)launch->kernel;
     const size_t *max_groups = gpu->device.info.max_groups;
     struct launch_info info = launch->info;
+    info.report = report;
 
     void *parameters[description->argument_count + 1];
     for (uint32_t i = 0; i < description->argument_count; i++)
@@ -110,6 +111,12 @@ cl_int issue_launch(const struct gpu *gpu, const struct launch *launch, CUstream
             config.block[d] = info.local_size[d];
         }
         TRY(launch_grid(kernel, config, parameters));
-    } while (next_piece(&info, max_groups));
+    } while (next_grid(&info, max_groups));
+    return CL_SUCCESS;
+}
+
+cl_int issue_launch(const struct gpu *gpu, const struct launch *launch, CUstream stream) {
+    for (const struct launch *piece = launch; piece; piece = piece->next)
+        TRY(issue_piece(gpu, piece, launch->info.report, stream));
     return CL_SUCCESS;
 }

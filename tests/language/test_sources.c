@@ -128,12 +128,10 @@ static void errors_have_line_and_column(void **state) {
 static void what_is_absent_is_a_clear_error(void **state) {
     (void)state;
     static const char *const CASES[][2] = {
-        {"kernel void test(read_only image2d_t image) {}", "images"},
-        {"kernel void test(sampler_t sampler) {}", "samplers"},
         {"kernel void test(read_only pipe int numbers) {}", "pipes"},
-        {"global int count; kernel void test() { count++; }", "'count'"},
+        {"kernel void test() { enqueue_kernel(get_default_queue(), 0, ndrange_1D(1), ^{}); }", "get_default_queue"},
+        {"global char a[1L << 31]; kernel void test() { a[0]++; }", "the limit of 1024 MiB"},
         {"kernel void test(global int *o) { *o = ^(int a) { return a; }(*o); }", "blocks"},
-        {"kernel void test(global int *o) { *o = get_sub_group_id(); }", "get_sub_group_id"},
         {"kernel void test(global float *o) { *o = __builtin_expf(*o); }", "exp"},
         {"kernel void test(global double *o) { *o *= 0.1L; }", "long double"},
         {"kernel void test() { __builtin_trap(); }", "trap"},
@@ -157,6 +155,33 @@ static void deep_programs_build_or_are_refused(void **state) {
     build_with_result(repeated("*out = 0", "+a", 4000, ";"), NULL, CL_SUCCESS);
     assert_contains(failed_build(repeated("*out = 0", "+a", 1000000, ";"), NULL), "more than 50,000 tokens");
     assert_contains(failed_build(repeated("", "if (a) ; else ", 200000, ";"), NULL), "nests too deeply");
+    assert_contains(failed_build(repeated("", "a++,", 50001, "a++;"), NULL), "more than 50,000 commas");
+    build_with_result(repeated("constant char list[] = {", "1,", 60000, "}; *out = list[a];"), NULL, CL_SUCCESS);
+}
+
+static void own_names_hide_optional_built_ins(void **state) {
+    (void)state;
+    const char *source = SOURCE(
+        static uint bit_reverse(uint x) { return x + 1; } constant int bitfield_insert[] = {10, 20};
+        float sub_group_reduce_add(float x); kernel void test(global int *out) {
+            float third = sub_group_reduce_add(-100);
+            ushort bits = 0x6400;
+            *out = bit_reverse(1U) + bitfield_insert[1] + third + vload_half(0, (half *)&bits);
+        } float sub_group_reduce_add(float x) { return fabs(x); });
+    assert_int_equal(result_of(source, "-Werror"), 2 + 20 + 100 + 1024);
+}
+
+static void unrolling_keeps_the_result(void **state) {
+    (void)state;
+    const char *source = "kernel void test(global int *out) { int sum = 0, n = *out + 11;\n"
+                         "#pragma unroll\n for (int i = 0; i < 5; i++) sum += i;\n"
+                         "#pragma unroll 4\n for (int i = 0; i < n; i++) sum = sum * 3 % 1000 + i;\n"
+                         "#pragma unroll\n for (int i = 0; i < n; i++) { barrier(CLK_LOCAL_MEM_FENCE); sum ^= i; }\n"
+                         "#pragma nounroll\n for (int i = 0; i < 3; i++) sum *= 2;\n *out = sum; }";
+    int sum = 10;
+    for (int i = 0; i < 11; i++) sum = sum * 3 % 1000 + i;
+    for (int i = 0; i < 11; i++) sum ^= i;
+    assert_int_equal(result_of(source, "-Werror"), sum * 8);
 }
 
 int main(int argc, char **argv) {
@@ -171,6 +196,8 @@ int main(int argc, char **argv) {
         cmocka_unit_test(errors_have_line_and_column),
         cmocka_unit_test(what_is_absent_is_a_clear_error),
         cmocka_unit_test(deep_programs_build_or_are_refused),
+        cmocka_unit_test(own_names_hide_optional_built_ins),
+        cmocka_unit_test(unrolling_keeps_the_result),
     };
     return RUN_ON_EACH_DEVICE(tests, argc, argv);
 }

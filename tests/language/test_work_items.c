@@ -1,6 +1,8 @@
 // The work-item functions, under each of the facts that a launch can have.
 #include "language/language.h"
 
+#include <stdio.h>
+
 enum { DIMENSIONS = 5 }; // that are queried: two are out of range
 
 struct answers {
@@ -37,12 +39,13 @@ static void check_item(const struct range *range, size_t index, const struct ite
     for (cl_uint d = 0; d < DIMENSIONS; d++) {
         size_t global = d < range->work_dim ? range->global[d] : 1, local = d < range->work_dim ? range->local[d] : 1;
         size_t id = index % global, offset = range->offset[d];
-        const struct answers expected = {id + offset, id % local, id / local,     global,
-                                         local,       local,      global / local, offset};
+        size_t own_size = min_size(local, global - id / local * local);
+        const struct answers expected = {
+            id + offset, id % local, id / local, global, own_size, local, divide_up(global, local), offset};
         assert_memory_equal(&item->fixed[d], &expected, sizeof expected);
         assert_memory_equal(&item->dynamic[d], &expected, sizeof expected);
         local_linear_id += id % local * stride;
-        stride *= local;
+        stride *= own_size;
         index /= global;
     }
     assert_int_equal(item->work_dim, range->work_dim);
@@ -60,6 +63,10 @@ static void every_function_in_every_dimension(void **state) {
         {1, {INT32_MAX - 8}, {8}, {2}},
         {1, {INT32_MAX - 3}, {8}, {2}},
         {3, {(size_t)1 << 40, UINT32_MAX, 0}, {4, 2, 2}, {2, 2, 1}},
+        {1, {0}, {13}, {4}},
+        {1, {7}, {3}, {8}},
+        {3, {0}, {5, 7, 3}, {2, 3, 2}},
+        {3, {1, (size_t)1 << 40, 3}, {3, 11, 6}, {4, 4, 3}},
     };
     static struct item items[240];
     cl_kernel kernel = kernel_from(build_program(SOURCE_TEXT, "-cl-std=CL3.0"), "test");
@@ -89,10 +96,78 @@ static void a_function_that_is_not_inlined_knows_its_work_item(void **state) {
     for (size_t i = 0; i < COUNT_OF(out); i++) assert_int_equal(out[i], i * i + 4);
 }
 
+static const char COUNTING[] = SOURCE(kernel void test(global int *out, local int *each) {
+    local int count;
+    size_t id = get_local_id(0);
+    if (id == 0) count = 0;
+    each[id] = 1000;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    atomic_inc(&count);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    out[get_global_id(0)] = count + each[get_local_size(0) - 1 - id];
+});
+
+static cl_kernel make_counting(const char *attributes, const char *options) {
+    char source[sizeof COUNTING + 64];
+    snprintf(source, sizeof source, "%s %s", attributes, COUNTING);
+    cl_kernel kernel = kernel_from(build_program(source, options), "test");
+    assert_ok(clSetKernelArg(kernel, 1, 1024 * sizeof(cl_int), NULL));
+    return kernel;
+}
+
+static void check_counts(cl_kernel kernel, size_t global, size_t given, size_t local) {
+    cl_int out[2000] = {0};
+    run_in_place(kernel, out, sizeof out, global, given);
+    for (size_t i = 0; i < COUNT_OF(out); i++)
+        assert_int_equal(out[i], i < global ? 1000 + min_size(local, global - i / local * local) : 0);
+}
+
+static void the_last_group_may_be_smaller_even_than_the_required_size(void **state) {
+    (void)state;
+    cl_kernel kernel = make_counting("__attribute__((reqd_work_group_size(64, 1, 1)))", "-cl-std=CL2.0");
+    size_t limit; // the code that this query makes must not be used for an edge
+    assert_ok(clGetKernelWorkGroupInfo(kernel, device, CL_KERNEL_WORK_GROUP_SIZE, sizeof limit, &limit, NULL));
+    assert_true(limit >= 64);
+    for (size_t global = 1; global < 300; global += 37) check_counts(kernel, global, 0, 64);
+}
+
+static void older_languages_and_an_option_keep_groups_uniform(void **state) {
+    (void)state;
+    static const char *const OPTIONS[] = {"", "-cl-std=CL3.0 -cl-uniform-work-group-size"};
+    cl_mem buffer = make_buffer(1024, NULL);
+    for (size_t i = 0; i < COUNT_OF(OPTIONS); i++) {
+        cl_kernel kernel = make_counting("", OPTIONS[i]);
+        SET_ARG(kernel, 0, buffer);
+        assert_int_equal(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, (size_t[]){10}, (size_t[]){4}, 0, NULL, NULL),
+                         CL_INVALID_WORK_GROUP_SIZE);
+    }
+}
+
+static void a_launch_uses_the_suggested_size(void **state) {
+    (void)state;
+    __typeof__(clGetKernelSuggestedLocalWorkSize) *suggest =
+        clGetExtensionFunctionAddressForPlatform(platform, "clGetKernelSuggestedLocalWorkSizeKHR");
+    assert_non_null(suggest);
+    cl_kernel kernel = make_counting("", "-cl-std=CL3.1");
+    size_t prime = 1999, local = 0;
+    assert_int_equal(suggest(queue, kernel, 1, NULL, &prime, &local), CL_INVALID_KERNEL_ARGS);
+    SET_ARG(kernel, 0, (cl_mem){NULL});
+    assert_int_equal(suggest(queue, kernel, 1, NULL, NULL, &local), CL_INVALID_GLOBAL_WORK_SIZE);
+    assert_int_equal(suggest(queue, kernel, 1, NULL, &prime, NULL), CL_INVALID_VALUE);
+    assert_int_equal(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &prime, &local, 0, NULL, NULL),
+                     CL_INVALID_WORK_GROUP_SIZE);
+    assert_ok(suggest(queue, kernel, 1, NULL, &prime, &local));
+    assert_in_range(local, 8, 1024);
+    check_counts(kernel, prime, 0, local);
+}
+
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_function_in_every_dimension),
         cmocka_unit_test(a_function_that_is_not_inlined_knows_its_work_item),
+        cmocka_unit_test(the_last_group_may_be_smaller_even_than_the_required_size),
+        cmocka_unit_test(older_languages_and_an_option_keep_groups_uniform),
+        cmocka_unit_test(a_launch_uses_the_suggested_size),
     };
     return RUN_ON_EACH_DEVICE(tests, argc, argv);
 }

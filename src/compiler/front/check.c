@@ -9,10 +9,10 @@
 // What Clang emits for OpenCL C and for those of its own __builtin functions that both back ends turn into
 // instructions. Each stands for the names that continue it after a dot.
 static const char *const PORTABLE_INTRINSICS[] = {
-    "abs",     "assume", "bitreverse", "bswap",     "ceil",       "copysign", "ctlz", "ctpop",    "cttz",   "expect",
-    "fabs",    "floor",  "fma",        "fmuladd",   "fshl",       "fshr",     "is",   "lifetime", "maxnum", "memcpy",
-    "memmove", "memset", "minnum",     "nearbyint", "objectsize", "rint",     "sadd", "smax",     "smin",   "smul",
-    "sqrt",    "ssub",   "trunc",      "uadd",      "umax",       "umin",     "umul", "usub",
+    "abs",    "assume",  "bitreverse", "bswap",   "ceil",      "copysign",   "ctlz",      "ctpop", "cttz",     "expect",
+    "fabs",   "floor",   "fma",        "fmuladd", "fshl",      "fshr",       "invariant", "is",    "lifetime", "maxnum",
+    "memcpy", "memmove", "memset",     "minnum",  "nearbyint", "objectsize", "rint",      "sadd",  "smax",     "smin",
+    "smul",   "sqrt",    "ssub",       "trunc",   "uadd",      "umax",       "umin",      "umul",  "usub",
 };
 
 // Looks through constant expressions, which have no position.
@@ -70,9 +70,6 @@ static void check_function(struct job *job, LLVMValueRef function) {
 static void check_variable(struct job *job, LLVMValueRef variable) {
     if (LLVMIsDeclaration(variable))
         job_fail(job, first_user(variable), "undefined variable '%s'", value_name(variable));
-    if (!LLVMIsGlobalConstant(variable) && !is_pointer_in(variable, ADDRESS_LOCAL))
-        job_fail(job, first_user(variable),
-                 "'%s': program-scope and static variables that can change are not supported", value_name(variable));
 }
 
 static void check_instruction(struct job *job, LLVMValueRef instruction) {

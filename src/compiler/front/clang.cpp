@@ -53,11 +53,24 @@ struct Limits {
     clang::DiagnosticsEngine &diagnostics;
     uintptr_t stack_top = uintptr_t(__builtin_frame_address(0));
     size_t tokens = 0, expression_tokens = 0;
+    std::vector<size_t> commas = {0}; // in each open bracket, since its last statement
     const char *exceeded = nullptr;
+
+    // Only what ends a run of commas tells a list of initial values, which has no limit, from a chain of operators.
+    void count_commas(const clang::Token &token) {
+        using namespace clang::tok;
+        if (token.isOneOf(l_paren, l_square, l_brace)) commas.push_back(0);
+        commas.back() += token.is(comma);
+        if (token.isOneOf(semi, r_paren, r_square) && commas.back() > MAX_EXPRESSION_TOKENS)
+            exceeded = "the expression has more than 50,000 commas";
+        if (token.is(semi)) commas.back() = 0;
+        if (token.isOneOf(r_paren, r_square, r_brace) && commas.size() > 1) commas.pop_back();
+    }
 
     void count(const clang::Token &token) {
         using namespace clang::tok;
         expression_tokens = token.isOneOf(semi, comma, l_brace, r_brace) ? 0 : expression_tokens + 1;
+        count_commas(token);
         if (++tokens > MAX_TOKENS) exceeded = "the program has more than 32,000,000 tokens";
         if (expression_tokens > MAX_EXPRESSION_TOKENS) exceeded = "the expression has more than 50,000 tokens";
         if (stack_top - uintptr_t(__builtin_frame_address(0)) > MAX_PARSER_STACK)

@@ -35,7 +35,7 @@ static const struct option {
     {"-cl-kernel-arg-info", BOTH_STAGES, OPTION_ARGUMENT_INFO},
     {"-cl-opt-disable", STAGE_COMPILE},
     {"-cl-strict-aliasing", STAGE_COMPILE, OPTION_STRICT_ALIASING},
-    {"-cl-uniform-work-group-size", STAGE_COMPILE, OPTION_UNIFORM_GROUPS, .for_clang = true},
+    {"-cl-uniform-work-group-size", STAGE_COMPILE, OPTION_UNIFORM_GROUPS},
     {"-cl-no-subgroup-ifp", BOTH_STAGES},
     {"-cl-single-precision-constant", STAGE_COMPILE, .for_clang = true},
     {"-cl-fp32-correctly-rounded-divide-sqrt", STAGE_COMPILE, OPTION_EXACT_DIVIDE, .for_clang = true},

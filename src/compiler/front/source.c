@@ -2,9 +2,9 @@
 // macros, and the application's options.
 #include "compiler/front/source.h"
 
+#include "compiler/edit.h"
 #include "compiler/front/clang.h"
 #include "compiler/ir/vector.h"
-#include "compiler/llvm.h"
 
 #include <llvm-c/DebugInfo.h>
 #include <llvm-c/Linker.h>
@@ -53,7 +53,9 @@ static bool is_visible(const char *name, unsigned language_version) {
 // Clang does not know OpenCL C 3.1, which is 3.0 with extensions that every device has.
 static const char *language_arguments(struct job *job, const struct options *options) {
     unsigned version = options->language_version;
-    if (options->is_cxx) return version == 200 ? "-x clcpp -cl-std=CLC++1.0" : "-x clcpp -cl-std=CLC++2021";
+    if (options->is_cxx)
+        return job_format(job, "-x clcpp -fc++-static-destructors=none -cl-std=CLC++%s",
+                          version == 200 ? "1.0" : "2021");
     if (version == 310) return "-cl-std=CL3.0 -U__OPENCL_C_VERSION__ -D__OPENCL_C_VERSION__=310";
     return job_format(job, "-cl-std=CL%u.%u", version / 100, version / 10 % 10);
 }
@@ -143,9 +145,12 @@ static LLVMModuleRef run_clang(struct job *job, const struct source *source, con
 
 void source_compile(struct job *job, const struct source *source, const struct options *options) {
     job->module = run_clang(job, source, options);
-    // C99 leaves the external definition of an `inline` function to another file. OpenCL programs never supply one.
+    bool needs_uniform_groups = options->language_version < 200 || options->flags & OPTION_UNIFORM_GROUPS;
     FOR_EACH_FUNCTION (function, job->module) {
+        // C99 leaves the external definition of an `inline` function to another file. OpenCL programs never supply one.
         if (LLVMGetLinkage(function) == LLVMAvailableExternallyLinkage) LLVMSetLinkage(function, LLVMInternalLinkage);
+        if (needs_uniform_groups && !LLVMIsDeclaration(function))
+            set_string_attribute(function, ATTRIBUTE_UNIFORM_GROUPS, "true");
     }
 }
 

@@ -4,6 +4,9 @@
 #include "compiler/front/options.h"
 #include "compiler/job.h"
 
+// Clang's own attribute, which is "true" on code that needs all work-groups of a range to have one size.
+#define ATTRIBUTE_UNIFORM_GROUPS "uniform-work-group-size"
+
 // Sets the job's module, or fails the job. Warnings go to the log.
 void source_compile(struct job *job, const struct source *source, const struct options *options);
 

@@ -115,34 +115,58 @@ static LLVMValueRef local_size(const struct item *item, unsigned dimension) {
     return widen(item->job, small_field(item->job, FIELD(local_size, dimension), 1), item->bits);
 }
 
-static LLVMValueRef group_id(const struct item *item, unsigned dimension) {
+static LLVMValueRef enqueued_size(const struct item *item, unsigned dimension) {
+    if (item->facts->uniform_groups) return local_size(item, dimension);
+    return widen(item->job, small_field(item->job, FIELD(enqueued_size, dimension), 1), item->bits);
+}
+
+static LLVMValueRef group_in_piece(const struct item *item, unsigned dimension) {
     LLVMValueRef id = build_piece_group_id(item->job, item->facts, dimension);
     if (item->facts->small_range) return id;
     return exactly(item, LLVMAdd, id, range_field(item, FIELD(group_offset, dimension), 0));
 }
 
+static LLVMValueRef group_id(const struct item *item, unsigned dimension) {
+    LLVMValueRef id = group_in_piece(item, dimension);
+    if (item->facts->uniform_groups) return id;
+    return exactly(item, LLVMAdd, id, range_field(item, FIELD(first_group, dimension), 0));
+}
+
 static LLVMValueRef group_count(const struct item *item, unsigned dimension) {
-    return range_field(item, FIELD(group_count, dimension), 1);
+    return range_field(item, FIELD(range_group_count, dimension), 1);
 }
 
 static LLVMValueRef global_size(const struct item *item, unsigned dimension) {
     return range_field(item, FIELD(global_size, dimension), 1);
 }
 
-static LLVMValueRef global_offset(const struct item *item, unsigned dimension) {
-    if (item->facts->zero_offset) return integer(item->job, item->bits, 0);
-    return range_field(item, FIELD(global_offset, dimension), 0);
+// The number of work-items that come before the piece.
+static LLVMValueRef piece_start(const struct item *item, unsigned dimension) {
+    LLVMValueRef group = range_field(item, FIELD(first_group, dimension), 0);
+    return exactly(item, LLVMMul, group, enqueued_size(item, dimension));
 }
 
-static LLVMValueRef id_without_offset(const struct item *item, unsigned dimension) {
-    LLVMValueRef group = group_id(item, dimension);
+static LLVMValueRef global_offset(const struct item *item, unsigned dimension) {
+    if (item->facts->zero_offset) return integer(item->job, item->bits, 0);
+    LLVMValueRef first_id = range_field(item, FIELD(global_offset, dimension), 0);
+    return item->facts->uniform_groups ? first_id : exactly(item, LLVMSub, first_id, piece_start(item, dimension));
+}
+
+static LLVMValueRef id_in_piece(const struct item *item, unsigned dimension) {
+    LLVMValueRef group = group_in_piece(item, dimension);
     LLVMValueRef first = exactly(item, LLVMMul, group, local_size(item, dimension));
     return exactly(item, LLVMAdd, first, local_id(item, dimension));
 }
 
+static LLVMValueRef id_without_offset(const struct item *item, unsigned dimension) {
+    LLVMValueRef id = id_in_piece(item, dimension);
+    return item->facts->uniform_groups ? id : exactly(item, LLVMAdd, id, piece_start(item, dimension));
+}
+
 static LLVMValueRef global_id(const struct item *item, unsigned dimension) {
-    LLVMValueRef id = id_without_offset(item, dimension);
-    return item->facts->zero_offset ? id : exactly(item, LLVMAdd, id, global_offset(item, dimension));
+    LLVMValueRef id = id_in_piece(item, dimension);
+    if (item->facts->zero_offset) return id;
+    return exactly(item, LLVMAdd, id, range_field(item, FIELD(global_offset, dimension), 0));
 }
 
 // ---- Calls ----
@@ -158,7 +182,7 @@ static const struct work_item_function {
     {"_Z13get_global_idj", global_id},
     {"_Z17get_global_offsetj", global_offset},
     {"_Z14get_local_sizej", local_size, .beyond = 1},
-    {"_Z23get_enqueued_local_sizej", local_size, .beyond = 1},
+    {"_Z23get_enqueued_local_sizej", enqueued_size, .beyond = 1},
     {"_Z14get_num_groupsj", group_count, .beyond = 1},
     {"_Z15get_global_sizej", global_size, .beyond = 1},
     {"_Z19get_local_linear_idv", local_id, .size = local_size},
