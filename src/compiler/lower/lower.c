@@ -79,5 +79,6 @@ void lower_kernel(struct job *job, struct lowered_kernel *kernel) {
     kernel->sees_groups = lower_work_item_functions(job, kernel->facts);
     kernel->is_recursive = choose_inlining(job, kernel->function);
     if (kernel->is_recursive) lower_recursion(job, kernel);
+    inline_image_functions(job);
     job_step_done(job, "lowered");
 }

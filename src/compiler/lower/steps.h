@@ -16,6 +16,7 @@ void lower_printf(struct job *job);
 bool lower_work_item_functions(struct job *job, const struct launch_facts *facts);
 bool choose_inlining(struct job *job, LLVMValueRef kernel); // returns whether there is recursion
 void lower_recursion(struct job *job, const struct lowered_kernel *kernel);
+void inline_image_functions(struct job *job); // after choose_inlining
 
 // ---- The work-item, for the steps to use where the job's builder stands ----
 
