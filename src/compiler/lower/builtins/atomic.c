@@ -166,7 +166,8 @@ static LLVMValueRef compare_to(const struct body *body, LLVMIntPredicate predica
 // Only a GPU has other instructions for all devices than for one.
 static LLVMValueRef access_in_scope(struct object object, const struct atomic *atomic, LLVMValueRef scope) {
     const struct body *body = object.body;
-    if (LLVMIsAConstant(scope) || !is_gpu_from(body, FIRST_GPU_WITH_SCOPES))
+    if (LLVMIsAConstant(scope) || is_pointer_in(object.address, ADDRESS_LOCAL) ||
+        !is_gpu_from(body, FIRST_GPU_WITH_SCOPES))
         return atomic->build(&object, atomic->operation);
     struct choice choice = begin_choice(body, compare_to(body, LLVMIntNE, scope, SCOPE_ALL_DEVICES));
     begin_otherwise(&choice, atomic->build(&object, atomic->operation));
@@ -174,17 +175,26 @@ static LLVMValueRef access_in_scope(struct object object, const struct atomic *a
     return end_choice(&choice, atomic->build(&object, atomic->operation));
 }
 
+// No other work-group sees local memory, so the cheapest fence does for it. Most pointers arrive as generic ones, and
+// LLVM folds the test once it knows where they came from.
+static LLVMValueRef scope_of_fences(const struct object *object, LLVMValueRef scope) {
+    struct job *job = object->body->job;
+    LLVMValueRef address = object->address, is_local = integer(job, 1, is_pointer_in(address, ADDRESS_LOCAL));
+    if (is_gpu(object->body) && is_pointer_in(address, ADDRESS_PRIVATE))
+        is_local = build_intrinsic(job, "llvm.nvvm.isspacep.shared", NULL, &address, 1);
+    return LLVMBuildSelect(job->builder, is_local, integer(job, 32, SCOPE_WORK_GROUP), scope, "");
+}
+
 static LLVMValueRef access_in_order(struct object object, const struct atomic *atomic) {
     const struct body *body = object.body;
     size_t operands = strlen(atomic->pattern);
     LLVMValueRef order = argument_or(body, operands, ORDER_SEQ_CST);
-    LLVMValueRef scope = is_pointer_in(object.address, ADDRESS_LOCAL)
-                             ? integer(body->job, 32, SCOPE_WORK_GROUP)
-                             : argument_or(body, operands + order_count(atomic), SCOPE_DEVICE);
-    // A release needs a write to carry it, unless a full fence comes before.
-    object.may_skip = LLVMBuildAnd(body->builder, compare_to(body, LLVMIntNE, order, ORDER_RELEASE),
-                                   compare_to(body, LLVMIntNE, order, ORDER_ACQ_REL), "");
-    LLVMValueRef fence[] = {order, scope};
+    LLVMValueRef scope = argument_or(body, operands + order_count(atomic), SCOPE_DEVICE);
+    // A release needs a write to carry it unless a full fence comes before, and the GPU's fences all are.
+    if (!is_gpu(body))
+        object.may_skip = LLVMBuildAnd(body->builder, compare_to(body, LLVMIntNE, order, ORDER_RELEASE),
+                                       compare_to(body, LLVMIntNE, order, ORDER_ACQ_REL), "");
+    LLVMValueRef fence[] = {order, scope_of_fences(&object, scope)};
     build_call_to(body->job, stored_function(body->job, "__fence_before.N.N"), fence, COUNT_OF(fence));
     LLVMValueRef result = access_in_scope(object, atomic, scope);
     build_call_to(body->job, stored_function(body->job, "__fence_after.N.N"), fence, COUNT_OF(fence));

@@ -52,6 +52,8 @@ LLVMValueRef build_sign_test(LLVMBuilderRef builder, LLVMValueRef value);
 // Calls an intrinsic that is overloaded on the type of its first argument alone.
 LLVMValueRef build_overloaded(const struct body *body, const char *intrinsic, LLVMValueRef *arguments, unsigned count);
 
+bool is_gpu(const struct body *body);
+
 // Whether the target is a GPU of at least this compute capability.
 bool is_gpu_from(const struct body *body, unsigned compute_capability);
 

@@ -101,8 +101,7 @@ static LLVMValueRef call_for_each_lane(const struct body *body, LLVMValueRef fun
 
 // The GPU's only vector instructions are for halves.
 static bool has_vectors(const struct body *body) {
-    return body->job->target->architecture == ARCHITECTURE_X86_64 ||
-           body->signature->parameters[0].scalar == SCALAR_HALF;
+    return !is_gpu(body) || body->signature->parameters[0].scalar == SCALAR_HALF;
 }
 
 static bool has(const struct signature *signature) { return find(signature, &(unsigned){0}); }

@@ -7,7 +7,7 @@
 
 // The name of LLVM's default scope, the whole system, is empty. x86-64 has no other.
 static unsigned scope_of(const struct object *object) {
-    const char *name = is_gpu_from(object->body, 0) && !object->is_for_all_devices ? "device" : "";
+    const char *name = is_gpu(object->body) && !object->is_for_all_devices ? "device" : "";
     return LLVMGetSyncScopeID(object->body->job->context, name, strlen(name));
 }
 
@@ -134,5 +134,5 @@ static LLVMValueRef update_on_gpu(const struct object *object, LLVMAtomicRMWBinO
 LLVMValueRef build_atomic_update(const struct object *object, LLVMAtomicRMWBinOp operation, LLVMValueRef operand) {
     if (operation == LLVMAtomicRMWBinOpFMin || operation == LLVMAtomicRMWBinOpFMax)
         return update_in_loop(object, operation, operand);
-    return (is_gpu_from(object->body, 0) ? update_on_gpu : update_at_once)(object, operation, operand);
+    return (is_gpu(object->body) ? update_on_gpu : update_at_once)(object, operation, operand);
 }
