@@ -1,8 +1,7 @@
 // Kernel objects.
-#include "core/kernel.h"
+#include "api/kernel.h"
 
 #include "api/call.h"
-#include "api/query.h"
 #include "core/program.h"
 
 // ---- Creation ----
@@ -61,15 +60,29 @@ cl_int clGetKernelInfo(cl_kernel kernel, cl_kernel_info name, size_t capacity, v
     return API_CALL(kernel, kernel_info(kernel, &(struct query){name, capacity, value, size}));
 }
 
-// These two answers need the kernel's code, so the first of them generates it.
-static cl_int answer_limit(const struct device_kernel *built, const struct query *query) {
-    struct kernel_limits limits;
+cl_int find_device_kernel(cl_kernel kernel, cl_device_id *device, const struct device_kernel **built) {
+    REQUIRE_HANDLE(kernel, OBJECT_KERNEL);
+    if (!*device && kernel->program->device_count == 1) *device = kernel->program->devices[0];
+    REQUIRE_HANDLE(*device, OBJECT_DEVICE);
+    int position = context_device_index(kernel->context, *device);
+    REQUIRE(position >= 0 && kernel->on_device[position].description, CL_INVALID_DEVICE,
+            "the kernel's program is not built for %s", (*device)->info.name);
+    *built = &kernel->on_device[position];
+    return CL_SUCCESS;
+}
+
+cl_int find_kernel_limits(const struct device_kernel *built, struct kernel_limits *limits) {
     struct text log = {0};
-    cl_int status = variant_set_limits(built->variants, &log, &limits);
+    cl_int status = variant_set_limits(built->variants, &log, limits);
     if (status == CL_BUILD_PROGRAM_FAILURE)
         status = FAIL(CL_OUT_OF_RESOURCES, "no code could be generated for the kernel: %s", text_string(&log));
     text_free(&log);
-    TRY(status);
+    return status;
+}
+
+static cl_int answer_limit(const struct device_kernel *built, const struct query *query) {
+    struct kernel_limits limits;
+    TRY(find_kernel_limits(built, &limits));
     if (query->name == CL_KERNEL_WORK_GROUP_SIZE) return answer_size(query, limits.max_group_size);
     return answer_ulong(query, limits.private_memory);
 }
@@ -81,13 +94,8 @@ static cl_int answer_required_size(const struct kernel_description *description,
 }
 
 static cl_int work_group_info(cl_kernel kernel, cl_device_id device, const struct query *query) {
-    REQUIRE_HANDLE(kernel, OBJECT_KERNEL);
-    if (!device && kernel->program->device_count == 1) device = kernel->program->devices[0];
-    REQUIRE_HANDLE(device, OBJECT_DEVICE);
-    int position = context_device_index(kernel->context, device);
-    REQUIRE(position >= 0 && kernel->on_device[position].description, CL_INVALID_DEVICE,
-            "the kernel's program is not built for %s", device->info.name);
-    const struct device_kernel *built = &kernel->on_device[position];
+    const struct device_kernel *built;
+    TRY(find_device_kernel(kernel, &device, &built));
     switch (query->name) {
     case CL_KERNEL_WORK_GROUP_SIZE:
     case CL_KERNEL_PRIVATE_MEM_SIZE: return answer_limit(built, query);

@@ -8,7 +8,8 @@
 #include "compiler/lower/lower.h"
 #include "compiler/names.h"
 
-// Built-ins are recognised by name before they are linked, and by what they hold after.
+// Built-ins are recognised by name before they are linked, and by what they hold after. The first row whose name
+// matches counts, and one that ends in an underscore stands for all that start so.
 static const struct {
     const char *name;
     unsigned effects;
@@ -16,11 +17,17 @@ static const struct {
     {"printf", EFFECT_PRINTF},
     {"barrier", EFFECT_BARRIER | EFFECT_ORDERING},
     {"work_group_barrier", EFFECT_BARRIER | EFFECT_ORDERING},
+    {"work_group_", EFFECT_BARRIER | EFFECT_ORDERING | EFFECT_COLLECTIVE},
+    {"sub_group_ballot_", 0},
+    {"sub_group_inverse_ballot", 0},
+    {"sub_group_", EFFECT_EXCHANGE},
     {"async_work_group_copy", EFFECT_BARRIER | EFFECT_ORDERING},
     {"async_work_group_strided_copy", EFFECT_BARRIER | EFFECT_ORDERING},
     {"wait_group_events", EFFECT_BARRIER | EFFECT_ORDERING},
     {PLACEHOLDER_BARRIER, EFFECT_PLACEHOLDER | EFFECT_BARRIER | EFFECT_ORDERING},
     {PLACEHOLDER_FENCE, EFFECT_PLACEHOLDER | EFFECT_ORDERING},
+    {PLACEHOLDER_SUB_GROUP_BARRIER, EFFECT_PLACEHOLDER | EFFECT_EXCHANGE | EFFECT_ORDERING},
+    {PLACEHOLDER_EXCHANGE, EFFECT_PLACEHOLDER | EFFECT_EXCHANGE},
     {PLACEHOLDER_LOCAL_ID, EFFECT_PLACEHOLDER},
     {PLACEHOLDER_GROUP_ID, EFFECT_PLACEHOLDER},
     {PLACEHOLDER_GROUP_ID_64, EFFECT_PLACEHOLDER},
@@ -44,12 +51,16 @@ static struct visit *visit_of(struct routine *routine) { return CONTAINER_OF(rou
 
 // ---- Each function by itself ----
 
+static bool matches(const char *name, const char *pattern) {
+    return pattern[strlen(pattern) - 1] == '_' ? starts_with(name, pattern) : !strcmp(name, pattern);
+}
+
 static unsigned declared_effects(struct job *job, LLVMValueRef declaration) {
     const char *name = source_name(job, declaration);
     if (starts_with(name, "llvm.nvvm.") && !get_attribute(declaration, LLVMAttributeFunctionIndex, "nosync"))
         return EFFECT_ORDERING;
     for (size_t i = 0; i < COUNT_OF(DECLARED_EFFECTS); i++)
-        if (!strcmp(name, DECLARED_EFFECTS[i].name)) return DECLARED_EFFECTS[i].effects;
+        if (matches(name, DECLARED_EFFECTS[i].name)) return DECLARED_EFFECTS[i].effects;
     return 0;
 }
 

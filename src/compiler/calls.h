@@ -12,7 +12,12 @@ enum effect {
     EFFECT_PLACEHOLDER = 1 << 4,
     EFFECT_PRINTF = 1 << 5,
     EFFECT_RECURSION = 1 << 6,
+    EFFECT_EXCHANGE = 1 << 7,   // a function that involves the other work-items of the sub-group
+    EFFECT_COLLECTIVE = 1 << 8, // a work-group function, which takes local memory
 };
+
+// The local memory of a kernel's work-group functions: a double for each warp. It is aligned to LOCAL_ALIGNMENT.
+enum { COLLECTIVE_MEMORY_SIZE = 256 };
 
 // A function that the module defines.
 struct routine {

@@ -1,0 +1,1 @@
+compile_for(group/barrier.cl void)

@@ -37,6 +37,11 @@ struct lowered_kernel {
 #define TEST_FOR_GLOBAL "llvm.nvvm.isspacep.global"
 #define TEST_FOR_LOCAL "llvm.nvvm.isspacep.shared"
 
+// The names of all exchanges within a sub-group start so: see ir/exchange.h. Its barrier is void (), convergent, and
+// clobbers memory.
+#define PLACEHOLDER_EXCHANGE "__weft_exchange_"
+#define PLACEHOLDER_SUB_GROUP_BARRIER PLACEHOLDER_EXCHANGE "barrier"
+
 // Each target's whole pipeline, from the job's module to `code`. The caller has set `code->entry` to the kernel's
 // name, from malloc, which the target replaces if it cannot use it. The caller frees `code` if the job fails.
 void ptx_generate(struct job *job, const struct lowered_kernel *kernel, struct kernel_code *code);

@@ -65,6 +65,7 @@ void ptx_generate(struct job *job, const struct lowered_kernel *kernel, struct k
     job_step_done(job, "entry");
 
     job_run_passes(job, "default<O3>");
+    ptx_replace_exchanges(job, entry, kernel->facts);
     if (ptx_expand_copies(job)) job_run_passes(job, "function(loop-unroll<O2;no-runtime>,instsimplify,simplifycfg)");
     if (!string_attribute(job, entry, ATTRIBUTE_EXACT_DIVIDE)) ptx_relax_division(job);
     mark_unchanging_buffers(job, entry, kernel->description);

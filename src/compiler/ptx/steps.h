@@ -7,10 +7,23 @@
 // placeholder or names a `local` variable has been inlined.
 LLVMValueRef ptx_create_entry(struct job *job, const struct lowered_kernel *kernel, struct kernel_code *code);
 
+// The first leaves the exchanges to the second.
 void ptx_replace_placeholders(struct job *job);
+void ptx_replace_exchanges(struct job *job, LLVMValueRef entry, const struct launch_facts *facts);
 
 // Gives single-precision division and square root the fastest forms that OpenCL allows.
 void ptx_relax_division(struct job *job);
 
 // Returns whether it made any loops.
 bool ptx_expand_copies(struct job *job);
+
+// ---- masks.c: sets of the threads of a warp, as an i32 ----
+
+// The entry's blocks have to stay as they are while this is in use.
+struct masks *masks_create(struct job *job, LLVMValueRef entry, const struct launch_facts *facts);
+
+// All that the warp has, and those that reach an instruction together. The second moves the builder.
+LLVMValueRef whole_mask(const struct masks *masks);
+LLVMValueRef mask_at(struct masks *masks, LLVMValueRef instruction);
+
+LLVMValueRef build_ballot(struct job *job, LLVMValueRef mask, LLVMValueRef condition);

@@ -23,6 +23,8 @@ static LLVMValueRef build_update(LLVMBuilderRef builder, LLVMAtomicRMWBinOp oper
     case LLVMAtomicRMWBinOpXchg: return operand;
     case LLVMAtomicRMWBinOpAdd: return LLVMBuildAdd(builder, old, operand, "");
     case LLVMAtomicRMWBinOpSub: return LLVMBuildSub(builder, old, operand, "");
+    case LLVMAtomicRMWBinOpFAdd: return LLVMBuildFAdd(builder, old, operand, "");
+    case LLVMAtomicRMWBinOpFSub: return LLVMBuildFSub(builder, old, operand, "");
     case LLVMAtomicRMWBinOpAnd: return LLVMBuildAnd(builder, old, operand, "");
     case LLVMAtomicRMWBinOpOr: return LLVMBuildOr(builder, old, operand, "");
     case LLVMAtomicRMWBinOpXor: return LLVMBuildXor(builder, old, operand, "");

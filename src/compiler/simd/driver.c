@@ -57,7 +57,7 @@ static LLVMValueRef read_info(struct job *job, LLVMValueRef info, size_t array, 
 
 // ---- Sweeps ----
 
-static LLVMValueRef build_local_size(const struct simd_kernel *kernel, LLVMValueRef info, unsigned dimension) {
+LLVMValueRef build_local_size(const struct simd_kernel *kernel, LLVMValueRef info, unsigned dimension) {
     uint32_t known = kernel->lowered->facts->local_size[dimension];
     if (known) return integer(kernel->job, 32, known);
     return read_info(kernel->job, info, offsetof(struct launch_info, local_size), sizeof(uint32_t), dimension);
@@ -111,6 +111,10 @@ static LLVMValueRef build_sweep(struct simd_kernel *kernel, const struct region 
     LLVMValueRef count = LLVMBuildNUWMul(builder, LLVMBuildNUWMul(builder, sizes[0], sizes[1], ""), sizes[2], "");
     row.arguments[PARAMETER_ITEM_COUNT] = LLVMBuildZExt(builder, count, integer_type(job, 64), "");
     row.arguments[PARAMETER_LANE] = integer(job, 64, 0);
+    if (kernel->is_flat) {
+        sizes[0] = count;
+        sizes[1] = sizes[2] = integer(job, 32, 1);
+    }
     row.length = sizes[0];
     if (kernel->can_fuse[kernel->dimension])
         row.length = LLVMBuildNUWMul(builder, sizes[0], row.arguments[PARAMETER_FUSED_GROUPS], "");

@@ -75,7 +75,7 @@ void simd_generate(struct job *job, const struct lowered_kernel *kernel, struct 
     if (kernel->is_recursive) code->frame_size = 3 * code->frame_size + job->target->stack_size;
     // Idle lanes take their time too.
     if (has_partial_chunks(&state)) {
-        size_t row = kernel->facts->local_size[state.dimension] ?: 1;
+        size_t row = known_extent(&state, state.dimension) ?: 1;
         if (__builtin_mul_overflow(code->cost, divide_up(round_up(row, state.width), row), &code->cost)) code->cost = 0;
     }
     code->private_size = state.private_size;

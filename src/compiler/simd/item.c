@@ -1,5 +1,6 @@
 // Makes the function of one work-item, which has the same parameters whatever the kernel: it reads the kernel's
 // arguments from their block, and its parameters stand in for the placeholders.
+#include "compiler/ir/exchange.h"
 #include "compiler/module.h"
 #include "compiler/simd/simd.h"
 
@@ -37,7 +38,7 @@ static void describe_parameters(struct simd_kernel *kernel) {
     add_attribute(kernel->job, kernel->item, 1 + PARAMETER_ARGUMENTS, "noalias", 0);
     add_attribute(kernel->job, kernel->item, 1 + PARAMETER_INFO, "noalias", 0);
     for (unsigned d = 0; d < 3; d++) {
-        uint64_t size = facts->local_size[d] ?: MAX_LOCAL_SIZE;
+        uint64_t size = known_extent(kernel, d) ?: MAX_LOCAL_SIZE;
         set_range(kernel, PARAMETER_LOCAL_ID + d, kernel->can_fuse[d] ? size * MAX_FUSED_GROUPS : size);
         if (facts->small_range) set_range(kernel, PARAMETER_GROUP_ID + d, INT32_MAX);
     }
@@ -47,10 +48,18 @@ static void describe_parameters(struct simd_kernel *kernel) {
 static void allow_fusion(struct simd_kernel *kernel) {
     const struct lowered_kernel *lowered = kernel->lowered;
     LLVMValueRef barrier = LLVMGetNamedFunction(kernel->job->module, PLACEHOLDER_BARRIER);
-    if (barrier || lowered->is_recursive || lowered->description->local_memory) return;
+    if (barrier || kernel->has_exchanges || lowered->is_recursive || lowered->description->local_memory) return;
     for (unsigned i = 0; i < lowered->description->argument_count; i++)
         if (lowered->description->arguments[i].kind == ARGUMENT_LOCAL) return;
     for (unsigned d = 0; d < 3; d++) kernel->can_fuse[d] = !lowered->sees_groups || lowered->facts->local_size[d] == 1;
+}
+
+// Only the last sub-group may be short, so sub-groups run on from one row into the next.
+static void arrange_sub_groups(struct simd_kernel *kernel) {
+    const uint32_t *size = kernel->lowered->facts->local_size;
+    kernel->has_exchanges = true;
+    kernel->forced_width = kernel->job->target->sub_group_size;
+    kernel->is_flat = !size[0] || (size[0] % kernel->forced_width && size[1] * size[2] > 1);
 }
 
 void wrap_item(struct simd_kernel *kernel) {
@@ -60,6 +69,7 @@ void wrap_item(struct simd_kernel *kernel) {
     LLVMSetLinkage(kernel->item, LLVMExternalLinkage);
     LLVMSetLinkage(function, LLVMInternalLinkage);
     kernel->forced_width = strtoul(string_attribute(job, function, ATTRIBUTE_CPU_WIDTH) ?: "0", NULL, 10);
+    if (has_exchanges(job)) arrange_sub_groups(kernel);
     allow_fusion(kernel);
     describe_parameters(kernel);
 
@@ -81,6 +91,19 @@ static LLVMValueRef build_group_id(struct simd_kernel *kernel, LLVMValueRef firs
     return id;
 }
 
+static LLVMValueRef unflatten_id(struct simd_kernel *kernel, unsigned dimension) {
+    LLVMBuilderRef builder = kernel->job->builder;
+    LLVMValueRef info = LLVMGetParam(kernel->item, PARAMETER_INFO), id = LLVMGetParam(kernel->item, PARAMETER_LOCAL_ID);
+    for (unsigned d = 0; d < dimension; d++) id = LLVMBuildUDiv(builder, id, build_local_size(kernel, info, d), "");
+    return dimension == 2 ? id : LLVMBuildURem(builder, id, build_local_size(kernel, info, dimension), "");
+}
+
+static LLVMValueRef build_bound(struct simd_kernel *kernel, enum parameter first, unsigned dimension) {
+    if (first == PARAMETER_LOCAL_ID && kernel->is_flat) return unflatten_id(kernel, dimension);
+    LLVMValueRef parameter = LLVMGetParam(kernel->item, first + dimension);
+    return first == PARAMETER_GROUP_ID ? build_group_id(kernel, parameter, dimension) : parameter;
+}
+
 // A placeholder with an operand stands for one of three parameters.
 static void bind(struct simd_kernel *kernel, const char *name, enum parameter first) {
     LLVMValueRef placeholder = LLVMGetNamedFunction(kernel->job->module, name);
@@ -88,10 +111,8 @@ static void bind(struct simd_kernel *kernel, const char *name, enum parameter fi
     FOR_EACH_USE (use, placeholder) {
         LLVMValueRef call = LLVMGetUser(use);
         unsigned dimension = LLVMGetNumArgOperands(call) ? LLVMConstIntGetZExtValue(LLVMGetOperand(call, 0)) : 0;
-        LLVMValueRef parameter = LLVMGetParam(kernel->item, first + dimension);
         build_before(kernel->job, call);
-        replace_instruction(call,
-                            first == PARAMETER_GROUP_ID ? build_group_id(kernel, parameter, dimension) : parameter);
+        replace_instruction(call, build_bound(kernel, first, dimension));
     }
 }
 

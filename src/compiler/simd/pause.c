@@ -2,6 +2,7 @@
 // then jump by the size of the whole range. So the back edge gets a pause: a barrier that only the work-items still in
 // the loop wait at, while the others keep their place at a real one. Kim, El Hajj, Stratton, Lumetta and Hwu call this
 // breadth-first order ("Locality-Centric Thread Scheduling for Bulk-Synchronous Programming Models", 2015).
+#include "compiler/ir/exchange.h"
 #include "compiler/simd/wide/analysis.h"
 
 enum { MAX_DEPTH = 6, MAX_PAUSED_SIZE = 150 }; // of the stride's expression, and of the loop in instructions
@@ -58,6 +59,21 @@ static bool deserves_pause(const struct simd_kernel *kernel, const struct analys
     return strides && has_stream;
 }
 
+// Work-items that skip the loop or leave it early go on to the next barrier without the others.
+static bool splits_sub_groups(const struct simd_kernel *kernel, const struct analysis *analysis,
+                              const struct loop *loop) {
+    if (!kernel->has_exchanges) return false;
+    struct node_set reached = node_set_create(analysis->graph);
+    node_set_add_all(&reached, &loop->exits);
+    FOR_EACH_IN (struct node *, node, reached.members) {
+        LLVMValueRef stop = LLVMGetFirstInstruction(node->block);
+        while (stop && !is_exchange(stop) && !calls(stop, PLACEHOLDER_BARRIER)) stop = LLVMGetNextInstruction(stop);
+        if (stop && is_exchange(stop)) return true;
+        if (!stop) node_set_add_all(&reached, &node->successors);
+    }
+    return false;
+}
+
 static void retarget_phi(struct job *job, LLVMValueRef phi, LLVMBasicBlockRef from, LLVMBasicBlockRef to) {
     build_before(job, phi);
     LLVMValueRef copy = LLVMBuildPhi(job->builder, LLVMTypeOf(phi), "");
@@ -93,7 +109,7 @@ static size_t count_barriers(struct job *job) {
 
 // The driver keeps track of one pause.
 void pause_grid_stride_loop(struct simd_kernel *kernel) {
-    unsigned row = kernel->lowered->facts->local_size[kernel->dimension];
+    unsigned row = known_extent(kernel, kernel->dimension);
     if (kernel->width == 1 || kernel->width > MAX_PAUSED_WIDTH || (row && row <= kernel->width) ||
         count_barriers(kernel->job) > MAX_BARRIERS)
         return;
@@ -101,7 +117,7 @@ void pause_grid_stride_loop(struct simd_kernel *kernel) {
     if (!analyse(&analysis)) return;
     FOR_EACH_IN (struct node *, node, analysis.loops.root->nodes) {
         const struct loop *loop = analysis.loops.of_node[node->index];
-        if (!deserves_pause(kernel, &analysis, loop)) continue;
+        if (!deserves_pause(kernel, &analysis, loop) || splits_sub_groups(kernel, &analysis, loop)) continue;
         remark(kernel, LLVMGetBasicBlockTerminator(node->block),
                "the group goes through this loop together, in the order of memory");
         add_pause(kernel->job, kernel->item, loop);

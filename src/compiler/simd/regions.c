@@ -11,6 +11,9 @@
 // instructions, one region serves all barriers instead.
 enum { MAX_GROWTH = 4, GROWTH_ALLOWANCE = 2000 };
 
+// That region runs one item at a time, which exchanges cannot. So they get more room before they are refused.
+enum { GROWTH_FOR_EXCHANGES = 200000 };
+
 struct cutter {
     struct cloner cloner;
     struct simd_kernel *kernel;
@@ -234,6 +237,7 @@ static size_t measure_blocks(const struct vector *nodes) {
 void choose_regions(struct simd_kernel *kernel) {
     struct node_set blocks = node_set_create(kernel->graph);
     size_t budget = MAX_GROWTH * measure_blocks(&kernel->graph->nodes) + GROWTH_ALLOWANCE, total = 0;
+    if (kernel->has_exchanges) budget += GROWTH_FOR_EXCHANGES;
     for (size_t i = 0; i < kernel->barriers.count && total <= budget; i++) {
         struct vector start = only_barrier(kernel, i);
         find_blocks(kernel, &start, &blocks);

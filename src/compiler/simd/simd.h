@@ -87,6 +87,9 @@ struct simd_kernel {
     const struct lowered_kernel *lowered;
     LLVMValueRef item; // the function of one work-item
 
+    bool has_exchanges; // a chunk has to be a sub-group
+    bool is_flat;       // so the group is run as one row, and the parameter for x is the linear id
+
     bool can_fuse[3];          // neighbouring groups along each dimension can be run as one
     bool keeps_tiles;          // but no more of them than fill a chunk, so that their rows meet in the cache
     unsigned forced_width;     // or 0
@@ -153,6 +156,12 @@ size_t emit_object(struct job *job, struct blob *object);
 void remark(struct simd_kernel *kernel, LLVMValueRef where, const char *format, ...) PRINTF_LIKE(3);
 
 struct processor processor_of(const struct job *job);
+
+// The length of the rows that the driver runs along a dimension, or 0 if only the launch tells.
+unsigned known_extent(const struct simd_kernel *kernel, unsigned dimension);
+
+// The kernel's own local size, as an i32.
+LLVMValueRef build_local_size(const struct simd_kernel *kernel, LLVMValueRef info, unsigned dimension);
 
 // Whether some launch of the variant can leave a chunk with idle lanes, or fill one.
 bool has_partial_chunks(const struct simd_kernel *kernel);

@@ -1,6 +1,7 @@
 // Widens each region, so that one call runs a chunk of work-items: Karrenberg and Hack, "Whole-Function Vectorization"
 // (2011). A region that has to run one item at a time stays as it is, since values cross barriers in the same layout
 // either way.
+#include "compiler/ir/exchange.h"
 #include "compiler/simd/wide/analysis.h"
 
 // In instructions. A larger region is not written a second time for full chunks.
@@ -28,6 +29,13 @@ static bool deserves_full_body(const struct analysis *analysis) {
     return size <= MAX_COPIED_SIZE_WITH_MASK_REGISTERS && !graph_has_cycle(analysis->graph);
 }
 
+static bool holds_exchange(LLVMValueRef function) {
+    FOR_EACH_BLOCK (block, function)
+        FOR_EACH_INSTRUCTION (instruction, block)
+            if (is_exchange(instruction)) return true;
+    return false;
+}
+
 // Returns why it could not, or null.
 static const char *widen_region(struct simd_kernel *kernel, struct region *region, LLVMValueRef *where) {
     if (kernel->has_one_region) return "the kernel has too many barriers in conditionals";
@@ -37,7 +45,7 @@ static const char *widen_region(struct simd_kernel *kernel, struct region *regio
                                                            : "mem2reg," CANONICAL_PASSES);
     struct analysis analysis;
     if (!analyse_placed(kernel, region->function, &analysis)) return "a loop has several entries";
-    const char *hazard = find_hazard(&analysis, where);
+    const char *hazard = (holds_exchange(region->function) ? find_lock : find_hazard)(&analysis, where);
     if (hazard) return hazard;
 
     bool is_partial = has_partial_chunks(kernel);
@@ -54,6 +62,9 @@ void widen_regions(struct simd_kernel *kernel) {
     FOR_EACH_IN (struct region *, region, kernel->regions) {
         LLVMValueRef where = NULL;
         const char *reason = widen_region(kernel, region, &where);
-        if (reason) remark(kernel, where, "work-items run one at a time between the barriers around here: %s", reason);
+        if (!reason) continue;
+        if (holds_exchange(region->function))
+            job_fail(kernel->job, where, "the work-items of a sub-group cannot run in step, since %s", reason);
+        remark(kernel, where, "work-items run one at a time between the barriers around here: %s", reason);
     }
 }

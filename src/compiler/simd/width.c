@@ -18,9 +18,15 @@ struct choice {
     struct estimate chunk;
 };
 
+unsigned known_extent(const struct simd_kernel *kernel, unsigned dimension) {
+    const uint32_t *size = kernel->lowered->facts->local_size;
+    if (!kernel->is_flat) return size[dimension];
+    return dimension ? 1 : size[0] * size[1] * size[2];
+}
+
 // Unless groups are fused, the lanes of a chunk lie in one row of a group. Zero if that has no known end.
 static unsigned row_length(const struct simd_kernel *kernel, unsigned dimension) {
-    return kernel->can_fuse[dimension] ? 0 : kernel->lowered->facts->local_size[dimension];
+    return kernel->can_fuse[dimension] ? 0 : known_extent(kernel, dimension);
 }
 
 static bool analyse_item(struct simd_kernel *kernel, unsigned dimension, unsigned width, struct analysis *analysis) {
@@ -74,7 +80,7 @@ static bool has_items_along(const struct simd_kernel *kernel, unsigned dimension
 
 static struct choice best_dimension(struct simd_kernel *kernel) {
     struct choice best = {.width = kernel->forced_width, .time = INFINITY};
-    for (unsigned dimension = 0; dimension < 3; dimension++) {
+    for (unsigned dimension = 0; dimension < (kernel->has_exchanges ? 1 : 3); dimension++) {
         if (!has_items_along(kernel, dimension)) continue;
         // Kernels are written for lanes along x, so a longer row elsewhere counts only if that one is very short.
         unsigned width = limit_width(kernel, dimension, 1);
@@ -131,6 +137,7 @@ static const char *compare_choices(struct simd_kernel *kernel) {
 }
 
 static const char *find_obstacle(const struct simd_kernel *kernel) {
+    if (kernel->has_exchanges) return NULL;
     if (kernel->forced_width == 1) return "the build options say so";
     if (kernel->lowered->is_recursive) return "it calls a recursive function";
     if (kernel->lowered->description->needs_report) return "it prints";
@@ -149,7 +156,7 @@ void choose_width(struct simd_kernel *kernel) {
 }
 
 bool has_partial_chunks(const struct simd_kernel *kernel) {
-    unsigned size = kernel->lowered->facts->local_size[kernel->dimension];
+    unsigned size = known_extent(kernel, kernel->dimension);
     return kernel->width > 1 && (!size || size % kernel->width);
 }
 

@@ -1,6 +1,7 @@
 // Writes the chunk's function step by step, in the order of the schedule. Taking an edge adds the lanes to the mask
 // that waits at its target, and hands over their values for the phis. A step that finds its mask empty is skipped,
 // and with it all that only it leads to (Shin, "Introducing Control Flow into Vectorized Code", 2007).
+#include "compiler/ir/exchange.h"
 #include "compiler/simd/wide/widen.h"
 
 struct controller {
@@ -173,6 +174,8 @@ static void write_block(struct controller *controller, const struct step *step, 
             receive(controller, instruction);
         else if (LLVMIsATerminatorInst(instruction))
             leave_block(controller, step, instruction);
+        else if (is_exchange(instruction))
+            widen_exchange(widener, instruction);
         else
             widen_instruction(widener, instruction);
     }

@@ -68,3 +68,47 @@ const char *find_hazard(const struct analysis *analysis, LLVMValueRef *where) {
     }
     return NULL;
 }
+
+// ---- Locks ----
+
+// Whether a loop tries the very same exchange again and again. A lock-free update tries with another value each time,
+// and a hash table at another address.
+static bool takes_lock(const struct analysis *analysis, const struct loop *loop, LLVMValueRef instruction) {
+    bool swaps = LLVMIsAAtomicRMWInst(instruction) && LLVMGetAtomicRMWBinOp(instruction) == LLVMAtomicRMWBinOpXchg;
+    if (!swaps && !LLVMIsAAtomicCmpXchgInst(instruction)) return false;
+    for (int i = 0; i < LLVMGetNumOperands(instruction); i++) {
+        LLVMValueRef operand = LLVMIsAInstruction(LLVMGetOperand(instruction, i));
+        if (operand && loop_contains(&analysis->loops, loop, node_of_instruction(analysis->graph, operand)))
+            return false;
+    }
+    return may_steer_loop(analysis, &(struct map){analysis->job}, instruction);
+}
+
+// Whether the jump is for those whose id, or whatever else differs among them, has one value.
+static bool singles_out(const struct analysis *analysis, const struct node *from, const struct node *to) {
+    if (!block_step(analysis, from)->is_divergent) return false;
+    LLVMValueRef branch = LLVMGetBasicBlockTerminator(from->block), test = LLVMIsAICmpInst(LLVMGetCondition(branch));
+    return test && LLVMGetICmpPredicate(test) == (LLVMGetSuccessor(branch, 0) == to->block ? LLVMIntEQ : LLVMIntNE);
+}
+
+static bool is_for_one_lane(const struct analysis *analysis, const struct loop *loop) {
+    struct node_set before = node_set_create(analysis->graph);
+    node_set_add(&before, loop->header);
+    FOR_EACH_IN (struct node *, node, before.members)
+        FOR_EACH_IN (struct node *, from, node->predecessors)
+            if (from->index < node->index && !singles_out(analysis, from, node)) node_set_add(&before, from);
+    return !before.has[0];
+}
+
+const char *find_lock(const struct analysis *analysis, LLVMValueRef *where) {
+    FOR_EACH_IN (struct node *, node, analysis->graph->nodes) {
+        const struct loop *loop = analysis->loops.of_node[node->index];
+        FOR_EACH_INSTRUCTION (instruction, node->block) {
+            *where = instruction;
+            if (loop->parent && takes_lock(analysis, loop, instruction) && !is_for_one_lane(analysis, loop))
+                return "they would wait for each other's lock for ever: let one of them take it, or put barriers "
+                       "between it and the sub-group functions";
+        }
+    }
+    return NULL;
+}

@@ -1,5 +1,6 @@
 // Gives every value a shape, by optimistic iteration to a fixed point (Karrenberg and Hack, "Whole-Function
 // Vectorization", 2011). Each loop settles before the code after it is looked at, and is scheduled in the same walk.
+#include "compiler/ir/exchange.h"
 #include "compiler/simd/wide/analysis.h"
 
 #define ANNOTATION "weft.shape"
@@ -77,6 +78,7 @@ bool has_uniform_operands(const struct analysis *analysis, LLVMValueRef instruct
 }
 
 static struct shape instruction_shape(const struct analysis *analysis, LLVMValueRef instruction) {
+    if (is_exchange(instruction)) return exchange_shape(analysis, instruction);
     if (counts_each_time(instruction)) return VARYING_SHAPE;
     // Most arrays will have their lanes interleaved.
     if (LLVMIsAAllocaInst(instruction) && !analysis->arrays_are_placed) return (struct shape){AFFINE, sizeof(float)};

@@ -104,6 +104,7 @@ LLVMValueRef build_affine_lane(struct widener *widener, LLVMValueRef value, LLVM
 // ---- Instructions ----
 
 void widen_instruction(struct widener *widener, LLVMValueRef instruction);
+void widen_exchange(struct widener *widener, LLVMValueRef call);
 
 // Copies an instruction with other operands. A null one stands for a uniform operand's own value.
 LLVMValueRef build_copy(struct widener *widener, LLVMValueRef instruction, const LLVMValueRef *operands);

@@ -1,0 +1,185 @@
+// Replaces exchanges with the warp's shuffles, votes and reductions. This follows the optimiser, so that loops are
+// unrolled while exchanges are still small, and masks are worked out for the final control flow.
+#include "compiler/ir/exchange.h"
+#include "compiler/ir/graph.h"
+#include "compiler/ptx/steps.h"
+
+enum { WARP_SIZE = 32, FIRST_WITH_REDUX = 80 };
+
+// An exchange that is being replaced.
+struct warp {
+    struct job *job;
+    LLVMValueRef call, mask;
+    struct exchange exchange;
+    unsigned cluster;
+};
+
+static LLVMValueRef word(const struct warp *warp, uint32_t value) { return integer(warp->job, 32, value); }
+
+static LLVMValueRef read_register(const struct warp *warp, const char *name) {
+    return build_intrinsic(warp->job, job_format(warp->job, "llvm.nvvm.read.ptx.sreg.%s", name), NULL, NULL, 0);
+}
+
+// Of a value of 32 or 64 bits.
+static LLVMValueRef shuffle(const struct warp *warp, enum exchange_kind kind, LLVMValueRef value,
+                            LLVMValueRef operand) {
+    static const char *const MODES[] = {
+        [EXCHANGE_SHUFFLE] = "idx", [EXCHANGE_XOR] = "bfly", [EXCHANGE_UP] = "up", [EXCHANGE_DOWN] = "down"};
+    struct job *job = warp->job;
+    const char *name = job_format(job, "llvm.nvvm.shfl.sync.%s.i32", MODES[kind]);
+    LLVMValueRef bound = word(warp, kind == EXCHANGE_UP ? 0 : WARP_SIZE - 1);
+    unsigned count = bits_of_type(job, LLVMTypeOf(value)) / 32;
+    LLVMValueRef words = LLVMBuildBitCast(job->builder, value, LLVMVectorType(integer_type(job, 32), count), "");
+    for (unsigned i = 0; i < count; i++) {
+        LLVMValueRef piece = LLVMBuildExtractElement(job->builder, words, word(warp, i), "");
+        piece = build_intrinsic(job, name, NULL, (LLVMValueRef[]){warp->mask, piece, operand, bound}, 4);
+        words = LLVMBuildInsertElement(job->builder, words, piece, word(warp, i), "");
+    }
+    return LLVMBuildBitCast(job->builder, words, LLVMTypeOf(value), "");
+}
+
+static LLVMValueRef combine_if(const struct warp *warp, LLVMValueRef condition, LLVMValueRef other, LLVMValueRef own) {
+    return LLVMBuildSelect(warp->job->builder, condition,
+                           build_combined(warp->job, warp->exchange.combiner, other, own), own, "");
+}
+
+// ---- Reductions and scans with every lane active ----
+
+static LLVMValueRef reduce_full(const struct warp *warp) {
+    LLVMValueRef value = warp->exchange.value;
+    for (unsigned distance = warp->cluster / 2; distance; distance /= 2)
+        value = build_combined(warp->job, warp->exchange.combiner, value,
+                               shuffle(warp, EXCHANGE_XOR, value, word(warp, distance)));
+    return value;
+}
+
+static LLVMValueRef scan_full(const struct warp *warp) {
+    LLVMBuilderRef builder = warp->job->builder;
+    const struct exchange *exchange = &warp->exchange;
+    LLVMValueRef value = exchange->value, lane = read_register(warp, "laneid");
+    for (unsigned distance = 1; distance < WARP_SIZE; distance *= 2) {
+        LLVMValueRef exists = LLVMBuildICmp(builder, LLVMIntUGE, lane, word(warp, distance), "");
+        value = combine_if(warp, exists, shuffle(warp, EXCHANGE_UP, value, word(warp, distance)), value);
+    }
+    if (exchange->kind == EXCHANGE_INCLUSIVE_SCAN) return value;
+    if (exchange->combiner == COMBINER_ADD && integer_bits(value))
+        return LLVMBuildSub(builder, value, exchange->value, "");
+    value = shuffle(warp, EXCHANGE_UP, value, word(warp, 1));
+    return LLVMBuildSelect(builder, LLVMBuildIsNull(builder, lane, ""), exchange->identity, value, "");
+}
+
+// ---- With any lanes active ----
+
+// Or -1 if there is none.
+static LLVMValueRef highest_lane(const struct warp *warp, LLVMValueRef lanes) {
+    LLVMValueRef arguments[] = {lanes, integer(warp->job, 1, false)};
+    LLVMValueRef zeros = build_intrinsic(warp->job, "llvm.ctlz", LLVMTypeOf(lanes), arguments, 2);
+    return LLVMBuildSub(warp->job->builder, word(warp, WARP_SIZE - 1), zeros, "");
+}
+
+static LLVMValueRef is_lane(const struct warp *warp, LLVMValueRef lane) {
+    return LLVMBuildICmp(warp->job->builder, LLVMIntSGE, lane, word(warp, 0), "");
+}
+
+// Each lane points to the active one before it, and the pointers double their reach at each step (Wyllie, "The
+// Complexity of Parallel Computations", 1979).
+static LLVMValueRef combine_some(const struct warp *warp) {
+    LLVMBuilderRef builder = warp->job->builder;
+    LLVMValueRef start = LLVMBuildAnd(builder, read_register(warp, "laneid"), word(warp, -warp->cluster), "");
+    LLVMValueRef cluster = LLVMBuildShl(builder, word(warp, UINT32_MAX >> (WARP_SIZE - warp->cluster)), start, "");
+    LLVMValueRef peers = LLVMBuildAnd(builder, warp->mask, cluster, "");
+    LLVMValueRef previous = highest_lane(warp, LLVMBuildAnd(builder, peers, read_register(warp, "lanemask.lt"), ""));
+    LLVMValueRef value = warp->exchange.value, source = previous;
+    for (unsigned reach = 1; reach < warp->cluster; reach *= 2) {
+        LLVMValueRef exists = is_lane(warp, source);
+        value = combine_if(warp, exists, shuffle(warp, EXCHANGE_SHUFFLE, value, source), value);
+        if (2 * reach < warp->cluster)
+            source = LLVMBuildSelect(builder, exists, shuffle(warp, EXCHANGE_SHUFFLE, source, source), source, "");
+    }
+    if (warp->exchange.kind == EXCHANGE_INCLUSIVE_SCAN) return value;
+    if (warp->exchange.kind == EXCHANGE_REDUCE)
+        return shuffle(warp, EXCHANGE_SHUFFLE, value, highest_lane(warp, peers));
+    value = shuffle(warp, EXCHANGE_SHUFFLE, value, previous);
+    return LLVMBuildSelect(builder, is_lane(warp, previous), value, warp->exchange.identity, "");
+}
+
+// ---- Choosing ----
+
+// Null if there is no such instruction.
+static LLVMValueRef reduce_at_once(const struct warp *warp) {
+    static const char *const NAMES[] = {
+        [COMBINER_ADD] = "add",
+        [COMBINER_MIN] = "min",
+        [COMBINER_MAX] = "max",
+        [COMBINER_UNSIGNED_MIN] = "umin",
+        [COMBINER_UNSIGNED_MAX] = "umax",
+        [COMBINER_AND] = "and",
+        [COMBINER_OR] = "or",
+        [COMBINER_XOR] = "xor",
+    };
+    struct job *job = warp->job;
+    const struct exchange *exchange = &warp->exchange;
+    if (job->target->compute_capability < FIRST_WITH_REDUX || exchange->kind != EXCHANGE_REDUCE) return NULL;
+    if (warp->cluster < WARP_SIZE || integer_bits(exchange->value) != 32 || !NAMES[exchange->combiner]) return NULL;
+    return build_intrinsic(job, job_format(job, "llvm.nvvm.redux.sync.%s", NAMES[exchange->combiner]), NULL,
+                           (LLVMValueRef[]){exchange->value, warp->mask}, 2);
+}
+
+// The branch is gone by the end if the mask turns out to be a constant.
+static LLVMValueRef combine_by_mask(const struct warp *warp) {
+    struct job *job = warp->job;
+    struct warp full = *warp;
+    full.mask = word(warp, UINT32_MAX);
+    split_block_after(job, warp->call);
+    LLVMValueRef jump = LLVMGetNextInstruction(warp->call), results[2];
+    LLVMBasicBlockRef join = LLVMGetSuccessor(jump, 0), ways[2];
+    for (unsigned i = 0; i < 2; i++) {
+        LLVMPositionBuilderAtEnd(job->builder, ways[i] = LLVMInsertBasicBlockInContext(job->context, join, ""));
+        results[i] = i ? combine_some(warp) : (warp->exchange.kind == EXCHANGE_REDUCE ? reduce_full : scan_full)(&full);
+        LLVMBuildBr(job->builder, join);
+    }
+    build_before(job, jump);
+    LLVMBuildCondBr(job->builder, LLVMBuildICmp(job->builder, LLVMIntEQ, warp->mask, full.mask, ""), ways[0], ways[1]);
+    LLVMInstructionEraseFromParent(jump);
+    build_before(job, LLVMGetFirstInstruction(join));
+    LLVMValueRef result = LLVMBuildPhi(job->builder, LLVMTypeOf(warp->call), "");
+    LLVMAddIncoming(result, results, ways, 2);
+    return result;
+}
+
+static LLVMValueRef build_result(struct warp *warp) {
+    struct job *job = warp->job;
+    struct exchange exchange = warp->exchange = read_exchange(warp->call);
+    if (exchange.kind == EXCHANGE_BALLOT && exchange.value == word(warp, 1)) return warp->mask;
+    if (exchange.kind == EXCHANGE_BALLOT)
+        return build_ballot(job, warp->mask, LLVMBuildIsNotNull(job->builder, exchange.value, ""));
+    if (exchange.kind < EXCHANGE_REDUCE) return shuffle(warp, exchange.kind, exchange.value, exchange.operand);
+    warp->cluster = exchange.kind == EXCHANGE_REDUCE ? cluster_size(job, warp->call) : WARP_SIZE;
+    return reduce_at_once(warp) ?: combine_by_mask(warp);
+}
+
+static void replace_exchange(struct warp *warp) {
+    build_before(warp->job, warp->call);
+    if (calls(warp->call, PLACEHOLDER_SUB_GROUP_BARRIER))
+        build_intrinsic(warp->job, "llvm.nvvm.bar.warp.sync", NULL, &warp->mask, 1);
+    else
+        LLVMReplaceAllUsesWith(warp->call, build_result(warp));
+    LLVMInstructionEraseFromParent(warp->call);
+}
+
+void ptx_replace_exchanges(struct job *job, LLVMValueRef entry, const struct launch_facts *facts) {
+    if (!has_exchanges(job)) return;
+    struct masks *masks = masks_create(job, entry, facts);
+    struct vector warps = {0};
+    FOR_EACH_BLOCK (block, entry) {
+        FOR_EACH_INSTRUCTION (call, block) {
+            if (!is_exchange(call)) continue;
+            bool is_whole = calls(call, PLACEHOLDER_SUB_GROUP_BARRIER) || read_exchange(call).is_whole;
+            struct warp *warp = job_allocate(job, 1, sizeof *warp);
+            *warp = (struct warp){job, call, is_whole ? whole_mask(masks) : mask_at(masks, call)};
+            vector_push(job, &warps, warp);
+        }
+    }
+    FOR_EACH_IN (struct warp *, warp, warps) replace_exchange(warp);
+    job_run_function_passes(job, entry, "sccp,simplifycfg,early-cse,instcombine<no-verify-fixpoint>,adce,simplifycfg");
+}

@@ -1,0 +1,100 @@
+// Widens exchanges. The chunk is the sub-group, and the mask holds its active work-items.
+#include "compiler/ir/exchange.h"
+#include "compiler/simd/wide/widen.h"
+
+struct shape exchange_shape(const struct analysis *analysis, LLVMValueRef call) {
+    if (calls(call, PLACEHOLDER_SUB_GROUP_BARRIER)) return (struct shape){UNIFORM};
+    struct exchange exchange = read_exchange(call);
+    bool is_same = exchange.kind == EXCHANGE_BALLOT ||
+                   (exchange.kind == EXCHANGE_SHUFFLE && is_uniform(analysis, exchange.operand)) ||
+                   (exchange.kind == EXCHANGE_REDUCE && cluster_size(analysis->job, call) == analysis->width);
+    return (struct shape){is_same ? UNIFORM : VARYING};
+}
+
+// ---- Shuffles ----
+
+// Inactive lanes may hold poison, which must not reach the others.
+static LLVMValueRef frozen_vector(struct widener *widener, LLVMValueRef value) {
+    return LLVMBuildFreeze(widener->builder, vector_for(widener, value), "");
+}
+
+static LLVMValueRef pick_lane(struct widener *widener, LLVMValueRef values, LLVMValueRef lane) {
+    lane = LLVMBuildAnd(widener->builder, LLVMBuildFreeze(widener->builder, lane, ""),
+                        integer(widener->job, 32, widener->width - 1), "");
+    return LLVMBuildExtractElement(widener->builder, values, lane, "");
+}
+
+// LLVM's own shuffle takes constants only. It turns these into one where it can.
+static LLVMValueRef permute(struct widener *widener, LLVMValueRef values, LLVMValueRef sources) {
+    struct job *job = widener->job;
+    if (widener->width > 4)
+        return build_intrinsic(job, widener->width == 16 ? "llvm.x86.avx512.permvar.si.512" : "llvm.x86.avx2.permd",
+                               NULL, (LLVMValueRef[]){values, sources}, 2);
+    LLVMValueRef result = values;
+    for (unsigned i = 0; i < widener->width; i++) {
+        LLVMValueRef lane = integer(job, 32, i), source = LLVMBuildExtractElement(widener->builder, sources, lane, "");
+        result = LLVMBuildInsertElement(widener->builder, result, pick_lane(widener, values, source), lane, "");
+    }
+    return result;
+}
+
+static LLVMValueRef widen_shuffle(struct widener *widener, struct exchange exchange) {
+    static const LLVMOpcode RELATIONS[] = {
+        [EXCHANGE_XOR] = LLVMXor, [EXCHANGE_UP] = LLVMSub, [EXCHANGE_DOWN] = LLVMAdd};
+    LLVMValueRef values = frozen_vector(widener, exchange.value);
+    if (exchange.kind == EXCHANGE_SHUFFLE && is_uniform(widener->analysis, exchange.operand))
+        return pick_lane(widener, values, scalar_for(widener, exchange.operand));
+    LLVMValueRef sources = frozen_vector(widener, exchange.operand);
+    if (exchange.kind != EXCHANGE_SHUFFLE)
+        sources = LLVMBuildBinOp(widener->builder, RELATIONS[exchange.kind],
+                                 lane_offsets(widener, LLVMTypeOf(exchange.operand), 1), sources, "");
+    return permute(widener, values, sources);
+}
+
+// ---- Reductions and scans ----
+
+static LLVMValueRef reduce(struct widener *widener, enum combiner combiner, LLVMValueRef values, unsigned cluster) {
+    for (unsigned distance = cluster / 2; distance; distance /= 2) {
+        int indices[MAX_CPU_WIDTH];
+        for (unsigned lane = 0; lane < widener->width; lane++) indices[lane] = (int)(lane ^ distance);
+        LLVMValueRef partners = build_shuffle(widener, values, NULL, indices, widener->width);
+        values = build_combined(widener->job, combiner, values, partners);
+    }
+    return cluster < widener->width ? values : pick_lane(widener, values, integer(widener->job, 32, 0));
+}
+
+static LLVMValueRef shift_up(struct widener *widener, LLVMValueRef values, LLVMValueRef filling, unsigned distance) {
+    int indices[MAX_CPU_WIDTH];
+    for (unsigned lane = 0; lane < widener->width; lane++) indices[lane] = (int)(lane + widener->width - distance);
+    return build_shuffle(widener, filling, values, indices, widener->width);
+}
+
+static LLVMValueRef widen_arithmetic(struct widener *widener, LLVMValueRef call, struct exchange exchange) {
+    LLVMValueRef identity = build_spread(widener, exchange.identity);
+    LLVMValueRef values = build_blend(widener, widener->mask, vector_for(widener, exchange.value), identity);
+    if (exchange.kind == EXCHANGE_REDUCE)
+        return reduce(widener, exchange.combiner, values, cluster_size(widener->job, call));
+    if (exchange.kind == EXCHANGE_EXCLUSIVE_SCAN) values = shift_up(widener, values, identity, 1);
+    for (unsigned distance = 1; distance < widener->width; distance *= 2)
+        values = build_combined(widener->job, exchange.combiner, shift_up(widener, values, identity, distance), values);
+    return values;
+}
+
+// ---- Any exchange ----
+
+static LLVMValueRef widen_ballot(struct widener *widener, LLVMValueRef value) {
+    LLVMValueRef votes = build_where(widener, LLVMBuildIsNotNull(widener->builder, frozen_vector(widener, value), ""));
+    return LLVMBuildZExt(widener->builder, build_mask_bits(widener, votes), LLVMTypeOf(value), "");
+}
+
+// Lanes are in step, so the barrier has done its work by keeping the work-item's accesses in order until now.
+void widen_exchange(struct widener *widener, LLVMValueRef call) {
+    if (calls(call, PLACEHOLDER_SUB_GROUP_BARRIER)) return;
+    struct exchange exchange = read_exchange(call);
+    LLVMValueRef result = exchange.kind == EXCHANGE_BALLOT   ? widen_ballot(widener, exchange.value)
+                          : exchange.kind >= EXCHANGE_REDUCE ? widen_arithmetic(widener, call, exchange)
+                                                             : widen_shuffle(widener, exchange);
+    struct lanes lanes = {0};
+    lanes.part[is_uniform(widener->analysis, call) ? PART_SCALAR : PART_VECTOR] = result;
+    define(widener, call, lanes);
+}
