@@ -6,11 +6,13 @@ static const char HELPER[] = "static int factor(void) { return 7; }\nint helper(
 
 // The caller releases the programs that these return.
 
-static cl_program compiled(const char *source) {
+static cl_program compiled_with(const char *source, const char *options) {
     cl_program program = program_of(source);
-    assert_ok(clCompileProgram(program, 0, NULL, NULL, 0, NULL, NULL, NULL, NULL));
+    assert_ok(clCompileProgram(program, 0, NULL, options, 0, NULL, NULL, NULL, NULL));
     return program;
 }
+
+static cl_program compiled(const char *source) { return compiled_with(source, NULL); }
 
 // Releases the inputs. `second` may be null.
 static cl_program linked(cl_program first, cl_program second, const char *options, cl_int expected) {
@@ -118,6 +120,27 @@ static void damaged_binaries_are_refused(void **state) {
     assert_contains(last_reason(), "format version");
 }
 
+static void the_constructors_of_every_object_run_in_order(void **state) {
+    (void)state;
+    const char *first = "int count = 1; int next() { return ++count; } int a = next();";
+    const char *second =
+        "extern int a; int next(); int b = next(); kernel void test(global int *out) { *out = 10 * a + b; }";
+    cl_program program = reloaded(
+        linked(compiled_with(first, "-cl-std=CLC++"), compiled_with(second, "-cl-std=CLC++"), NULL, CL_SUCCESS));
+    assert_ok(clBuildProgram(program, 0, NULL, NULL, NULL, NULL));
+    check_and_release(program, 23);
+}
+
+static void one_old_object_makes_groups_uniform(void **state) {
+    (void)state;
+    cl_program program = linked(compiled_with(CALLER, "-cl-std=CL3.0"), compiled(HELPER), NULL, CL_SUCCESS);
+    cl_kernel kernel = kernel_from(program, "test");
+    SET_ARG(kernel, 0, (cl_mem){make_buffer(sizeof(cl_int), NULL)});
+    assert_int_equal(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, (size_t[]){3}, (size_t[]){2}, 0, NULL, NULL),
+                     CL_INVALID_WORK_GROUP_SIZE);
+    assert_ok(clReleaseProgram(program));
+}
+
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(objects_and_libraries_link_also_as_binaries),
@@ -125,6 +148,8 @@ int main(int argc, char **argv) {
         cmocka_unit_test(embedded_headers_may_have_folders),
         cmocka_unit_test(link_errors_name_the_symbol),
         cmocka_unit_test(damaged_binaries_are_refused),
+        cmocka_unit_test(the_constructors_of_every_object_run_in_order),
+        cmocka_unit_test(one_old_object_makes_groups_uniform),
     };
     return RUN_ON_EACH_DEVICE(tests, argc, argv);
 }

@@ -67,11 +67,11 @@ static void language_versions(void **state) {
     (void)state;
     const char *source =
         "kernel void test(global int *out) { *out = __OPENCL_C_VERSION__ + 1000 * __OPENCL_VERSION__; }";
-    assert_int_equal(result_of(source, NULL), 300120);
-    assert_int_equal(result_of(source, "-cl-std=CL1.2"), 300120);
-    assert_int_equal(result_of(source, "-cl-std=CL2.0"), 300200);
-    assert_int_equal(result_of(source, "-cl-std=CL3.0"), 300300);
-    assert_int_equal(result_of(source, "-cl-std=CL1.1"), 300110);
+    assert_int_equal(result_of(source, NULL), 310120);
+    assert_int_equal(result_of(source, "-cl-std=CL1.2"), 310120);
+    assert_int_equal(result_of(source, "-cl-std=CL2.0"), 310200);
+    assert_int_equal(result_of(source, "-cl-std=CL3.0"), 310300);
+    assert_int_equal(result_of(source, "-cl-std=CL1.1"), 310110);
 }
 
 static void version_2_has_generic_pointers(void **state) {

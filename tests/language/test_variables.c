@@ -81,9 +81,12 @@ static void constructors_run_once_before_the_first_kernel(void **state) {
                                       "}\n"
                                       "shapes::Counter<int> first(10), second(100);\n"
                                       "const shapes::Counter<float> third(1000);\n"
+                                      "int bonus() { return 40000; }\n"
+                                      "template <typename T> struct Shared { static T value; };\n"
+                                      "template <typename T> T Shared<T>::value = bonus();\n"
                                       "kernel void test(global int *out) {\n"
                                       "    auto sum = [&](int more) { return first.next() + second.value + more; };\n"
-                                      "    *out = sum(third.value);\n"
+                                      "    *out = sum(third.value) + Shared<int>::value;\n"
                                       "}";
     static const char *const OPTIONS[] = {"-cl-std=CLC++", "-cl-std=CLC++2021"};
     for (size_t i = 0; i < COUNT_OF(OPTIONS); i++) {
@@ -91,9 +94,11 @@ static void constructors_run_once_before_the_first_kernel(void **state) {
         char names[64];
         assert_ok(clGetProgramInfo(program, CL_PROGRAM_KERNEL_NAMES, sizeof names, names, NULL));
         assert_string_equal(names, "test");
-        assert_int_equal(result_of_program(program), 3211);
-        assert_int_equal(result_of_program(program), 3212);
+        assert_int_equal(result_of_program(program), 43211);
+        assert_int_equal(result_of_program(program), 43212);
     }
+    assert_contains(failed_build("kernel void test(global int *out) { static int first = *out; }", "-cl-std=CLC++"),
+                    "initial value is not a constant");
 }
 
 static void version_3_1_has_its_macros(void **state) {

@@ -15,6 +15,15 @@ static const char *const PORTABLE_INTRINSICS[] = {
     "smul",   "sqrt",    "ssub",       "trunc",   "uadd",      "umax",       "umin",      "umul",  "usub",
 };
 
+// Clang calls a run-time library for these, by a name that starts with two underscores and has this part.
+static const struct {
+    const char *part, *construct;
+} ABSENT_CONSTRUCTS[] = {
+    {"_pipe", "pipes"},
+    {"_enqueue_kernel", "kernels that enqueue kernels"},
+    {"_cxa_guard", "static variables of a function whose initial value is not a constant"},
+};
+
 // Looks through constant expressions, which have no position.
 static LLVMValueRef first_user(LLVMValueRef value) {
     LLVMValueRef user = NULL;
@@ -42,7 +51,11 @@ static void check_declaration(struct job *job, LLVMValueRef function) {
     const char *symbol = value_name(function);
     LLVMValueRef where = first_user(function);
     if (!strcmp(symbol, "__translate_sampler_initializer")) return;
-    bool may_be_builtin = starts_with(symbol, "_Z") || (symbol[0] == '_' && !starts_with(symbol, KERNEL_TWIN_PREFIX));
+    for (size_t i = 0; i < COUNT_OF(ABSENT_CONSTRUCTS); i++)
+        if (starts_with(symbol, "__") && !starts_with(symbol, KERNEL_TWIN_PREFIX) &&
+            strstr(symbol, ABSENT_CONSTRUCTS[i].part))
+            job_fail(job, where, "%s are not supported", ABSENT_CONSTRUCTS[i].construct);
+    bool may_be_builtin = symbol[0] == '_' && !starts_with(symbol, "_ZN") && !starts_with(symbol, KERNEL_TWIN_PREFIX);
     job_fail(job, where, "undefined function '%s'%s", source_name(job, function),
              may_be_builtin ? ": this device has no such built-in for these types" : "");
 }
@@ -87,6 +100,9 @@ static void check_instruction(struct job *job, LLVMValueRef instruction) {
 }
 
 static void check_recursion(struct job *job, const struct routine *routine) {
+    if (routine->is_recursive && routine->effects & EFFECT_EXCHANGE && !(routine->effects & EFFECT_BARRIER))
+        job_fail(job, routine->function, "recursive function '%s' reaches a sub-group function, which is not supported",
+                 source_name(job, routine->function));
     if (!routine->is_recursive || !(routine->effects & (EFFECT_BARRIER | EFFECT_LOCAL_VARIABLE))) return;
     job_fail(job, routine->function, "recursive function '%s' reaches %s, which is not supported",
              source_name(job, routine->function),

@@ -4,6 +4,8 @@
 
 #include <stdlib.h>
 
+#define LIST_NAME "llvm.global_ctors"
+
 struct constructor {
     uint64_t priority;
     unsigned position;
@@ -16,8 +18,25 @@ static int compare_constructors(const void *left, const void *right) {
     return a->position < b->position ? -1 : 1;
 }
 
+// For a static member of a template, Clang puts the variable's address in a field of another address space, which is
+// not valid IR. The field is only a hint to linkers: a guard already keeps such a constructor from running twice.
+void repair_constructor_list(struct job *job) {
+    LLVMValueRef list = LLVMGetNamedGlobal(job->module, LIST_NAME);
+    if (!list) return;
+    LLVMTypeRef type = LLVMGetElementType(LLVMGlobalGetValueType(list));
+    unsigned count = LLVMGetNumOperands(LLVMGetInitializer(list));
+    LLVMValueRef *entries = job_allocate(job, count, sizeof *entries);
+    for (unsigned i = 0; i < count; i++) {
+        LLVMValueRef entry = LLVMGetOperand(LLVMGetInitializer(list), i);
+        LLVMValueRef fields[] = {LLVMGetOperand(entry, 0), LLVMGetOperand(entry, 1),
+                                 LLVMConstNull(LLVMStructGetTypeAtIndex(type, 2))};
+        entries[i] = LLVMConstNamedStruct(type, fields, COUNT_OF(fields));
+    }
+    LLVMSetInitializer(list, LLVMConstArray2(type, entries, count));
+}
+
 bool gather_constructors(struct job *job) {
-    LLVMValueRef list = LLVMGetNamedGlobal(job->module, "llvm.global_ctors");
+    LLVMValueRef list = LLVMGetNamedGlobal(job->module, LIST_NAME);
     unsigned count = list && LLVMGetInitializer(list) ? LLVMGetNumOperands(LLVMGetInitializer(list)) : 0;
     if (!count) return false;
     struct constructor *constructors = job_allocate(job, count, sizeof *constructors);

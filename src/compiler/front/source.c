@@ -4,6 +4,7 @@
 
 #include "compiler/edit.h"
 #include "compiler/front/clang.h"
+#include "compiler/front/variables.h"
 #include "compiler/ir/vector.h"
 
 #include <llvm-c/DebugInfo.h>
@@ -145,6 +146,7 @@ static LLVMModuleRef run_clang(struct job *job, const struct source *source, con
 
 void source_compile(struct job *job, const struct source *source, const struct options *options) {
     job->module = run_clang(job, source, options);
+    repair_constructor_list(job);
     bool needs_uniform_groups = options->language_version < 200 || options->flags & OPTION_UNIFORM_GROUPS;
     FOR_EACH_FUNCTION (function, job->module) {
         // C99 leaves the external definition of an `inline` function to another file. OpenCL programs never supply one.

@@ -5,6 +5,9 @@
 
 #define CONSTRUCTOR_KERNEL "__weft_construct"
 
+// For a module that comes straight from Clang.
+void repair_constructor_list(struct job *job);
+
 // Makes the module's last function a kernel that calls its global constructors. Returns false if it has none.
 bool gather_constructors(struct job *job);
 
