@@ -17,6 +17,7 @@ static const struct kind {
     {OBJECT_PROGRAM, CL_INVALID_PROGRAM, "program"},
     {OBJECT_KERNEL, CL_INVALID_KERNEL, "kernel"},
     {OBJECT_EVENT, CL_INVALID_EVENT, "event"},
+    {OBJECT_SAMPLER, CL_INVALID_SAMPLER, "sampler"},
 };
 
 static const struct kind *describe_kind(enum object_kind kind) { return &KINDS[kind - OBJECT_PLATFORM]; }
@@ -72,6 +73,7 @@ cl_int check_context_device(cl_context context, cl_device_id device) {
 
 cl_int check_buffer(cl_context context, cl_mem buffer) {
     REQUIRE_HANDLE(buffer, OBJECT_MEMORY);
+    REQUIRE(!buffer->image, CL_INVALID_MEM_OBJECT, "the buffer given is in fact an image");
     REQUIRE(buffer->context == context, CL_INVALID_CONTEXT, "the buffer belongs to another context");
     return CL_SUCCESS;
 }

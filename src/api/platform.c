@@ -48,7 +48,17 @@ cl_int clGetPlatformInfo(cl_platform_id handle, cl_platform_info name, size_t ca
 }
 
 void *clGetExtensionFunctionAddress(const char *name) {
-    return name && !strcmp(name, "clIcdGetPlatformIDsKHR") ? (void *)clIcdGetPlatformIDsKHR : NULL;
+    static const struct {
+        const char *name;
+        void *address;
+    } FUNCTIONS[] = {
+        {"clIcdGetPlatformIDsKHR", clIcdGetPlatformIDsKHR},
+        {"clCreateProgramWithILKHR", clCreateProgramWithIL},
+        {"clGetKernelSuggestedLocalWorkSizeKHR", clGetKernelSuggestedLocalWorkSize},
+    };
+    for (size_t i = 0; name && i < COUNT_OF(FUNCTIONS); i++)
+        if (!strcmp(name, FUNCTIONS[i].name)) return FUNCTIONS[i].address;
+    return NULL;
 }
 
 void *clGetExtensionFunctionAddressForPlatform(cl_platform_id handle, const char *name) {

@@ -19,8 +19,16 @@ enum object_kind {
     OBJECT_INTERNAL, // counted like the others, but never shown to the application
 };
 
+// Debian's table ends with OpenCL 3.0.
+struct dispatch {
+    cl_icd_dispatch older;
+    __typeof__(clGetKernelSuggestedLocalWorkSize) *clGetKernelSuggestedLocalWorkSize;
+};
+_Static_assert(sizeof(cl_icd_dispatch) == offsetof(cl_icd_dispatch, clSetContextDestructorCallback) + sizeof(void *),
+               "the OpenCL headers have a longer dispatch table");
+
 struct object {
-    const cl_icd_dispatch *dispatch; // first, where the loader looks for it
+    const struct dispatch *dispatch; // first, where the loader looks for it
     enum object_kind kind;
     atomic_uint references; // the application's and the runtime's together
     atomic_uint handles;    // the application's alone: what the REFERENCE_COUNT queries report
@@ -28,7 +36,7 @@ struct object {
 };
 
 // The table of entry points, which the API layer defines.
-extern const cl_icd_dispatch weft_dispatch;
+extern const struct dispatch weft_dispatch;
 
 // Starts with one handle, and the reference that goes with it. An object with no `destroy` lives for ever.
 void object_init(struct object *object, enum object_kind kind, void (*destroy)(struct object *object));
