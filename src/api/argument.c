@@ -2,7 +2,10 @@
 #include "api/argument.h"
 
 #include "api/call.h"
+#include "api/memory.h"
 #include "api/query.h"
+#include "core/image.h"
+#include "core/sampler.h"
 
 #include <string.h>
 
@@ -31,6 +34,35 @@ static cl_int set_buffer(cl_kernel kernel, cl_uint index, size_t size, const voi
     return CL_SUCCESS;
 }
 
+static cl_int set_image(cl_kernel kernel, cl_uint index, size_t size, const void *value) {
+    const struct argument_description *argument = &kernel->description->arguments[index];
+    REQUIRE(size == sizeof(cl_mem), CL_INVALID_ARG_SIZE, "an image takes %zu bytes, not %zu", sizeof(cl_mem), size);
+    cl_mem image = NULL;
+    if (value) memcpy(&image, value, sizeof(cl_mem));
+    TRY(check_image(kernel->context, image));
+    REQUIRE(image->image->type == argument->image_type, CL_INVALID_MEM_OBJECT, "the image is not an %s",
+            argument->type_name);
+    REQUIRE(argument->access != CL_KERNEL_ARG_ACCESS_READ_ONLY || !(image->flags & CL_MEM_WRITE_ONLY),
+            CL_INVALID_ARG_VALUE, "the kernel reads an image that is CL_MEM_WRITE_ONLY");
+    REQUIRE(argument->access != CL_KERNEL_ARG_ACCESS_WRITE_ONLY || !(image->flags & CL_MEM_READ_ONLY),
+            CL_INVALID_ARG_VALUE, "the kernel writes an image that is CL_MEM_READ_ONLY");
+    *(struct image_argument *)(kernel->block + argument->offset) = image_as_argument(image->image);
+    kernel->arguments[index].buffer = image;
+    return CL_SUCCESS;
+}
+
+static cl_int set_sampler(cl_kernel kernel, cl_uint index, size_t size, const void *value) {
+    REQUIRE(size == sizeof(cl_sampler), CL_INVALID_ARG_SIZE, "a sampler takes %zu bytes, not %zu", sizeof(cl_sampler),
+            size);
+    cl_sampler sampler = NULL;
+    if (value) memcpy(&sampler, value, sizeof(cl_sampler));
+    REQUIRE_HANDLE(sampler, OBJECT_SAMPLER);
+    REQUIRE(sampler->context == kernel->context, CL_INVALID_CONTEXT, "the sampler belongs to another context");
+    *(sampler_argument *)(kernel->block + kernel->description->arguments[index].offset) =
+        sampler_code(sampler->state.is_normalised, sampler->state.addressing, sampler->state.filter);
+    return CL_SUCCESS;
+}
+
 static cl_int set_local_size(cl_kernel kernel, cl_uint index, size_t size, const void *value) {
     REQUIRE(!value, CL_INVALID_ARG_VALUE, "local memory takes a size but no value");
     kernel->arguments[index].local_size = size;
@@ -41,6 +73,8 @@ static cl_int store_argument(cl_kernel kernel, cl_uint index, size_t size, const
     switch (kernel->description->arguments[index].kind) {
     case ARGUMENT_VALUE: return set_value(kernel, index, size, value);
     case ARGUMENT_LOCAL: return set_local_size(kernel, index, size, value);
+    case ARGUMENT_IMAGE: return set_image(kernel, index, size, value);
+    case ARGUMENT_SAMPLER: return set_sampler(kernel, index, size, value);
     default: return set_buffer(kernel, index, size, value);
     }
 }
@@ -61,10 +95,9 @@ cl_int clSetKernelArg(cl_kernel kernel, cl_uint index, size_t size, const void *
 
 static cl_int argument_info(cl_kernel kernel, cl_uint index, const struct query *query) {
     static const cl_kernel_arg_address_qualifier SPACES[] = {
-        [ARGUMENT_VALUE] = CL_KERNEL_ARG_ADDRESS_PRIVATE,
-        [ARGUMENT_GLOBAL] = CL_KERNEL_ARG_ADDRESS_GLOBAL,
-        [ARGUMENT_CONSTANT] = CL_KERNEL_ARG_ADDRESS_CONSTANT,
-        [ARGUMENT_LOCAL] = CL_KERNEL_ARG_ADDRESS_LOCAL,
+        [ARGUMENT_VALUE] = CL_KERNEL_ARG_ADDRESS_PRIVATE,     [ARGUMENT_GLOBAL] = CL_KERNEL_ARG_ADDRESS_GLOBAL,
+        [ARGUMENT_CONSTANT] = CL_KERNEL_ARG_ADDRESS_CONSTANT, [ARGUMENT_LOCAL] = CL_KERNEL_ARG_ADDRESS_LOCAL,
+        [ARGUMENT_IMAGE] = CL_KERNEL_ARG_ADDRESS_GLOBAL,      [ARGUMENT_SAMPLER] = CL_KERNEL_ARG_ADDRESS_PRIVATE,
     };
     TRY(check_argument_index(kernel, index));
     REQUIRE(kernel->description->has_argument_info, CL_KERNEL_ARG_INFO_NOT_AVAILABLE,
@@ -72,7 +105,7 @@ static cl_int argument_info(cl_kernel kernel, cl_uint index, const struct query 
     const struct argument_description *argument = &kernel->description->arguments[index];
     switch (query->name) {
     case CL_KERNEL_ARG_ADDRESS_QUALIFIER: return answer_uint(query, SPACES[argument->kind]);
-    case CL_KERNEL_ARG_ACCESS_QUALIFIER: return answer_uint(query, CL_KERNEL_ARG_ACCESS_NONE);
+    case CL_KERNEL_ARG_ACCESS_QUALIFIER: return answer_uint(query, argument->access);
     case CL_KERNEL_ARG_TYPE_NAME: return answer_string(query, argument->type_name);
     case CL_KERNEL_ARG_TYPE_QUALIFIER: return answer_ulong(query, argument->type_qualifier);
     case CL_KERNEL_ARG_NAME: return answer_string(query, argument->name);

@@ -1,9 +1,11 @@
-// Buffers and sub-buffers.
-#include "core/memory.h"
+// Buffers and sub-buffers, and the calls that take any memory object.
+#include "api/memory.h"
 
 #include "api/call.h"
 #include "api/query.h"
 #include "api/region.h"
+#include "api/svm.h"
+#include "core/image.h"
 
 #define KERNEL_ACCESS ((cl_mem_flags)(CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY))
 #define HOST_ACCESS ((cl_mem_flags)(CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS))
@@ -11,7 +13,31 @@
 
 static bool at_most_one(cl_mem_flags flags) { return !(flags & (flags - 1)); }
 
-static cl_int check_flags(cl_mem_flags flags) {
+cl_int check_memory_object(cl_context context, cl_mem memory) {
+    REQUIRE_HANDLE(memory, OBJECT_MEMORY);
+    REQUIRE(memory->context == context, CL_INVALID_CONTEXT, "the memory object belongs to another context");
+    return CL_SUCCESS;
+}
+
+cl_int check_image(cl_context context, cl_mem image) {
+    TRY(check_memory_object(context, image));
+    REQUIRE(image->image, CL_INVALID_MEM_OBJECT, "the image given is in fact a buffer");
+    return CL_SUCCESS;
+}
+
+cl_int check_memory_properties(const cl_mem_properties *properties) {
+    REQUIRE(!properties || !properties[0], CL_INVALID_PROPERTY, "unsupported memory property %#lx", properties[0]);
+    return CL_SUCCESS;
+}
+
+cl_int check_host_pointer(cl_mem_flags flags, const void *host) {
+    bool takes_pointer = flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR);
+    REQUIRE(host || !takes_pointer, CL_INVALID_HOST_PTR, "the flags ask for a host pointer, but it is null");
+    REQUIRE(!host || takes_pointer, CL_INVALID_HOST_PTR, "there is a host pointer, but no flag to use or copy it");
+    return CL_SUCCESS;
+}
+
+cl_int check_memory_flags(cl_mem_flags flags) {
     REQUIRE(!(flags & ~(KERNEL_ACCESS | HOST_ACCESS | HOST_MEMORY)), CL_INVALID_VALUE, "unknown memory flags in %#lx",
             flags);
     REQUIRE(at_most_one(flags & KERNEL_ACCESS), CL_INVALID_VALUE, "the flags give kernels two kinds of access");
@@ -21,7 +47,7 @@ static cl_int check_flags(cl_mem_flags flags) {
     return CL_SUCCESS;
 }
 
-static size_t largest_allocation(cl_context context) {
+size_t largest_allocation(cl_context context) {
     size_t largest = 0;
     for (cl_uint i = 0; i < context->device_count; i++)
         largest = max_size(largest, context->devices[i]->info.max_allocation);
@@ -31,13 +57,12 @@ static size_t largest_allocation(cl_context context) {
 static cl_int create_buffer(cl_context context, const cl_mem_properties *properties, cl_mem_flags flags, size_t size,
                             void *host, cl_mem *buffer) {
     REQUIRE_HANDLE(context, OBJECT_CONTEXT);
-    REQUIRE(!properties || !properties[0], CL_INVALID_PROPERTY, "unsupported memory property %#lx", properties[0]);
-    TRY(check_flags(flags));
+    TRY(check_memory_properties(properties));
+    TRY(check_memory_flags(flags));
     REQUIRE(size && size <= largest_allocation(context), CL_INVALID_BUFFER_SIZE,
             "the size is %zu bytes, and must be from 1 to %zu", size, largest_allocation(context));
-    bool takes_pointer = flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR);
-    REQUIRE(host || !takes_pointer, CL_INVALID_HOST_PTR, "the flags ask for a host pointer, but it is null");
-    REQUIRE(!host || takes_pointer, CL_INVALID_HOST_PTR, "there is a host pointer, but no flag to use or copy it");
+    TRY(check_host_pointer(flags, host));
+    TRY(check_svm_range(context, host, size, CL_INVALID_BUFFER_SIZE));
     TRY(buffer_create(context, flags, size, host, buffer));
     (*buffer)->has_property_list = properties != NULL;
     return CL_SUCCESS;
@@ -56,24 +81,25 @@ cl_mem clCreateBufferWithProperties(cl_context context, const cl_mem_properties 
     return buffer;
 }
 
-// A sub-buffer may narrow its parent's access, and inherits what it does not mention.
-static cl_int inherit_flags(cl_mem_flags parent, cl_mem_flags *flags) {
-    TRY(check_flags(*flags));
-    REQUIRE(!(*flags & HOST_MEMORY), CL_INVALID_VALUE, "a sub-buffer cannot have host pointer flags of its own");
+cl_int inherit_flags(cl_mem_flags parent, cl_mem_flags *flags) {
+    TRY(check_memory_flags(*flags));
+    REQUIRE(!(*flags & HOST_MEMORY), CL_INVALID_VALUE,
+            "an object with a parent cannot have host pointer flags of its own");
     if (!(*flags & KERNEL_ACCESS)) *flags |= parent & KERNEL_ACCESS;
     if (!(*flags & HOST_ACCESS)) *flags |= parent & HOST_ACCESS;
     *flags |= parent & HOST_MEMORY;
     cl_mem_flags lost = parent & ~*flags;
     REQUIRE(!(lost & (CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY)), CL_INVALID_VALUE,
-            "a sub-buffer cannot give kernels access that its parent denies");
+            "an object cannot give kernels access that its parent denies");
     REQUIRE(!(lost & HOST_ACCESS) || (*flags & CL_MEM_HOST_NO_ACCESS), CL_INVALID_VALUE,
-            "a sub-buffer cannot give the host access that its parent denies");
+            "an object cannot give the host access that its parent denies");
     return CL_SUCCESS;
 }
 
 static cl_int create_sub_buffer(cl_mem parent, cl_mem_flags flags, cl_buffer_create_type type,
                                 const cl_buffer_region *region, cl_mem *buffer) {
     REQUIRE_HANDLE(parent, OBJECT_MEMORY);
+    TRY(check_buffer(parent->context, parent));
     REQUIRE(!parent->parent, CL_INVALID_MEM_OBJECT, "the parent is itself a sub-buffer");
     TRY(inherit_flags(parent->flags, &flags));
     REQUIRE(type == CL_BUFFER_CREATE_TYPE_REGION, CL_INVALID_VALUE, "unknown kind of sub-buffer %#x", type);
@@ -95,20 +121,21 @@ cl_mem clCreateSubBuffer(cl_mem parent, cl_mem_flags flags, cl_buffer_create_typ
 cl_int clRetainMemObject(cl_mem buffer) { return API_CALL(buffer, retain_checked(buffer, OBJECT_MEMORY)); }
 cl_int clReleaseMemObject(cl_mem buffer) { return API_CALL(buffer, release_checked(buffer, OBJECT_MEMORY)); }
 
-static cl_int memory_info(cl_mem buffer, const struct query *query) {
-    REQUIRE_HANDLE(buffer, OBJECT_MEMORY);
+static cl_int memory_info(cl_mem memory, const struct query *query) {
+    REQUIRE_HANDLE(memory, OBJECT_MEMORY);
+    const struct image *image = memory->image;
     switch (query->name) {
-    case CL_MEM_TYPE: return answer_uint(query, CL_MEM_OBJECT_BUFFER);
-    case CL_MEM_FLAGS: return answer_ulong(query, buffer->flags);
-    case CL_MEM_SIZE: return answer_size(query, buffer->size);
-    case CL_MEM_HOST_PTR: return answer_pointer(query, buffer->host_pointer);
-    case CL_MEM_MAP_COUNT: return answer_uint(query, atomic_load(&buffer->map_count));
-    case CL_MEM_REFERENCE_COUNT: return answer_reference_count(query, &buffer->object);
-    case CL_MEM_CONTEXT: return answer_pointer(query, buffer->context);
-    case CL_MEM_ASSOCIATED_MEMOBJECT: return answer_pointer(query, buffer->parent);
-    case CL_MEM_OFFSET: return answer_size(query, buffer->origin);
-    case CL_MEM_USES_SVM_POINTER: return answer_uint(query, CL_FALSE);
-    case CL_MEM_PROPERTIES: return buffer->has_property_list ? answer_ulong(query, 0) : answer_nothing(query);
+    case CL_MEM_TYPE: return answer_uint(query, image ? image->type : CL_MEM_OBJECT_BUFFER);
+    case CL_MEM_FLAGS: return answer_ulong(query, memory->flags);
+    case CL_MEM_SIZE: return answer_size(query, image ? image->slice_pitch * image->size[2] : memory->size);
+    case CL_MEM_HOST_PTR: return answer_pointer(query, memory->host_pointer);
+    case CL_MEM_MAP_COUNT: return answer_uint(query, atomic_load(&memory->map_count));
+    case CL_MEM_REFERENCE_COUNT: return answer_reference_count(query, &memory->object);
+    case CL_MEM_CONTEXT: return answer_pointer(query, memory->context);
+    case CL_MEM_ASSOCIATED_MEMOBJECT: return answer_pointer(query, image ? image->source : memory->parent);
+    case CL_MEM_OFFSET: return answer_size(query, image ? 0 : memory->origin);
+    case CL_MEM_USES_SVM_POINTER: return answer_uint(query, buffer_uses_svm(memory));
+    case CL_MEM_PROPERTIES: return memory->has_property_list ? answer_ulong(query, 0) : answer_nothing(query);
     default: return unknown_query(query);
     }
 }

@@ -23,7 +23,7 @@ static cl_int resolve_pitches(const struct rectangle *rectangle, const size_t re
     side->slice_pitch = rectangle->slice_pitch ? rectangle->slice_pitch : slice;
     REQUIRE(side->slice_pitch >= slice, CL_INVALID_VALUE, "the slice pitch %zu is less than a slice of %zu bytes",
             side->slice_pitch, slice);
-    REQUIRE(side->slice_pitch % side->row_pitch == 0, CL_INVALID_VALUE,
+    REQUIRE(rectangle->may_split_rows || side->slice_pitch % side->row_pitch == 0, CL_INVALID_VALUE,
             "the slice pitch %zu is not a multiple of the row pitch %zu", side->slice_pitch, side->row_pitch);
     return CL_SUCCESS;
 }

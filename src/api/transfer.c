@@ -1,18 +1,20 @@
 // The commands on buffers: reads, writes, copies, fills, maps and migration.
+#include "api/transfer.h"
+
+#include "api/memory.h"
 #include "api/region.h"
 #include "api/request.h"
 
-enum host_access { HOST_READS = 1, HOST_WRITES = 2 };
 static cl_int check_buffer_request(const struct request *request, cl_mem buffer) {
     TRY(check_request(request));
     return check_buffer(request->queue->context, buffer);
 }
 
-static cl_int check_host_access(cl_mem buffer, unsigned access) {
-    REQUIRE(!(access & HOST_READS) || !(buffer->flags & (CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_NO_ACCESS)),
-            CL_INVALID_OPERATION, "the buffer's flags forbid the host to read it");
-    REQUIRE(!(access & HOST_WRITES) || !(buffer->flags & (CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS)),
-            CL_INVALID_OPERATION, "the buffer's flags forbid the host to write it");
+cl_int check_host_access(cl_mem memory, unsigned access) {
+    REQUIRE(!(access & HOST_READS) || !(memory->flags & (CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_NO_ACCESS)),
+            CL_INVALID_OPERATION, "the memory object's flags forbid the host to read it");
+    REQUIRE(!(access & HOST_WRITES) || !(memory->flags & (CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS)),
+            CL_INVALID_OPERATION, "the memory object's flags forbid the host to write it");
     return CL_SUCCESS;
 }
 
@@ -30,10 +32,10 @@ static cl_int check_host_transfer(const struct request *request, enum host_acces
     return check_host_access(buffer, access);
 }
 
-static cl_int transfer(const struct request *request, enum host_access access, const struct copy_side *buffer,
-                       const struct copy_side *host, const size_t region[3]) {
-    if (access == HOST_READS) return enqueue_copy(request, host, buffer, region);
-    return enqueue_copy(request, buffer, host, region);
+cl_int transfer_with_host(const struct request *request, enum host_access access, const struct copy_side *memory,
+                          const struct copy_side *host, const size_t region[3]) {
+    if (access == HOST_READS) return enqueue_copy(request, host, memory, region);
+    return enqueue_copy(request, memory, host, region);
 }
 
 static cl_int transfer_range(const struct request *request, enum host_access access, cl_mem buffer, size_t offset,
@@ -41,7 +43,7 @@ static cl_int transfer_range(const struct request *request, enum host_access acc
     TRY(check_host_transfer(request, access, buffer, host));
     TRY(check_range(buffer, offset, size));
     struct copy_side buffer_side = one_row(buffer, NULL, offset, size), host_side = one_row(NULL, host, 0, size);
-    return transfer(request, access, &buffer_side, &host_side, (size_t[3]){size, 1, 1});
+    return transfer_with_host(request, access, &buffer_side, &host_side, (size_t[3]){size, 1, 1});
 }
 
 cl_int clEnqueueReadBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset, size_t size,
@@ -62,7 +64,7 @@ static cl_int transfer_rectangle(const struct request *request, enum host_access
     struct copy_side buffer_side, host_side;
     TRY(locate_rectangle(buffer, region, &buffer_side));
     TRY(locate_rectangle(host, region, &host_side));
-    return transfer(request, access, &buffer_side, &host_side, region);
+    return transfer_with_host(request, access, &buffer_side, &host_side, region);
 }
 
 cl_int clEnqueueReadBufferRect(cl_command_queue queue, cl_mem buffer, cl_bool blocking, const size_t *buffer_origin,
@@ -87,8 +89,8 @@ cl_int clEnqueueWriteBufferRect(cl_command_queue queue, cl_mem buffer, cl_bool b
 
 // ---- Copies ----
 
-static cl_int copy(const struct request *request, const struct copy_side *to, const struct copy_side *from,
-                   const size_t region[3]) {
+cl_int copy_between(const struct request *request, const struct copy_side *to, const struct copy_side *from,
+                    const size_t region[3]) {
     REQUIRE(!sides_overlap(to, from, region), CL_MEM_COPY_OVERLAP, "the source and the destination overlap");
     return enqueue_copy(request, to, from, region);
 }
@@ -98,7 +100,7 @@ static cl_int copy_range(const struct request *request, struct copy_side to, str
     TRY(check_buffer(request->queue->context, to.buffer));
     TRY(check_range(from.buffer, from.offset, size));
     TRY(check_range(to.buffer, to.offset, size));
-    return copy(request, &to, &from, (size_t[3]){size, 1, 1});
+    return copy_between(request, &to, &from, (size_t[3]){size, 1, 1});
 }
 
 cl_int clEnqueueCopyBuffer(cl_command_queue queue, cl_mem source, cl_mem destination, size_t source_offset,
@@ -119,7 +121,7 @@ static cl_int copy_rectangle(const struct request *request, const struct rectang
     TRY(locate_rectangle(destination, region, &to));
     REQUIRE(to.buffer != from.buffer || (to.row_pitch == from.row_pitch && to.slice_pitch == from.slice_pitch),
             CL_INVALID_VALUE, "a copy within one buffer needs the same pitches on both sides");
-    return copy(request, &to, &from, region);
+    return copy_between(request, &to, &from, region);
 }
 
 cl_int clEnqueueCopyBufferRect(cl_command_queue queue, cl_mem source, cl_mem destination, const size_t *source_origin,
@@ -154,17 +156,23 @@ cl_int clEnqueueFillBuffer(cl_command_queue queue, cl_mem buffer, const void *pa
 
 // ---- Maps ----
 
+cl_int check_map_flags(cl_mem memory, cl_map_flags *flags) {
+    const cl_map_flags read_write = CL_MAP_READ | CL_MAP_WRITE;
+    REQUIRE(!(*flags & ~read_write) || *flags == CL_MAP_WRITE_INVALIDATE_REGION, CL_INVALID_VALUE,
+            "the map flags %#lx are unknown or exclude each other", *flags);
+    TRY(check_host_access(memory, (*flags & CL_MAP_READ ? HOST_READS : 0) | (*flags & ~CL_MAP_READ ? HOST_WRITES : 0)));
+    // The specification gives no flags no meaning, so assume the most.
+    if (!*flags) *flags = read_write;
+    return CL_SUCCESS;
+}
+
 static cl_int map(const struct request *request, cl_mem buffer, cl_map_flags flags, size_t offset, size_t size,
                   void **pointer) {
-    const cl_map_flags read_write = CL_MAP_READ | CL_MAP_WRITE;
     TRY(check_buffer_request(request, buffer));
     TRY(check_range(buffer, offset, size));
     REQUIRE(size, CL_INVALID_VALUE, "the range is empty");
-    REQUIRE(!(flags & ~read_write) || flags == CL_MAP_WRITE_INVALIDATE_REGION, CL_INVALID_VALUE,
-            "the map flags %#lx are unknown or exclude each other", flags);
-    TRY(check_host_access(buffer, (flags & CL_MAP_READ ? HOST_READS : 0) | (flags & ~CL_MAP_READ ? HOST_WRITES : 0)));
-    // The specification gives no flags no meaning, so assume the most.
-    return enqueue_map(request, buffer, flags ? flags : read_write, offset, size, pointer);
+    TRY(check_map_flags(buffer, &flags));
+    return enqueue_map(request, buffer, flags, offset, size, pointer);
 }
 
 void *clEnqueueMapBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, cl_map_flags flags, size_t offset,
@@ -176,9 +184,10 @@ void *clEnqueueMapBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking
     return result == CL_SUCCESS ? pointer : NULL;
 }
 
-static cl_int unmap(const struct request *request, cl_mem buffer, void *pointer) {
-    TRY(check_buffer_request(request, buffer));
-    return enqueue_unmap(request, buffer, pointer);
+static cl_int unmap(const struct request *request, cl_mem memory, void *pointer) {
+    TRY(check_request(request));
+    TRY(check_memory_object(request->queue->context, memory));
+    return enqueue_unmap(request, memory, pointer);
 }
 
 cl_int clEnqueueUnmapMemObject(cl_command_queue queue, cl_mem buffer, void *pointer, cl_uint wait_count,
@@ -194,7 +203,7 @@ static cl_int migrate(const struct request *request, const cl_mem *buffers, cl_u
     const cl_mem_migration_flags known = CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
     TRY(check_request(request));
     REQUIRE(buffers && count, CL_INVALID_VALUE, "the list of buffers is empty");
-    for (cl_uint i = 0; i < count; i++) TRY(check_buffer(request->queue->context, buffers[i]));
+    for (cl_uint i = 0; i < count; i++) TRY(check_memory_object(request->queue->context, buffers[i]));
     REQUIRE(!(flags & ~known), CL_INVALID_VALUE, "unknown migration flags in %#lx", flags);
     return enqueue_migrate(request, buffers, count, flags);
 }

@@ -28,7 +28,9 @@ static cl_int add_side(struct command *command, const struct copy_side *side, en
     }
     // The gaps of a rectangle keep their content.
     if (mode == ACCESS_REPLACE && extent != region_size(region)) mode = ACCESS_UPDATE;
-    location->place = command->event.queue->device->place;
+    // The mapping of a box includes its gaps, so what is written there meanwhile has to be written beside it.
+    bool is_beside_mapping = mode >= ACCESS_UPDATE && side->buffer->image && side->buffer->map_count;
+    if (!is_beside_mapping) location->place = command->event.queue->device->place;
     return command_use_buffer(command, side->buffer, side->offset, extent, mode, location->place, &location->address);
 }
 
@@ -72,6 +74,20 @@ cl_int enqueue_fill(const struct request *request, cl_mem buffer, const void *pa
     unsigned place = request->queue->device->place;
     return graph_enqueue(request, command,
                          command_use_buffer(command, buffer, offset, size, ACCESS_REPLACE, place, &fill->address));
+}
+
+// One with gaps is a copy, in which a single row is the source of every row.
+cl_int enqueue_fill_box(const struct request *request, const struct copy_side *to, const size_t region[3],
+                        const void *pattern, size_t pattern_size) {
+    size_t size = region_size(region);
+    if (region_extent(region, to->row_pitch, to->slice_pitch) == size && !to->buffer->map_count)
+        return enqueue_fill(request, to->buffer, pattern, pattern_size, to->offset, size);
+    struct command *command = new_command(request, 2, region[0]);
+    if (!command) return OUT_OF_MEMORY();
+    for (size_t at = 0; at < region[0]; at += pattern_size)
+        memcpy((char *)command->payload + at, pattern, pattern_size);
+    struct copy_side from = {.host = command->payload};
+    return graph_enqueue(request, command, build_copy(command, to, &from, region));
 }
 
 cl_int enqueue_migrate(const struct request *request, const cl_mem *buffers, cl_uint count,

@@ -16,8 +16,8 @@ struct request {
     cl_event *event; // may be null; set only on success
 };
 
-// One side of a copy: a buffer, or else host memory. The pitches are never zero, and matter only for a region that has
-// more than one row or slice.
+// One side of a copy: a buffer, or else host memory. The pitches matter only for a region that has more than one row
+// or slice. The application's are never zero.
 struct copy_side {
     cl_mem buffer;
     void *host;
@@ -30,6 +30,10 @@ cl_int enqueue_copy(const struct request *request, const struct copy_side *to, c
 
 cl_int enqueue_fill(const struct request *request, cl_mem buffer, const void *pattern, size_t pattern_size,
                     size_t offset, size_t size);
+
+// Fills a box of a buffer, whose offset and pitches are multiples of the pattern's size.
+cl_int enqueue_fill_box(const struct request *request, const struct copy_side *to, const size_t region[3],
+                        const void *pattern, size_t pattern_size);
 
 cl_int enqueue_map(const struct request *request, cl_mem buffer, cl_map_flags flags, size_t offset, size_t size,
                    void **pointer);

@@ -12,6 +12,9 @@
 enum { MOST_EXACT_VARIANTS = 4 };
 #define MOST_EXACT_TIME (500 * MILLISECOND)
 
+// Code for any image format and sampler is far slower, so those facts are the last to go.
+enum { MOST_IMAGE_VARIANTS = 32 };
+
 struct variant {
     struct launch_facts facts;
     struct loaded_kernel *kernel;
@@ -25,7 +28,7 @@ struct variant_set {
     struct variant *_Atomic variants; // newest first; launches read the list without the lock
     atomic_bool has_had_enough;
     pthread_mutex_t lock; // held while generating, so that two threads do not generate the same
-    unsigned count;
+    atomic_uint count;
     uint64_t time_spent;
 };
 
@@ -49,11 +52,15 @@ static bool same_local_size(const struct launch_facts *a, const struct launch_fa
     return !memcmp(a->local_size, b->local_size, sizeof a->local_size);
 }
 
+static bool same_images(const struct launch_facts *a, const struct launch_facts *b) {
+    return !memcmp(a->images, b->images, sizeof a->images);
+}
+
 static const struct variant *find_exact(const struct variant_set *set, const struct launch_facts *facts) {
     const struct variant *variant = set->variants;
     while (variant && !(same_local_size(&variant->facts, facts) && variant->facts.zero_offset == facts->zero_offset &&
                         variant->facts.small_range == facts->small_range && variant->facts.streams == facts->streams &&
-                        variant->facts.uniform_groups == facts->uniform_groups))
+                        variant->facts.uniform_groups == facts->uniform_groups && same_images(&variant->facts, facts)))
         variant = variant->next;
     return variant;
 }
@@ -62,6 +69,7 @@ static bool can_run(const struct variant *variant, const struct launch_facts *la
     const struct launch_facts *assumed = &variant->facts;
     if (assumed->zero_offset > launch->zero_offset || assumed->small_range > launch->small_range) return false;
     if (assumed->uniform_groups > launch->uniform_groups || assumed->streams > launch->streams) return false;
+    if (!same_images(assumed, launch)) return false;
     if (assumed->local_size[0]) return same_local_size(assumed, launch);
     const uint32_t *size = launch->local_size;
     return (size_t)size[0] * size[1] * size[2] <= variant->kernel->max_group_size;
@@ -123,9 +131,9 @@ cl_int variant_set_limits(struct variant_set *set, struct text *log, struct kern
 static cl_int add_for_launch(struct variant_set *set, const struct launch_facts *facts, struct text *log,
                              const struct variant **variant) {
     if (set->has_had_enough && !find_exact(set, facts)) {
-        TRY(find_or_add(
-            set, &(struct launch_facts){.small_range = facts->small_range, .uniform_groups = facts->uniform_groups},
-            log, variant));
+        struct launch_facts fewer = {.small_range = facts->small_range, .uniform_groups = facts->uniform_groups};
+        memcpy(fewer.images, facts->images, sizeof fewer.images);
+        TRY(find_or_add(set, &fewer, log, variant));
         // Otherwise it needs too many registers for so large a group, and only exact code is made to fit.
         if (can_run(*variant, facts)) return CL_SUCCESS;
     }
@@ -136,6 +144,11 @@ cl_int variant_set_select(struct variant_set *set, const struct launch_facts *fa
                           const struct loaded_kernel **kernel) {
     const struct variant *variant = find_exact(set, facts);
     if (!variant && set->has_had_enough) variant = find_usable(set, facts);
+    if (!variant && facts->images[0] && set->count >= MOST_IMAGE_VARIANTS) {
+        struct launch_facts fewer = *facts;
+        memset(fewer.images, 0, sizeof fewer.images);
+        return variant_set_select(set, &fewer, kernel);
+    }
     if (!variant) {
         struct text log = {0};
         pthread_mutex_lock(&set->lock);

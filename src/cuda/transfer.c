@@ -8,18 +8,13 @@
 
 // ---- Routes ----
 
-static bool is_pinned(char *address) {
-    unsigned type = 0;
-    cuda.cuPointerGetAttributes(1, &(int){CU_POINTER_ATTRIBUTE_MEMORY_TYPE}, &(void *){&type}, address);
-    return type == CU_MEMORYTYPE_HOST;
-}
-
 static enum route route_host_copy(struct gpu *gpu, struct work *work) {
     const struct copy *copy = &work->copy;
     bool is_download = copy->to.place == HOST_PLACE;
     const struct location *host = is_download ? &copy->to : &copy->from;
     size_t extent = region_extent(copy->region, host->row_pitch, host->slice_pitch);
-    if (is_pinned(host->address) && is_pinned(host->address + extent - 1)) return ROUTE_STREAM;
+    bool repeats_rows = extent < region_size(copy->region); // as the source of a fill does, which CUDA refuses
+    if (!repeats_rows && is_in_reach(host->address) && is_in_reach(host->address + extent - 1)) return ROUTE_STREAM;
 
     size_t size = region_size(copy->region);
     if (size <= LARGEST_BOUNCE) work->ticket.bounce = bounce_take(gpu, size);

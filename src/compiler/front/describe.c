@@ -3,6 +3,7 @@
 
 #include "compiler/edit.h"
 #include "compiler/front/writes.h"
+#include "compiler/image.h"
 #include "compiler/module.h"
 
 #include <stdlib.h>
@@ -20,6 +21,37 @@ static const struct {
     {"restrict", CL_KERNEL_ARG_TYPE_RESTRICT},
     {"volatile", CL_KERNEL_ARG_TYPE_VOLATILE},
 };
+
+struct named_value {
+    const char *name;
+    cl_uint value;
+};
+
+static const struct named_value ACCESSES[] = {
+    {"none", CL_KERNEL_ARG_ACCESS_NONE},
+    {"read_only", CL_KERNEL_ARG_ACCESS_READ_ONLY},
+    {"write_only", CL_KERNEL_ARG_ACCESS_WRITE_ONLY},
+    {"read_write", CL_KERNEL_ARG_ACCESS_READ_WRITE},
+    {NULL},
+};
+
+static const struct named_value IMAGE_TYPES[] = {
+    {"image1d_t", CL_MEM_OBJECT_IMAGE1D},
+    {"image1d_array_t", CL_MEM_OBJECT_IMAGE1D_ARRAY},
+    {"image1d_buffer_t", CL_MEM_OBJECT_IMAGE1D_BUFFER},
+    {"image2d_t", CL_MEM_OBJECT_IMAGE2D},
+    {"image2d_depth_t", CL_MEM_OBJECT_IMAGE2D},
+    {"image2d_array_t", CL_MEM_OBJECT_IMAGE2D_ARRAY},
+    {"image2d_array_depth_t", CL_MEM_OBJECT_IMAGE2D_ARRAY},
+    {"image3d_t", CL_MEM_OBJECT_IMAGE3D},
+    {NULL},
+};
+
+// Zero for a name that is not in the table.
+static cl_uint value_named(const struct named_value *table, const char *name) {
+    while (table->name && strcmp(table->name, name) != 0) table++;
+    return table->value;
+}
 
 // ---- Metadata ----
 
@@ -95,42 +127,71 @@ struct argument_metadata {
 };
 
 // Only images and pipes have an access qualifier.
-static bool is_supported(struct job *job, const struct argument_metadata *metadata, unsigned index) {
+static void classify_argument(struct job *job, LLVMValueRef kernel, const struct argument_metadata *metadata,
+                              unsigned index, struct argument_description *argument) {
     const char *type = string_at(job, metadata->base_types, index);
-    return !strcmp(string_at(job, metadata->accesses, index), "none") && strcmp(type, "sampler_t") != 0 &&
-           strcmp(type, "queue_t") != 0 && number_at(job, metadata->spaces, index) < COUNT_OF(ARGUMENT_KINDS);
+    uint64_t space = number_at(job, metadata->spaces, index);
+    bool is_pointer = LLVMGetTypeKind(LLVMTypeOf(LLVMGetParam(kernel, index))) == LLVMPointerTypeKind;
+    argument->access = value_named(ACCESSES, string_at(job, metadata->accesses, index));
+    argument->image_type = value_named(IMAGE_TYPES, type);
+    bool has_access = argument->access != CL_KERNEL_ARG_ACCESS_NONE;
+    if (is_pointer && has_access && argument->image_type)
+        argument->kind = ARGUMENT_IMAGE;
+    else if (is_pointer && !strcmp(type, "sampler_t"))
+        argument->kind = ARGUMENT_SAMPLER;
+    else if (!has_access && strcmp(type, "queue_t") != 0 && space < COUNT_OF(ARGUMENT_KINDS))
+        argument->kind = ARGUMENT_KINDS[space];
+    else
+        job_fail(job, kernel, "argument '%s': pipes, queues and multisample images are not supported", argument->name);
+}
+
+struct layout {
+    size_t size, alignment;
+};
+
+static struct layout layout_of(struct job *job, LLVMValueRef kernel, unsigned index, enum argument_kind kind) {
+    if (kind == ARGUMENT_IMAGE) return (struct layout){sizeof(struct image_argument), _Alignof(struct image_argument)};
+    if (kind == ARGUMENT_SAMPLER) return (struct layout){sizeof(sampler_argument), _Alignof(sampler_argument)};
+    LLVMAttributeRef by_value = get_attribute(kernel, index + 1, "byval");
+    LLVMAttributeRef stated_alignment = by_value ? get_attribute(kernel, index + 1, "align") : NULL;
+    LLVMTypeRef type = by_value ? LLVMGetTypeAttributeValue(by_value) : LLVMTypeOf(LLVMGetParam(kernel, index));
+    return (struct layout){size_of_type(job, type),
+                           max_size(LLVMABIAlignmentOfType(LLVMGetModuleDataLayout(job->module), type),
+                                    stated_alignment ? LLVMGetEnumAttributeValue(stated_alignment) : 1)};
 }
 
 static void place_argument(struct job *job, LLVMValueRef kernel, unsigned index, struct argument_description *argument,
                            uint32_t *block_size) {
-    LLVMAttributeRef by_value = get_attribute(kernel, index + 1, "byval");
-    LLVMAttributeRef stated_alignment = by_value ? get_attribute(kernel, index + 1, "align") : NULL;
-    LLVMTypeRef type = by_value ? LLVMGetTypeAttributeValue(by_value) : LLVMTypeOf(LLVMGetParam(kernel, index));
-    size_t size = size_of_type(job, type);
-    size_t alignment = max_size(LLVMABIAlignmentOfType(LLVMGetModuleDataLayout(job->module), type),
-                                stated_alignment ? LLVMGetEnumAttributeValue(stated_alignment) : 1);
-    size_t offset = round_up(*block_size, alignment);
-    if (!size) job_fail(job, kernel, "argument '%s' has a size of zero", argument->name);
-    if (alignment > MAX_ARGUMENT_ALIGNMENT)
+    struct layout layout = layout_of(job, kernel, index, argument->kind);
+    size_t offset = round_up(*block_size, layout.alignment);
+    if (!layout.size) job_fail(job, kernel, "argument '%s' has a size of zero", argument->name);
+    if (layout.alignment > MAX_ARGUMENT_ALIGNMENT)
         job_fail(job, kernel, "argument '%s' is aligned to more than %d bytes", argument->name, MAX_ARGUMENT_ALIGNMENT);
-    if (offset + size > MAX_PARAMETER_SIZE)
+    if (offset + layout.size > MAX_PARAMETER_SIZE)
         job_fail(job, kernel, "the arguments of kernel '%s' take more than the limit of %d bytes", value_name(kernel),
                  MAX_PARAMETER_SIZE);
     argument->offset = offset;
-    argument->size = size;
-    *block_size = offset + size;
+    argument->size = layout.size;
+    *block_size = offset + layout.size;
 }
 
 static void describe_argument(struct job *job, LLVMValueRef kernel, const struct argument_metadata *metadata,
                               unsigned index, struct argument_description *argument) {
     argument->name = keep(job, string_at(job, metadata->names, index));
     argument->type_name = keep(job, string_at(job, metadata->types, index));
-    if (!is_supported(job, metadata, index))
-        job_fail(job, kernel, "argument '%s': images, samplers, pipes and queues are not supported", argument->name);
-    argument->kind = ARGUMENT_KINDS[number_at(job, metadata->spaces, index)];
+    classify_argument(job, kernel, metadata, index, argument);
     const char *qualifiers = string_at(job, metadata->qualifiers, index);
     for (size_t i = 0; i < COUNT_OF(QUALIFIERS); i++)
         if (strstr(qualifiers, QUALIFIERS[i].word)) argument->type_qualifier |= QUALIFIERS[i].bit;
+}
+
+static bool may_write(const struct argument_description *argument, bool is_stored_through) {
+    switch (argument->kind) {
+    case ARGUMENT_GLOBAL:
+    case ARGUMENT_CONSTANT: return is_stored_through;
+    case ARGUMENT_IMAGE: return argument->access != CL_KERNEL_ARG_ACCESS_READ_ONLY;
+    default: return argument->kind == ARGUMENT_LOCAL;
+    }
 }
 
 static void describe_arguments(struct job *job, LLVMValueRef kernel, const struct map *written,
@@ -151,9 +212,7 @@ static void describe_arguments(struct job *job, LLVMValueRef kernel, const struc
         struct argument_description *argument = &arguments[i];
         describe_argument(job, kernel, &nodes, i, argument);
         place_argument(job, kernel, i, argument, &description->block_size);
-        bool is_buffer = argument->kind == ARGUMENT_GLOBAL || argument->kind == ARGUMENT_CONSTANT;
-        argument->may_write =
-            is_buffer ? map_get(written, LLVMGetParam(kernel, i)) != NULL : argument->kind == ARGUMENT_LOCAL;
+        argument->may_write = may_write(argument, map_get(written, LLVMGetParam(kernel, i)));
     }
 }
 
@@ -176,6 +235,8 @@ static void describe_kernel(struct job *job, struct routine *routine, const stru
     describe_attributes(job, kernel, description);
     describe_arguments(job, kernel, written, description);
     description->local_memory = local_memory(job, routine);
+    if (routine->effects & EFFECT_COLLECTIVE)
+        description->local_memory = round_up(description->local_memory, LOCAL_ALIGNMENT) + COLLECTIVE_MEMORY_SIZE;
     const char *uniform = string_attribute(job, kernel, "uniform-work-group-size");
     description->needs_uniform_groups = uniform && !strcmp(uniform, "true");
     description->has_argument_info = string_attribute(job, kernel, ATTRIBUTE_ARGUMENT_INFO);

@@ -1,0 +1,16 @@
+// The rules that buffers and images share.
+#pragma once
+
+#include "core/memory.h"
+
+// As check_buffer, for an object of either kind and for an image.
+cl_int check_memory_object(cl_context context, cl_mem memory);
+cl_int check_image(cl_context context, cl_mem image);
+
+cl_int check_memory_properties(const cl_mem_properties *properties);
+cl_int check_memory_flags(cl_mem_flags flags);
+cl_int check_host_pointer(cl_mem_flags flags, const void *host);
+size_t largest_allocation(cl_context context);
+
+// An object that is made from another may narrow its parent's access, and inherits what it does not mention.
+cl_int inherit_flags(cl_mem_flags parent, cl_mem_flags *flags);
