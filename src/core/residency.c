@@ -226,7 +226,9 @@ static cl_int fetch_pages(const struct plan *plan, const struct access *access) 
         struct segment segment = validity_at(validity, start);
         end = min_size(segment.end, access->end);
         unsigned from = segment.places ? (unsigned)__builtin_ctz(segment.places) : HOST_PLACE;
-        if (from != access->place && end - start >= FEWEST_BYTES)
+        if (from == access->place) continue;
+        TRY(device_at(from)->ops->status(device_at(from)));
+        if (end - start >= FEWEST_BYTES)
             TRY(add_move(plan, access->buffer,
                          (struct move){.start = start, .end = end, .from = from, .to = access->place}));
     }

@@ -48,10 +48,11 @@ struct gpu {
     size_t max_pitch;
     struct pool device_pool, pinned_pool, managed_pool;
 
-    pthread_mutex_t room_lock; // of these three
+    pthread_mutex_t room_lock; // of these four
     size_t allocated;          // bytes of device memory, the pool's included
+    size_t promised;           // to allocations of it that are under way
     size_t reserved;           // for managed memory
-    size_t room;               // what the two may come to together, as far as is known
+    size_t room;               // what the three may come to together, as far as is known
 
     pthread_mutex_t open_lock; // of setting up the context
     _Atomic CUcontext context;
@@ -90,8 +91,9 @@ bool is_in_reach(char *address);
 // Brings the pages of a copy onto itself to its destination's place.
 cl_int issue_prefetch(const struct gpu *gpu, const struct copy *copy, CUstream stream);
 
-// room.c. The first two bracket the life of each block of device memory.
-cl_int room_take(struct gpu *gpu, size_t size);
+// room.c. The first two go round each allocation of device memory, and the third before it is freed.
+cl_int room_promise(struct gpu *gpu, size_t size);
+void room_settle(struct gpu *gpu, size_t size, bool is_allocated);
 void room_give(struct gpu *gpu, size_t size);
 cl_int gpu_reserve(cl_device_id device, size_t size);
 void gpu_unreserve(cl_device_id device, size_t size);

@@ -3,10 +3,10 @@
 
 static cl_int allocate_device(void *gpu, size_t size, char **address) {
     TRY(gpu_enter(gpu));
-    cl_int status = room_take(gpu, size);
+    cl_int status = room_promise(gpu, size);
     if (status == CL_SUCCESS) {
         status = CUDA(cuMemAlloc, address, size);
-        if (status != CL_SUCCESS) room_give(gpu, size);
+        room_settle(gpu, size, status == CL_SUCCESS);
     }
     gpu_leave();
     return status;
@@ -34,8 +34,8 @@ static void free_managed(void *gpu, char *address, size_t size) {
 }
 
 static void free_device(void *gpu, char *address, size_t size) {
-    free_managed(gpu, address, size);
     room_give(gpu, size);
+    free_managed(gpu, address, size);
 }
 
 static void free_pinned(void *gpu, char *address, size_t size) {

@@ -5,25 +5,11 @@
 // For the pooled blocks, which have no room kept, and for page tables and code.
 #define MARGIN (2 * MANAGED_POOL)
 
-// CUDA counts as free the room of managed pages that are elsewhere, and does not say how many those are. So a
-// measurement gives only two bounds, which meet when there is no managed memory.
-static cl_int measure(struct gpu *gpu) {
-    size_t free, total;
-    TRY(CUDA(cuMemGetInfo, &free, &total));
+static size_t read_count(struct gpu *gpu, const size_t *count) {
     pthread_mutex_lock(&gpu->room_lock);
-    size_t least = free + gpu->allocated;
-    gpu->room = min_size(max_size(gpu->room, least), least + gpu->reserved);
+    size_t value = *count;
     pthread_mutex_unlock(&gpu->room_lock);
-    return CL_SUCCESS;
-}
-
-static bool add_if_fits(struct gpu *gpu, size_t *count, size_t size) {
-    pthread_mutex_lock(&gpu->room_lock);
-    bool is_cudas_job = count == &gpu->allocated && !gpu->reserved;
-    bool fits = is_cudas_job || gpu->allocated + gpu->reserved + size + MARGIN <= gpu->room;
-    if (fits) *count += size;
-    pthread_mutex_unlock(&gpu->room_lock);
-    return fits;
+    return value;
 }
 
 static void subtract(struct gpu *gpu, size_t *count, size_t size) {
@@ -32,22 +18,59 @@ static void subtract(struct gpu *gpu, size_t *count, size_t size) {
     pthread_mutex_unlock(&gpu->room_lock);
 }
 
-static cl_int measure_and_add(struct gpu *gpu, size_t *count, size_t size) {
+static bool add_if_fits(struct gpu *gpu, size_t *count, size_t size) {
+    pthread_mutex_lock(&gpu->room_lock);
+    bool fits = gpu->allocated + gpu->promised + gpu->reserved + size + MARGIN <= gpu->room;
+    if (fits) *count += size;
+    pthread_mutex_unlock(&gpu->room_lock);
+    return fits;
+}
+
+// CUDA counts as free the room of managed pages that are elsewhere, and does not say how many those are. So a
+// measurement gives only two bounds, which meet when there is no managed memory.
+static cl_int measure(struct gpu *gpu) {
+    size_t free, total, allocated_before = read_count(gpu, &gpu->allocated);
     TRY(gpu_enter(gpu));
-    cl_int status = measure(gpu);
+    cl_int status = CUDA(cuMemGetInfo, &free, &total);
     gpu_leave();
     TRY(status);
+    pthread_mutex_lock(&gpu->room_lock);
+    size_t least = free + min_size(allocated_before, gpu->allocated);
+    size_t most = free + max_size(allocated_before, gpu->allocated) + gpu->promised + gpu->reserved;
+    gpu->room = min_size(max_size(gpu->room, least), most);
+    pthread_mutex_unlock(&gpu->room_lock);
+    return CL_SUCCESS;
+}
+
+static cl_int measure_and_add(struct gpu *gpu, size_t *count, size_t size) {
+    TRY(measure(gpu));
     REQUIRE(add_if_fits(gpu, count, size), CL_OUT_OF_RESOURCES,
             "%s has no room for %zu more bytes beside its buffers and shared virtual memory", gpu->device.info.name,
             size);
     return CL_SUCCESS;
 }
 
-cl_int room_take(struct gpu *gpu, size_t size) {
-    return add_if_fits(gpu, &gpu->allocated, size) ? CL_SUCCESS : measure_and_add(gpu, &gpu->allocated, size);
+// ---- Device memory ----
+
+// Without managed memory, CUDA's own refusal is enough.
+cl_int room_promise(struct gpu *gpu, size_t size) {
+    pthread_mutex_lock(&gpu->room_lock);
+    bool has_managed = gpu->reserved;
+    if (!has_managed) gpu->promised += size;
+    pthread_mutex_unlock(&gpu->room_lock);
+    return has_managed ? measure_and_add(gpu, &gpu->promised, size) : CL_SUCCESS;
+}
+
+void room_settle(struct gpu *gpu, size_t size, bool is_allocated) {
+    pthread_mutex_lock(&gpu->room_lock);
+    gpu->promised -= size;
+    if (is_allocated) gpu->allocated += size;
+    pthread_mutex_unlock(&gpu->room_lock);
 }
 
 void room_give(struct gpu *gpu, size_t size) { subtract(gpu, &gpu->allocated, size); }
+
+// ---- Managed memory ----
 
 // What an allocation takes once the pool and CUDA have rounded it up.
 static size_t footprint(size_t size) { return size > MIB ? round_up(size, 2 * MIB) : round_up(size + size / 8, 512); }
@@ -56,9 +79,7 @@ static size_t footprint(size_t size) { return size > MIB ? round_up(size, 2 * MI
 cl_int gpu_reserve(cl_device_id device, size_t size) {
     struct gpu *gpu = gpu_of(device);
     size = footprint(size);
-    pthread_mutex_lock(&gpu->room_lock);
-    bool is_small_step = gpu->reserved % MIB + size < MIB;
-    pthread_mutex_unlock(&gpu->room_lock);
+    bool is_small_step = read_count(gpu, &gpu->reserved) % MIB + size < MIB;
     if (is_small_step && add_if_fits(gpu, &gpu->reserved, size)) return CL_SUCCESS;
     if (measure_and_add(gpu, &gpu->reserved, size) == CL_SUCCESS) return CL_SUCCESS;
     clear_reason();

@@ -30,6 +30,8 @@ foreach(name command_order exit_handlers large_grids large_memory resident_memor
     add_double_test(double_${name} test_${name})
     set_property(TEST double_${name} APPEND PROPERTY ENVIRONMENT_MODIFICATION WEFT_TEST_DEVICE=set:gpu)
 endforeach()
+add_double_test(double_svm_commands test_svm_commands CUDA_DOUBLE_GPUS=90,61)
+add_double_test(double_svm_commands_on_an_old_card test_svm_commands CUDA_DOUBLE_GPUS=50)
 add_double_test(double_trace test_trace)
 add_double_test(double_gpu_fault test_gpu_fault)
 add_double_test(double_random_graphs test_random_graphs)

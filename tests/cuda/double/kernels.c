@@ -1,4 +1,5 @@
-// Host stand-ins for the kernels of support/runtime.h. They find their work-items as compiler/abi.h says.
+// Host stand-ins for the kernels of support/runtime.h and support/svm.h. They find their work-items as compiler/abi.h
+// says.
 #include "cuda/double/double.h"
 
 #include "compiler/abi.h"
@@ -59,11 +60,21 @@ static bool mix_words(const struct launch *launch) {
     return true;
 }
 
+static bool increment_through(const struct launch *launch) {
+    struct ids ids = ids_of(launch, 0);
+    uint32_t *const *table = reach(launch->gpu, PARAMETER(launch, 0, void *), sizeof *table);
+    if (!table) return false;
+    note_access(launch->work, *table + ids.first, ids.count * sizeof(uint32_t), true);
+    uint32_t *words = reach(launch->gpu, *table + ids.first, ids.count * sizeof *words);
+    for (size_t i = 0; words && i < ids.count; i++) words[i]++;
+    return words;
+}
+
 stand_in *find_stand_in(const char *entry) {
     static const struct {
         const char *entry;
         stand_in *run;
-    } TABLE[] = {{"increment", increment}, {"mix_words", mix_words}};
+    } TABLE[] = {{"increment", increment}, {"mix_words", mix_words}, {"increment_through", increment_through}};
     for (size_t i = 0; i < COUNT_OF(TABLE); i++)
         if (!strcmp(entry, TABLE[i].entry)) return TABLE[i].run;
     return NULL;
