@@ -79,20 +79,17 @@ static void go_to(struct command *command, enum step step) {
 
 // ---- Planning ----
 
-static unsigned place_of_work(const struct command *command) {
-    const struct copy *copy = &command->work.copy;
-    switch (command->work.kind) {
-    case WORK_COPY: return copy->to.place != HOST_PLACE ? copy->to.place : copy->from.place;
-    case WORK_FILL: return command->accesses[0].place;
-    case WORK_CALL: return HOST_PLACE;
-    default: return command->event.queue->device->place;
-    }
-}
-
 // A transfer is the job of the device that it involves, and what happens within host memory that of the CPU.
 static cl_device_id choose_device(const struct command *command) {
     cl_device_id own = command->event.queue ? command->event.queue->device : NULL;
-    unsigned place = place_of_work(command);
+    const struct copy *copy = &command->work.copy;
+    unsigned place;
+    switch (command->work.kind) {
+    case WORK_COPY: place = copy->to.place != HOST_PLACE ? copy->to.place : copy->from.place; break;
+    case WORK_FILL: place = command->accesses[0].place; break;
+    case WORK_CALL: place = HOST_PLACE; break;
+    default: return own;
+    }
     return own && own->place == place ? own : device_at(place);
 }
 
