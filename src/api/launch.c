@@ -68,10 +68,9 @@ static cl_int read_local_size(const struct given_range *given, const struct kern
     return check_local_size(range, description->needs_uniform_groups, &device->info);
 }
 
-// Checks a launch on a valid queue, and yields its range and the kernel's description there.
+// Checks a launch of a valid kernel on a valid queue, and yields its range and the kernel's description there.
 static cl_int read_launch(cl_command_queue queue, cl_kernel kernel, const struct given_range *given,
                           const struct kernel_description **description, struct range *range) {
-    REQUIRE_HANDLE(kernel, OBJECT_KERNEL);
     REQUIRE(kernel->context == queue->context, CL_INVALID_CONTEXT, "the kernel belongs to another context");
     cl_device_id device = queue->device;
     *description = kernel->on_device[context_device_index(kernel->context, device)].description;
@@ -84,6 +83,7 @@ static cl_int launch(const struct request *request, cl_kernel kernel, const stru
     const struct kernel_description *description;
     struct range range;
     TRY(check_request(request));
+    REQUIRE_HANDLE(kernel, OBJECT_KERNEL);
     TRY(read_launch(request->queue, kernel, given, &description, &range));
     TRY(read_local_size(given, description, request->queue->device, &range));
     return enqueue_kernel(request, kernel, &range);
@@ -108,6 +108,7 @@ static cl_int suggest_local_size(cl_command_queue queue, cl_kernel kernel, const
     const struct kernel_description *description;
     struct range range;
     REQUIRE_HANDLE(queue, OBJECT_QUEUE);
+    REQUIRE_HANDLE(kernel, OBJECT_KERNEL);
     TRY(read_launch(queue, kernel, given, &description, &range));
     REQUIRE(range.global[0] && range.global[1] && range.global[2], CL_INVALID_GLOBAL_WORK_SIZE, "the range is empty");
     REQUIRE(local, CL_INVALID_VALUE, "the place for the local size is null");

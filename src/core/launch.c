@@ -23,14 +23,6 @@ static size_t pieces_offset(const struct kernel_description *description) {
     return round_up(description->block_size, _Alignof(struct launch));
 }
 
-// A set of bits. Most ranges have only the first.
-static unsigned find_pieces(const struct range *range) {
-    unsigned edges = 0, pieces = 0;
-    for (int d = 0; d < 3; d++) edges |= (range->global[d] % range->local[d] != 0) << d;
-    for (unsigned piece = 0; piece <= edges; piece++) pieces |= has_piece(range, piece) << piece;
-    return pieces;
-}
-
 // The command's launch, which has its arguments, becomes the first piece and the model for the others.
 static cl_int add_pieces(struct command *command, struct variant_set *variants, const struct range *range,
                          unsigned pieces, struct launch_facts *facts) {
@@ -69,19 +61,19 @@ static cl_int build_launch(struct command *command, cl_kernel kernel, const stru
     return add_pieces(command, built->variants, range, pieces, &facts);
 }
 
-cl_int enqueue_kernel(const struct request *request, cl_kernel kernel, const struct range *given) {
-    if (!given->global[0] || !given->global[1] || !given->global[2]) return enqueue_marker(request);
+cl_int enqueue_kernel(const struct request *request, cl_kernel kernel, const struct range *range) {
+    if (!range->global[0] || !range->global[1] || !range->global[2]) return enqueue_marker(request);
     cl_command_queue queue = request->queue;
     const struct device_kernel *built = &kernel->on_device[context_device_index(queue->context, queue->device)];
     const struct kernel_description *description = built->description;
     TRY(variables_prepare(built->build, queue->context));
-    struct range range = *given;
-    if (!range.local[0]) choose_local_size(&queue->device->info, description, range.global, range.local);
-    unsigned pieces = find_pieces(&range);
+    struct range sized = *range;
+    if (!sized.local[0]) choose_local_size(&queue->device->info, description, sized.global, sized.local);
+    unsigned pieces = find_pieces(&sized);
     size_t accesses = description->argument_count + svm_access_count(kernel);
     struct command *command = create_launch(request, description, accesses, pieces);
     if (!command) return OUT_OF_MEMORY();
-    return graph_enqueue(request, command, build_launch(command, kernel, built, &range, pieces));
+    return graph_enqueue(request, command, build_launch(command, kernel, built, &sized, pieces));
 }
 
 static cl_int build_constructor(struct command *command, struct build *build) {

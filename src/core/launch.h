@@ -8,9 +8,9 @@
 void choose_local_size(const struct device_info *info, const struct kernel_description *kernel, const size_t global[3],
                        size_t local[3]);
 
-// A piece of a range is named by a bit for each dimension in which it is the edge: the last work-group, which is
-// smaller than the others. These two take a range that has its local size.
-bool has_piece(const struct range *range, unsigned piece);
+// A piece of a range is numbered with a bit for each dimension in which it is the edge: the last work-group, which is
+// smaller than the others. This returns a bit for each piece of a range that has its local size.
+unsigned find_pieces(const struct range *range);
 
 // Each of these two sets the facts that it knows, and leaves the others.
 void describe_piece(cl_device_id device, const struct range *range, unsigned piece, struct launch_info *info,

@@ -48,10 +48,18 @@ void choose_local_size(const struct device_info *info, const struct kernel_descr
         divide_range(info, global, info->max_group_size, local);
 }
 
-bool has_piece(const struct range *range, unsigned piece) {
+static bool has_piece(const struct range *range, unsigned piece) {
     for (int d = 0; d < 3; d++)
         if (piece >> d & 1 ? range->global[d] % range->local[d] == 0 : range->global[d] < range->local[d]) return false;
     return true;
+}
+
+unsigned find_pieces(const struct range *range) {
+    unsigned edges = 0, pieces = 0;
+    for (int d = 0; d < 3; d++) edges |= (range->global[d] % range->local[d] != 0) << d;
+    if (!edges) return 1;
+    for (unsigned piece = 0; piece <= edges; piece++) pieces |= has_piece(range, piece) << piece;
+    return pieces;
 }
 
 void describe_piece(cl_device_id device, const struct range *range, unsigned piece, struct launch_info *info,

@@ -120,15 +120,21 @@ static void damaged_binaries_are_refused(void **state) {
     assert_contains(last_reason(), "format version");
 }
 
+// Each object that uses the member has a constructor for it.
+#define SHARED_MEMBER                                                                                                  \
+    "int next(); template <class T> struct S { static T once; }; template <class T> T S<T>::once = next() * 0;"
+
 static void the_constructors_of_every_object_run_in_order(void **state) {
     (void)state;
-    const char *first = "int count = 1; int next() { return ++count; } int a = next();";
-    const char *second =
-        "extern int a; int next(); int b = next(); kernel void test(global int *out) { *out = 10 * a + b; }";
+    const char *first = SHARED_MEMBER "int count = 1; int next() { return ++count; } int a = next() + S<int>::once;";
+    const char *second = SHARED_MEMBER "extern int a; int b = next() + S<int>::once;"
+                                       "kernel void test(global int *out) { *out = 10 * a + b; }";
     cl_program program = reloaded(
         linked(compiled_with(first, "-cl-std=CLC++"), compiled_with(second, "-cl-std=CLC++"), NULL, CL_SUCCESS));
     assert_ok(clBuildProgram(program, 0, NULL, NULL, NULL, NULL));
-    check_and_release(program, 23);
+    cl_int result = result_of_program(program); // the member may come before `a` or after
+    assert_true(result == 24 || result == 34);
+    assert_ok(clReleaseProgram(program));
 }
 
 static void one_old_object_makes_groups_uniform(void **state) {
