@@ -131,8 +131,9 @@ static cl_int check_headers(cl_context context, cl_uint count, const cl_program 
 static cl_int compile(cl_program program, const struct build_request *request, cl_uint count, const cl_program *headers,
                       const char **names) {
     TRY(check_build_request(program, request));
+    if (program->origin == PROGRAM_FROM_IL) return program_compile(program, request, NULL, 0);
     TRY(check_headers(program->context, count, headers, names));
-    REQUIRE(program->origin == PROGRAM_FROM_SOURCE, CL_INVALID_OPERATION, "the program has no source");
+    REQUIRE(program->origin == PROGRAM_FROM_SOURCE, CL_INVALID_OPERATION, "the program has no source or IL");
     struct header *list = calloc(max_size(count, 1), sizeof *list);
     if (!list) return OUT_OF_MEMORY();
     for (cl_uint i = 0; i < count; i++) list[i] = (struct header){names[i], text_string(&headers[i]->source)};
@@ -195,10 +196,15 @@ static cl_int answer_binaries(cl_program program, const struct query *query) {
     return CL_SUCCESS;
 }
 
+static cl_int answer_il(const struct spirv *il, const struct query *query) {
+    return il->words ? answer(query, il->words, il->word_count * sizeof *il->words) : answer_nothing(query);
+}
+
 static cl_int executable_info(cl_program program, const struct query *query) {
     const struct executable *executable;
     TRY(program_executable(program, &executable));
     if (query->name == CL_PROGRAM_NUM_KERNELS) return answer_size(query, executable->kernel_count);
+    if (query->name == CL_PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT) return answer_uint(query, executable->has_constructor);
     if (query->name != CL_PROGRAM_KERNEL_NAMES) return answer_uint(query, CL_FALSE);
     struct text names = {0};
     for (size_t i = 0; i < executable->kernel_count; i++)
@@ -213,7 +219,7 @@ static cl_int locked_program_info(cl_program program, const struct query *query)
     case CL_PROGRAM_NUM_DEVICES: return answer_uint(query, program->device_count);
     case CL_PROGRAM_DEVICES: return answer(query, program->devices, program->device_count * sizeof(cl_device_id));
     case CL_PROGRAM_SOURCE: return answer(query, text_string(&program->source), program->source.length + 1);
-    case CL_PROGRAM_IL: return answer_nothing(query);
+    case CL_PROGRAM_IL: return answer_il(&program->il, query);
     case CL_PROGRAM_BINARY_SIZES: return answer_binary_sizes(program, query);
     case CL_PROGRAM_BINARIES: return answer_binaries(program, query);
     case CL_PROGRAM_NUM_KERNELS:
@@ -251,7 +257,8 @@ static cl_int locked_build_info(const struct program_state *state, const struct 
     case CL_PROGRAM_BUILD_OPTIONS: return answer_string(query, state->options);
     case CL_PROGRAM_BUILD_LOG: return answer_string(query, state->log.data);
     case CL_PROGRAM_BINARY_TYPE: return answer_uint(query, binary_type(state->binary));
-    case CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE: return answer_size(query, 0);
+    case CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE:
+        return answer_size(query, state->build ? state->build->executable->variables.global_size : 0);
     default: return unknown_query(query);
     }
 }

@@ -2,7 +2,9 @@
 #include "compiler/module.h"
 
 #include "compiler/edit.h"
+#include "compiler/front/describe.h"
 #include "compiler/front/source.h"
+#include "compiler/front/spirv/translate.h"
 #include "compiler/names.h"
 
 #include <llvm-c/BitReader.h>
@@ -58,7 +60,9 @@ void module_free(struct module *module) {
 
 struct request {
     struct options options;
-    const struct source *source;
+    const struct source *source; // or else
+    const struct spirv *spirv;
+    enum module_kind kind;
     struct module *const *inputs;
     size_t input_count;
     struct blob bitcode;
@@ -74,6 +78,7 @@ static void record_options(struct job *job, const struct options *options) {
         if (options->max_registers) set_string_attribute(function, ATTRIBUTE_MAX_REGISTERS, max_registers);
         if (options->cpu_width) set_string_attribute(function, ATTRIBUTE_CPU_WIDTH, cpu_width);
         if (options->flags & OPTION_REMARKS) set_string_attribute(function, ATTRIBUTE_REMARKS, "");
+        if (options->flags & OPTION_UNIFORM_GROUPS) set_string_attribute(function, ATTRIBUTE_UNIFORM_GROUPS, "true");
         // When linking, this would reach libraries that have not allowed it.
         if (options->flags & OPTION_RELAXED_MATH && options->stage == STAGE_COMPILE)
             set_string_attribute(function, ATTRIBUTE_RELAXED_MATH, "");
@@ -89,22 +94,34 @@ static cl_int parse_options(const struct target *target, const char *string, enu
 
 static void compile(struct job *job, void *data) {
     struct request *request = data;
-    source_compile(job, request->source, &request->options);
+    if (request->source)
+        source_compile(job, request->source, &request->options);
+    else
+        spirv_translate(job, request->spirv, &request->options, request->kind == MODULE_EXECUTABLE);
     record_options(job, &request->options);
     job_step_done(job, "compiled");
     request->bitcode = bitcode_write(job);
 }
 
-cl_int module_compile(const struct target *target, const struct source *source, const char *options,
-                      enum module_kind kind, struct text *log, struct module **module) {
-    bool is_build = kind == MODULE_EXECUTABLE;
+static cl_int compile_request(const struct target *target, struct request request, const char *options,
+                              struct text *log, struct module **module) {
+    bool is_build = request.kind == MODULE_EXECUTABLE;
     cl_int invalid = is_build ? CL_INVALID_BUILD_OPTIONS : CL_INVALID_COMPILER_OPTIONS;
-    struct request request = {.source = source};
     TRY(parse_options(target, options, STAGE_COMPILE, invalid, log, &request.options));
     bool compiled = job_run(target, log, compile, &request);
     options_free(&request.options);
     if (!compiled) return is_build ? CL_BUILD_PROGRAM_FAILURE : CL_COMPILE_PROGRAM_FAILURE;
-    return module_create(target, kind, request.bitcode, module);
+    return module_create(target, request.kind, request.bitcode, module);
+}
+
+cl_int module_compile(const struct target *target, const struct source *source, const char *options,
+                      enum module_kind kind, struct text *log, struct module **module) {
+    return compile_request(target, (struct request){.source = source, .kind = kind}, options, log, module);
+}
+
+cl_int module_translate(const struct target *target, const struct spirv *spirv, const char *options,
+                        enum module_kind kind, struct text *log, struct module **module) {
+    return compile_request(target, (struct request){.spirv = spirv, .kind = kind}, options, log, module);
 }
 
 static bool is_strong_definition(LLVMValueRef value) {
@@ -126,10 +143,24 @@ static void link_in(struct job *job, LLVMModuleRef input) {
     job_check_diagnostics(job);
 }
 
+// SPIR-V imports another module's kernel by its own name, but only the kernel's twin can be called.
+static void call_twins(struct job *job) {
+    FOR_EACH_FUNCTION (function, job->module) {
+        if (!is_kernel(function) || !LLVMGetFirstUse(function)) continue;
+        LLVMValueRef twin =
+            LLVMGetNamedFunction(job->module, job_format(job, KERNEL_TWIN_PREFIX "%s", value_name(function)));
+        FOR_EACH_USE (use, function) {
+            LLVMValueRef call = LLVMGetUser(use);
+            if (twin && called_function(call) == function) LLVMSetOperand(call, LLVMGetNumArgOperands(call), twin);
+        }
+    }
+}
+
 static void link_all(struct job *job, void *data) {
     struct request *request = data;
     job->module = LLVMModuleCreateWithNameInContext("program", job->context);
     for (size_t i = 0; i < request->input_count; i++) link_in(job, bitcode_read(job, request->inputs[i]->bitcode));
+    call_twins(job);
     record_options(job, &request->options);
     job_step_done(job, "linked");
     request->bitcode = bitcode_write(job);

@@ -21,6 +21,7 @@ static void destroy_program(struct object *object) {
     free(program->states);
     free(program->devices);
     text_free(&program->source);
+    spirv_free(&program->il);
     pthread_mutex_destroy(&program->lock);
     release(program->context);
     free(program);
@@ -69,6 +70,19 @@ cl_int program_from_source(cl_context context, cl_uint count, const char **strin
         text_append(&created->source, strings[i], length);
     }
     return hand_over(created->source.truncated ? OUT_OF_MEMORY() : CL_SUCCESS, created, program);
+}
+
+cl_int program_from_il(cl_context context, const void *il, size_t size, cl_program *program) {
+    cl_program created = new_program(context, PROGRAM_FROM_IL, (struct device_list){0});
+    if (!created) return OUT_OF_MEMORY();
+    return hand_over(spirv_load(il, size, &created->il), created, program);
+}
+
+void program_specialise(cl_program program, struct specialisation *constant, const void *value) {
+    pthread_mutex_lock(&program->lock);
+    constant->is_set = true;
+    memcpy(&constant->value, value, constant->size);
+    pthread_mutex_unlock(&program->lock);
 }
 
 static cl_int read_binary(cl_device_id device, const void *bytes, size_t size, struct binary **binary) {
@@ -153,6 +167,7 @@ struct job {
     cl_int (*make_binary)(struct job *job, cl_uint position, struct program_state *result);
     // Of compiling: what, to which kind, and the last success, which the next device may share.
     struct source source;
+    struct spirv il;
     enum module_kind kind;
     struct {
         const struct target *target;
@@ -243,7 +258,7 @@ static bool same_string(const char *a, const char *b) { return a && b ? !strcmp(
 
 static bool same_target(const struct target *a, const struct target *b) {
     return a->architecture == b->architecture && same_string(a->extensions, b->extensions) &&
-           a->stack_size == b->stack_size && same_string(a->cpu, b->cpu) &&
+           a->stack_size == b->stack_size && a->sub_group_size == b->sub_group_size && same_string(a->cpu, b->cpu) &&
            same_string(a->cpu_features, b->cpu_features) && a->compute_capability == b->compute_capability &&
            a->cuda_version == b->cuda_version;
 }
@@ -253,14 +268,18 @@ static void share_result(struct program_state *to, const struct program_state *f
     text_append(&to->log, text_string(&from->log), from->log.length);
 }
 
-static cl_int compile_source(struct job *job, cl_uint position, struct program_state *result) {
+static cl_int compile(struct job *job, cl_uint position, struct program_state *result) {
     const struct target *target = &job->program->devices[position]->target;
     if (job->previous.target && same_target(target, job->previous.target)) {
         share_result(result, &job->previous.result);
         return CL_SUCCESS;
     }
     struct module *module;
-    TRY(module_compile(target, &job->source, job->request->options, job->kind, &result->log, &module));
+    const char *options = job->request->options;
+    if (job->program->origin == PROGRAM_FROM_IL)
+        TRY(module_translate(target, &job->il, options, job->kind, &result->log, &module));
+    else
+        TRY(module_compile(target, &job->source, options, job->kind, &result->log, &module));
     TRY(binary_create(module, &result->binary));
     free_state(&job->previous.result);
     job->previous.result = (struct program_state){0};
@@ -283,11 +302,26 @@ static cl_int use_given_binary(struct job *job, cl_uint position, struct program
     return binary_create(module, &result->binary);
 }
 
+// All devices get the specialisation constants as they were when the call began.
+static cl_int run_compiler(struct job *job) {
+    cl_program program = job->program;
+    size_t size = program->il.constant_count * sizeof *program->il.constants;
+    job->il = program->il;
+    if (!size) return run_job(job);
+    if (!(job->il.constants = malloc(size))) return OUT_OF_MEMORY();
+    pthread_mutex_lock(&program->lock);
+    memcpy(job->il.constants, program->il.constants, size);
+    pthread_mutex_unlock(&program->lock);
+    cl_int status = run_job(job);
+    free(job->il.constants);
+    return status;
+}
+
 cl_int program_build(cl_program program, const struct build_request *request) {
-    return run_job(&(struct job){
+    return run_compiler(&(struct job){
         .program = program,
         .request = request,
-        .make_binary = program->origin == PROGRAM_FROM_SOURCE ? compile_source : use_given_binary,
+        .make_binary = program->origin == PROGRAM_FROM_BINARY ? use_given_binary : compile,
         .source = {text_string(&program->source), program->source.length},
         .kind = MODULE_EXECUTABLE,
     });
@@ -295,10 +329,10 @@ cl_int program_build(cl_program program, const struct build_request *request) {
 
 cl_int program_compile(cl_program program, const struct build_request *request, const struct header *headers,
                        size_t header_count) {
-    return run_job(&(struct job){
+    return run_compiler(&(struct job){
         .program = program,
         .request = request,
-        .make_binary = compile_source,
+        .make_binary = compile,
         .source = {text_string(&program->source), program->source.length, headers, header_count},
         .kind = MODULE_OBJECT,
     });

@@ -1,13 +1,14 @@
-// Programs: a source or binaries, and the state of their build on each device.
+// Programs: a source, SPIR-V or binaries, and the state of their build on each device.
 #pragma once
 
+#include "compiler/spirv.h"
 #include "core/build.h"
 #include "core/context.h"
 
 #include <pthread.h>
 #include <sys/queue.h>
 
-enum program_origin { PROGRAM_FROM_SOURCE, PROGRAM_FROM_BINARY, PROGRAM_FROM_LINK };
+enum program_origin { PROGRAM_FROM_SOURCE, PROGRAM_FROM_IL, PROGRAM_FROM_BINARY, PROGRAM_FROM_LINK };
 
 struct program_state {
     cl_build_status status;
@@ -23,6 +24,7 @@ struct _cl_program {
     cl_context context; // retained
     enum program_origin origin;
     struct text source;
+    struct spirv il;       // the values of its constants change, with the lock held
     cl_device_id *devices; // some of the context's
     cl_uint device_count;
     pthread_mutex_t lock;         // of what follows; never held while compiling or calling back
@@ -39,6 +41,12 @@ struct device_list {
 // A length that is zero or missing means that the string is terminated.
 cl_int program_from_source(cl_context context, cl_uint count, const char **strings, const size_t *lengths,
                            cl_program *program);
+
+// Fails with CL_INVALID_VALUE for what is not a SPIR-V module.
+cl_int program_from_il(cl_context context, const void *il, size_t size, cl_program *program);
+
+// Gives one of the program's specialisation constants its value for later builds.
+void program_specialise(cl_program program, struct specialisation *constant, const void *value);
 
 // `statuses` may be null.
 cl_int program_from_binaries(cl_context context, struct device_list devices, const size_t *lengths,
