@@ -33,7 +33,7 @@ static LLVMValueRef construct(struct reader *reader) {
     ENSURE(reader, is_aggregate(reader->type) && count == type->count, "it needs a value for each part of its type");
     LLVMValueRef *parts = job_allocate(reader->job, 2 * count, sizeof *parts), *constants = parts + count;
     for (size_t i = 0; i < count; i++) {
-        parts[i] = next_value(reader, part_type(reader, type, i)->llvm);
+        parts[i] = next_value(reader, type_of_part(reader, type, i)->llvm);
         constants[i] = LLVMIsConstant(parts[i]) ? parts[i] : LLVMGetPoison(LLVMTypeOf(parts[i]));
     }
     LLVMValueRef whole = type->opcode == SpvOpTypeArray ? LLVMConstArray2(type->element->llvm, constants, count)
@@ -47,7 +47,7 @@ static LLVMValueRef extract(struct reader *reader) {
     struct operand part = next_operand(reader);
     while (has_operand(reader)) {
         uint32_t index = next_word(reader);
-        part.type = part_type(reader, part.type, index);
+        part.type = type_of_part(reader, part.type, index);
         part.value = get_part(reader, part.value, index);
     }
     return part.value;
@@ -60,7 +60,7 @@ static LLVMValueRef insert_into(struct reader *reader, struct operand whole, LLV
         return object;
     }
     uint32_t index = next_word(reader);
-    struct operand part = {.type = part_type(reader, whole.type, index)};
+    struct operand part = {.type = type_of_part(reader, whole.type, index)};
     if (has_operand(reader)) part.value = get_part(reader, whole.value, index);
     return set_part(reader, whole.value, index, insert_into(reader, part, object));
 }
@@ -129,8 +129,8 @@ static LLVMValueRef copy_as(struct reader *reader, struct operand from, const st
            "the two types do not match");
     LLVMValueRef whole = LLVMBuildFreeze(reader->builder, LLVMGetPoison(type->llvm), "");
     for (uint32_t i = 0; i < type->count; i++) {
-        struct operand part = {get_part(reader, from.value, i), part_type(reader, from.type, i)};
-        whole = set_part(reader, whole, i, copy_as(reader, part, part_type(reader, type, i)));
+        struct operand part = {get_part(reader, from.value, i), type_of_part(reader, from.type, i)};
+        whole = set_part(reader, whole, i, copy_as(reader, part, type_of_part(reader, type, i)));
     }
     return whole;
 }

@@ -36,7 +36,7 @@ static LLVMValueRef composite(struct reader *reader) {
     ENSURE(reader, max_size(size_of_type(reader->job, type->llvm), type->parts) <= MAX_CONSTANT_SIZE,
            "the constant is larger than the limit of %zu MiB", MAX_CONSTANT_SIZE / MIB);
     LLVMValueRef *parts = job_allocate(reader->job, count, sizeof *parts);
-    for (size_t i = 0; i < count; i++) parts[i] = next_constant(reader, part_type(reader, type, i)->llvm);
+    for (size_t i = 0; i < count; i++) parts[i] = next_constant(reader, type_of_part(reader, type, i)->llvm);
     if (type->opcode == SpvOpTypeVector) return LLVMConstVector(parts, count);
     if (type->opcode == SpvOpTypeArray) return LLVMConstArray2(type->element->llvm, parts, count);
     return LLVMConstNamedStruct(type->llvm, parts, count);

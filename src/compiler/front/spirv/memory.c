@@ -98,7 +98,7 @@ static LLVMValueRef access_chain(struct reader *reader) {
         uint64_t member = is_struct ? next_number(reader) : 0;
         if (is_struct && LLVMIsPackedStruct(type->llvm)) reader->marks |= MARK_PACKED;
         ENSURE(reader, !holds_booleans(type->llvm), "a part of a vector of Booleans has no address");
-        type = type->opcode == SpvOpTypeArray ? type->element : part_type(reader, type, member);
+        type = type->opcode == SpvOpTypeArray ? type->element : type_of_part(reader, type, member);
         indices[count++] = is_struct ? integer(reader->job, 32, member) : next_signed_index(reader);
     }
     ENSURE(reader, reader->result->type->opcode == SpvOpTypePointer, "the result is not a pointer");

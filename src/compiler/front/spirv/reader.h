@@ -236,7 +236,7 @@ static inline LLVMTypeRef integers_shaped(struct reader *reader, unsigned bits, 
 const struct type *pointee_of(struct reader *reader, const struct type *pointer);
 
 // The type of a part of a vector, array or struct.
-const struct type *part_type(struct reader *reader, const struct type *whole, uint64_t index);
+const struct type *type_of_part(struct reader *reader, const struct type *whole, uint64_t index);
 
 // A number's type in OpenCL C, such as "uint4".
 const char *number_type_name(struct reader *reader, LLVMTypeRef type, bool is_signed);

@@ -36,7 +36,7 @@ const struct type *pointee_of(struct reader *reader, const struct type *pointer)
     return pointer->element;
 }
 
-const struct type *part_type(struct reader *reader, const struct type *whole, uint64_t index) {
+const struct type *type_of_part(struct reader *reader, const struct type *whole, uint64_t index) {
     bool is_struct = whole->opcode == SpvOpTypeStruct;
     ENSURE(reader, is_struct || whole->opcode == SpvOpTypeArray || whole->opcode == SpvOpTypeVector,
            "it needs a vector, an array or a struct");
