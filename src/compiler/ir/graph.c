@@ -51,6 +51,24 @@ bool graph_has_cycle(const struct graph *graph) {
     return false;
 }
 
+// Cooper, Harvey and Kennedy, "A Simple, Fast Dominance Algorithm" (2001). Natural loops take one pass.
+struct node **find_dominators(const struct graph *graph) {
+    struct node **dominators = job_allocate(graph->job, graph->nodes.count, sizeof *dominators);
+    FOR_EACH_IN (struct node *, node, graph->nodes) {
+        struct node *common = NULL;
+        FOR_EACH_IN (struct node *, from, node->predecessors) {
+            if (from->index >= node->index) continue;
+            for (struct node *other = from; common && common != other;) {
+                struct node **later = common->index > other->index ? &common : &other;
+                *later = dominators[(*later)->index];
+            }
+            common = common ?: from;
+        }
+        dominators[node->index] = common;
+    }
+    return dominators;
+}
+
 struct node_set node_set_create(const struct graph *graph) {
     return (struct node_set){.job = graph->job, .has = job_allocate(graph->job, graph->nodes.count, sizeof(bool))};
 }

@@ -24,6 +24,9 @@ struct node *node_of_instruction(const struct graph *graph, LLVMValueRef instruc
 
 bool graph_has_cycle(const struct graph *graph);
 
+// The immediate dominator of each node, by index; null for the entry. No cycle may have several entries.
+struct node **find_dominators(const struct graph *graph);
+
 // A set of nodes that takes no longer to empty than it took to fill. Visiting `members` while adding their neighbours
 // is a search of the graph.
 struct node_set {

@@ -47,20 +47,6 @@ static bool may_part(const struct masks *masks, const struct node *node) {
 
 // ---- Blocks ----
 
-// Cooper, Harvey and Kennedy, "A Simple, Fast Dominance Algorithm" (2001). Natural loops take one pass.
-static void find_dominator(struct masks *masks, const struct node *node) {
-    struct node *common = NULL;
-    FOR_EACH_IN (struct node *, from, node->predecessors) {
-        if (from->index >= node->index) continue;
-        for (struct node *other = from; common && common != other;) {
-            struct node **later = common->index > other->index ? &common : &other;
-            *later = masks->dominators[(*later)->index];
-        }
-        common = common ?: from;
-    }
-    masks->dominators[node->index] = common;
-}
-
 // Whether either all threads of `first` go on to `last` in the same iteration of their loop, or none does.
 static bool stay_together(struct masks *masks, struct node *first, const struct node *last) {
     const struct loop *loop = loop_of(masks, last);
@@ -137,7 +123,6 @@ struct masks *masks_create(struct job *job, LLVMValueRef entry, const struct lau
         job,
         graph,
         find_loops(graph),
-        .dominators = job_allocate(job, graph->nodes.count, sizeof *masks->dominators),
         .of_node = job_allocate(job, graph->nodes.count, sizeof *masks->of_node),
         .varying = {job},
         .between = node_set_create(graph),
@@ -148,8 +133,8 @@ struct masks *masks_create(struct job *job, LLVMValueRef entry, const struct lau
                             ? integer(job, 32, UINT32_MAX)
                             : ask_hardware(job, LLVMGetEntryBasicBlock(entry));
     if (!masks->loops.root) return masks;
+    masks->dominators = find_dominators(graph);
     FOR_EACH_IN (struct node *, node, graph->nodes) {
-        find_dominator(masks, node);
         FOR_EACH_INSTRUCTION (instruction, node->block)
             if (!follows_operands(masks, node, instruction)) mark_varying(masks, instruction);
     }

@@ -1,6 +1,7 @@
 // The GPU's pipeline: one lowered work-item to PTX.
 #include "compiler/edit.h"
 #include "compiler/ir/cost.h"
+#include "compiler/ir/pin.h"
 #include "compiler/module.h"
 #include "compiler/ptx/steps.h"
 
@@ -59,6 +60,7 @@ static bool wait_for_predecessor(struct job *job, LLVMValueRef entry) {
 
 void ptx_generate(struct job *job, const struct lowered_kernel *kernel, struct kernel_code *code) {
     retarget(job);
+    pin_exchanges(job);
     job_run_passes(job, "always-inline,globaldce");
     LLVMValueRef entry = ptx_create_entry(job, kernel, code);
     ptx_replace_placeholders(job);

@@ -1,6 +1,7 @@
 // The CPU's pipeline: from the code of one work-item to an object that runs whole work-groups. docs/cpu-compiler.md
 // describes it.
 #include "compiler/ir/cost.h"
+#include "compiler/ir/pin.h"
 #include "compiler/simd/simd.h"
 
 #include <llvm-c/DebugInfo.h>
@@ -28,6 +29,7 @@ static void qualify_entry(struct job *job, struct kernel_code *code) {
 
 void simd_generate(struct job *job, const struct lowered_kernel *kernel, struct kernel_code *code) {
     struct simd_kernel state = {job, kernel};
+    pin_exchanges(job);
     retarget_module(job);
     wrap_item(&state);
     inline_functions(&state);

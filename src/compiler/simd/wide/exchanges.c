@@ -63,10 +63,27 @@ static LLVMValueRef reduce(struct widener *widener, enum combiner combiner, LLVM
     return cluster < widener->width ? values : pick_lane(widener, values, integer(widener->job, 32, 0));
 }
 
-static LLVMValueRef shift_up(struct widener *widener, LLVMValueRef values, LLVMValueRef filling, unsigned distance) {
+static LLVMValueRef rotate_up(struct widener *widener, LLVMValueRef values, unsigned distance) {
     int indices[MAX_CPU_WIDTH];
-    for (unsigned lane = 0; lane < widener->width; lane++) indices[lane] = (int)(lane + widener->width - distance);
-    return build_shuffle(widener, filling, values, indices, widener->width);
+    for (unsigned lane = 0; lane < widener->width; lane++) indices[lane] = (int)((lane - distance) % widener->width);
+    return build_shuffle(widener, values, NULL, indices, widener->width);
+}
+
+// The lanes of `high` from `first` on, and those of `low` before.
+static LLVMValueRef splice(struct widener *widener, LLVMValueRef low, LLVMValueRef high, unsigned first) {
+    int indices[MAX_CPU_WIDTH];
+    for (unsigned lane = 0; lane < widener->width; lane++)
+        indices[lane] = (int)(lane + (lane >= first) * widener->width);
+    return build_shuffle(widener, low, high, indices, widener->width);
+}
+
+// Shifting zeros in would become vexpand, which on AMD's processors waits for its destination's old value.
+static LLVMValueRef scan(struct widener *widener, enum combiner combiner, LLVMValueRef values) {
+    for (unsigned distance = 1; distance < widener->width; distance *= 2) {
+        LLVMValueRef combined = build_combined(widener->job, combiner, rotate_up(widener, values, distance), values);
+        values = splice(widener, values, combined, distance);
+    }
+    return values;
 }
 
 static LLVMValueRef widen_arithmetic(struct widener *widener, LLVMValueRef call, struct exchange exchange) {
@@ -74,10 +91,11 @@ static LLVMValueRef widen_arithmetic(struct widener *widener, LLVMValueRef call,
     LLVMValueRef values = build_blend(widener, widener->mask, vector_for(widener, exchange.value), identity);
     if (exchange.kind == EXCHANGE_REDUCE)
         return reduce(widener, exchange.combiner, values, cluster_size(widener->job, call));
-    if (exchange.kind == EXCHANGE_EXCLUSIVE_SCAN) values = shift_up(widener, values, identity, 1);
-    for (unsigned distance = 1; distance < widener->width; distance *= 2)
-        values = build_combined(widener->job, exchange.combiner, shift_up(widener, values, identity, distance), values);
-    return values;
+    LLVMValueRef inclusive = scan(widener, exchange.combiner, values);
+    if (exchange.kind == EXCHANGE_INCLUSIVE_SCAN) return inclusive;
+    if (exchange.combiner == COMBINER_ADD && integer_bits(call))
+        return LLVMBuildSub(widener->builder, inclusive, values, "");
+    return splice(widener, identity, rotate_up(widener, inclusive, 1), 1);
 }
 
 // ---- Any exchange ----
