@@ -3,6 +3,7 @@
 #include "core/event.h"
 #include "core/kernel.h"
 #include "core/program.h"
+#include "core/sampler.h"
 
 static const struct kind {
     enum object_kind kind;
@@ -29,6 +30,7 @@ static cl_context context_of(const void *handle) {
     if (object_is(handle, OBJECT_PROGRAM)) return ((cl_program)handle)->context;
     if (object_is(handle, OBJECT_KERNEL)) return ((cl_kernel)handle)->context;
     if (object_is(handle, OBJECT_EVENT)) return ((cl_event)handle)->context;
+    if (object_is(handle, OBJECT_SAMPLER)) return ((cl_sampler)handle)->context;
     return NULL;
 }
 

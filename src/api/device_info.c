@@ -1,6 +1,7 @@
 // clGetDeviceInfo.
 #include "api/call.h"
 #include "api/extensions.h"
+#include "api/il.h"
 #include "api/version.h"
 #include "core/platform.h"
 
@@ -200,10 +201,13 @@ static cl_int core_info(cl_device_id device, const struct query *query) {
     case CL_DEVICE_OPENCL_C_FEATURES: return answer_features(query, device);
     case CL_DEVICE_EXTENSIONS: return answer_extensions(query, device);
     case CL_DEVICE_EXTENSIONS_WITH_VERSION: return answer_versioned_extensions(query, device);
-    case CL_DEVICE_BUILT_IN_KERNELS:
-    case CL_DEVICE_IL_VERSION: return answer_string(query, "");
-    case CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION:
-    case CL_DEVICE_ILS_WITH_VERSION: return answer_nothing(query);
+    case CL_DEVICE_BUILT_IN_KERNELS: return answer_string(query, "");
+    case CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION: return answer_nothing(query);
+    case CL_DEVICE_IL_VERSION:
+    case CL_DEVICE_ILS_WITH_VERSION:
+    case CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS:
+    case CL_DEVICE_SPIRV_EXTENSIONS:
+    case CL_DEVICE_SPIRV_CAPABILITIES: return il_info(query);
     case CL_DEVICE_SINGLE_FP_CONFIG: return answer_ulong(query, info->single_config);
     case CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_8BIT_KHR:
     case CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_4x8BIT_PACKED_KHR:
