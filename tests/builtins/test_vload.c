@@ -105,10 +105,48 @@ static void asynchronous_copies_move_whole_vectors(void **state) {
     }
 }
 
+// x86 has no instruction that gathers, scatters or, before AVX-512, masks elements so small.
+static void halves_are_gathered_scattered_and_masked(void **state) {
+    (void)state;
+    enum { ITEMS = 256, GROUP_SIZE = 64 };
+    cl_kernel kernel = build_kernel("#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n"
+                                    "kernel void test(global half *in, global half *out, half step) {"
+                                    "    int i = get_global_id(0), own = get_local_id(0);"
+                                    "    local half shared[64];"
+                                    "    half x = in[i * 7 % 256], sum = 0;"
+                                    "    for (half left = x; left > 0; left -= step) sum += in[2 * i + 1];"
+                                    "    shared[own] = sum;"
+                                    "    barrier(CLK_LOCAL_MEM_FENCE);"
+                                    "    if (x > 20) out[i] = shared[63 - own] + in[i];"
+                                    "    if (x < 70) out[256 + i * 5 % 256] = -x;"
+                                    "}");
+    const struct type *type = &TYPES[HALF];
+    number in[2 * ITEMS], out[2 * ITEMS];
+    for (size_t i = 0; i < COUNT_OF(in); i++) {
+        in[i] = input(i);
+        out[i] = UNTOUCHED;
+    }
+    cl_mem buffers[] = {upload_numbers(type, in, COUNT_OF(in)), upload_numbers(type, out, COUNT_OF(out))};
+    cl_half step = to_bits(type, 8);
+    SET_ARG(kernel, 0, buffers[0]);
+    SET_ARG(kernel, 1, buffers[1]);
+    SET_ARG(kernel, 2, step);
+    run_kernel(kernel, ITEMS, GROUP_SIZE);
+    number *got = download_numbers(type, buffers[1], COUNT_OF(out));
+    for (size_t i = 0; i < ITEMS; i++) {
+        size_t mirrored = i ^ (GROUP_SIZE - 1);
+        number x = in[i * 7 % ITEMS], sum = ceill(in[mirrored * 7 % ITEMS] / 8) * in[2 * mirrored + 1];
+        expect_element(got, i, x > 20 ? sum + in[i] : UNTOUCHED, type, 1);
+        expect_element(got, ITEMS + i * 5 % ITEMS, x < 70 ? -x : UNTOUCHED, type, 1);
+    }
+    free(got);
+}
+
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(unaligned_vectors_pass_through_every_address_space),
         cmocka_unit_test(aligned_halves_of_width_three_are_four_apart),
+        cmocka_unit_test(halves_are_gathered_scattered_and_masked),
         cmocka_unit_test(asynchronous_copies_move_whole_vectors),
     };
     return RUN_ON_EACH_DEVICE(tests, argc, argv);
