@@ -18,19 +18,27 @@ enum number { UNORM, SNORM, UNSIGNED, SIGNED, HALF, FLOAT };
 
 struct channels {
     enum number number;
+    bool is_packed;
     uint bytes;        // of each; of all together if they are packed
     uint4 bits, shift; // of each within its word
-    bool is_packed;
+    float4 step;       // between two normalised values
 };
 
+static uint4 all_ones(uint4 bits) { return (uint4)UINT_MAX >> (32 - bits); }
+
+// The division is of constants, and so is exact on the GPU too. A product with the step is within 1.5 ulp for every
+// width of channel, and is 1 for the largest value.
+static struct channels describe(enum number number, bool is_packed, uint bytes, uint4 bits, uint4 shift) {
+    return (struct channels){number, is_packed, bytes,
+                             bits,   shift,     1 / TO(float4, all_ones(bits - (uint)(number == SNORM)))};
+}
+
 static struct channels whole_bytes(enum number number, uint bytes) {
-    return (struct channels){number, bytes, (uint4)(8 * bytes), (uint4)(0, 8, 16, 24) * bytes % 32};
+    return describe(number, false, bytes, (uint4)(8 * bytes), (uint4)(0, 8, 16, 24) * bytes % 32);
 }
 
 // A channel that is not there has one bit, which is ignored.
-static struct channels packed(uint bytes, uint4 bits, uint4 shift) {
-    return (struct channels){UNORM, bytes, bits, shift, true};
-}
+static struct channels packed(uint bytes, uint4 bits, uint4 shift) { return describe(UNORM, true, bytes, bits, shift); }
 
 static struct channels channels_of(uint state) {
     switch (type_of(state)) {
@@ -69,8 +77,6 @@ static uint channel_count(uint state) {
 static uint pixel_size(uint state, struct channels channels) {
     return channels.is_packed ? channels.bytes : channels.bytes * channel_count(state);
 }
-
-static uint4 all_ones(struct channels channels) { return (uint4)UINT_MAX >> (32 - channels.bits); }
 
 // ---- Orders: between the channels as they are stored, and a colour ----
 
@@ -115,21 +121,15 @@ static float from_srgb(float c) {
 
 static float to_srgb(float c) { return c < 0.0031308f ? 12.92f * c : 1.055f * native_powr(c, 1 / 2.4f) - 0.055f; }
 
-// A product with the reciprocal is within 1.5 ulp for every width of channel, and exactly 1 for the largest value.
-static float4 normalise(int4 value, uint4 largest) { return TO(float4, value) * (1 / TO(float4, largest)); }
-
 static uint4 decode(uint state, struct channels channels, uint4 bits) {
     uint4 spare = 32 - channels.bits;
     int4 extended = as_int4(bits << spare) >> as_int4(spare);
     switch (channels.number) {
     case UNORM: {
-        float4 c = normalise(as_int4(bits), all_ones(channels));
+        float4 c = TO(float4, as_int4(bits)) * channels.step;
         return as_uint4(is_srgb(state) ? (float4)(from_srgb(c.x), from_srgb(c.y), from_srgb(c.z), c.w) : c);
     }
-    case SNORM: {
-        uint4 largest = all_ones(channels) >> 1;
-        return as_uint4(normalise(MAX(extended, -as_int4(largest)), largest));
-    }
+    case SNORM: return as_uint4(TO(float4, MAX(extended, -as_int4(all_ones(channels.bits - 1)))) * channels.step);
     case SIGNED: return as_uint4(extended);
     case HALF: return as_uint4(TO(float4, as_half4(TO(ushort4, bits))));
     default: return bits;
@@ -145,7 +145,7 @@ static float4 saturate(float4 value, float4 low) {
 static uint4 quantise(float4 value, uint4 largest) { return as_uint4(TO(int4, RINT(value * TO(float4, largest)))); }
 
 static uint4 encode(uint state, struct channels channels, uint4 value) {
-    uint4 ones = all_ones(channels);
+    uint4 ones = all_ones(channels.bits);
     float4 real = as_float4(value);
     switch (channels.number) {
     case UNORM: {
@@ -184,7 +184,7 @@ static void store_words(global uchar *address, uint size, uint4 words) {
 
 static uint4 split_words(struct channels channels, uint4 words) {
     uint4 holders = channels.is_packed || channels.bytes == 1 ? words.xxxx : channels.bytes == 2 ? words.xxyy : words;
-    return holders >> channels.shift & all_ones(channels);
+    return holders >> channels.shift & all_ones(channels.bits);
 }
 
 static uint4 join_words(struct channels channels, uint4 bits) {
