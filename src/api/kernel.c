@@ -60,15 +60,18 @@ cl_int clGetKernelInfo(cl_kernel kernel, cl_kernel_info name, size_t capacity, v
     return API_CALL(kernel, kernel_info(kernel, &(struct query){name, capacity, value, size}));
 }
 
-cl_int find_device_kernel(cl_kernel kernel, cl_device_id *device, const struct device_kernel **built) {
+cl_int check_kernel_device(cl_kernel kernel, cl_device_id *device) {
     REQUIRE_HANDLE(kernel, OBJECT_KERNEL);
     if (!*device && kernel->program->device_count == 1) *device = kernel->program->devices[0];
     REQUIRE_HANDLE(*device, OBJECT_DEVICE);
     int position = context_device_index(kernel->context, *device);
     REQUIRE(position >= 0 && kernel->on_device[position].description, CL_INVALID_DEVICE,
             "the kernel's program is not built for %s", (*device)->info.name);
-    *built = &kernel->on_device[position];
     return CL_SUCCESS;
+}
+
+const struct device_kernel *kernel_on(cl_kernel kernel, cl_device_id device) {
+    return &kernel->on_device[context_device_index(kernel->context, device)];
 }
 
 cl_int find_kernel_limits(const struct device_kernel *built, struct kernel_limits *limits) {
@@ -94,8 +97,8 @@ static cl_int answer_required_size(const struct kernel_description *description,
 }
 
 static cl_int work_group_info(cl_kernel kernel, cl_device_id device, const struct query *query) {
-    const struct device_kernel *built;
-    TRY(find_device_kernel(kernel, &device, &built));
+    TRY(check_kernel_device(kernel, &device));
+    const struct device_kernel *built = kernel_on(kernel, device);
     switch (query->name) {
     case CL_KERNEL_WORK_GROUP_SIZE:
     case CL_KERNEL_PRIVATE_MEM_SIZE: return answer_limit(built, query);

@@ -4,8 +4,9 @@
 #include "api/query.h"
 #include "core/kernel.h"
 
-// Checks both handles. A null device becomes the program's only one.
-cl_int find_device_kernel(cl_kernel kernel, cl_device_id *device, const struct device_kernel **built);
+// Checks both handles, and that the kernel is built for the device. A null device becomes the program's only one.
+cl_int check_kernel_device(cl_kernel kernel, cl_device_id *device);
+const struct device_kernel *kernel_on(cl_kernel kernel, cl_device_id device);
 
 // The limits need the kernel's code, so the first call generates it.
 cl_int find_kernel_limits(const struct device_kernel *built, struct kernel_limits *limits);

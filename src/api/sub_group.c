@@ -41,8 +41,8 @@ static cl_int answer_most(const struct device_kernel *built, size_t lanes, const
 }
 
 static cl_int sub_group_info(cl_kernel kernel, cl_device_id device, struct input input, const struct query *query) {
-    const struct device_kernel *built;
-    TRY(find_device_kernel(kernel, &device, &built));
+    TRY(check_kernel_device(kernel, &device));
+    const struct device_kernel *built = kernel_on(kernel, device);
     size_t lanes = device->target.sub_group_size;
     switch (query->name) {
     case CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE:

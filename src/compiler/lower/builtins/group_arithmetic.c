@@ -88,6 +88,7 @@ static LLVMValueRef promote(const struct body *body, LLVMValueRef value) {
 LLVMValueRef build_group_arithmetic(const struct body *body) {
     struct arithmetic arithmetic = parse(body->signature->name);
     const struct operation *operation = arithmetic.operation;
+    if (!operation) return NULL;
     enum scalar scalar = body->signature->parameters[0].scalar;
     LLVMValueRef value = body->arguments[0];
     LLVMTypeRef type = LLVMTypeOf(value);
