@@ -1,3 +1,37 @@
+# The tests of the SPIR-V reader, whose modules are made here and embedded in the program.
+set(modules ${CMAKE_CURRENT_BINARY_DIR}/modules)
+file(MAKE_DIRECTORY ${modules})
+
+# Each of the two appends the module that it makes to a list.
+function(compile_to_spirv source level list)
+    cmake_path(GET source STEM name)
+    set(module ${modules}/${name}${level}.spv)
+    add_custom_command(OUTPUT ${module}
+        COMMAND ${CMAKE_C_COMPILER} --target=spirv64 -cl-std=CL3.0 ${level} -w ${ARGN} -c ${source} -o ${module}
+        DEPENDS ${source} VERBATIM)
+    set(${list} ${${list}} ${module} PARENT_SCOPE)
+endfunction()
+
+function(assemble_spirv name list)
+    set(source ${CMAKE_CURRENT_SOURCE_DIR}/modules/${name}.spvasm)
+    add_custom_command(OUTPUT ${modules}/${name}.spv
+        COMMAND spirv-as --target-env spv1.4 ${source} -o ${modules}/${name}.spv
+        DEPENDS ${source} VERBATIM)
+    set(${list} ${${list}} ${modules}/${name}.spv PARENT_SCOPE)
+endfunction()
+
+compile_to_spirv(${CMAKE_CURRENT_SOURCE_DIR}/modules/kernels.cl -O0 test_modules)
+compile_to_spirv(${CMAKE_CURRENT_SOURCE_DIR}/modules/kernels.cl -O2 test_modules)
+assemble_spirv(instructions test_modules)
+assemble_spirv(importer test_modules)
+add_custom_target(test_modules DEPENDS ${test_modules})
+
+add_test_program(test_spirv.c name)
+add_dependencies(test_spirv test_modules)
+target_compile_options(test_spirv PRIVATE --embed-dir=${modules})
+set_target_properties(test_spirv PROPERTIES C_COMPILER_LAUNCHER "") # ccache overlooks embedded files
+add_weft_test(test_spirv test_spirv)
+
 # libFuzzer targets for the code that reads an application's input. docs/spirv.md says how to run them.
 option(WEFT_FUZZ_READERS "Build the fuzzers of the readers, which need libclang-rt-22-dev" OFF)
 if(NOT WEFT_FUZZ_READERS)
@@ -46,3 +80,11 @@ target_link_libraries(write_binaries plain_compiler)
 add_fuzzer(binary INSTRUMENTED ${src}/compiler/binary.c
     SEEDS write_binaries seeds/binary ${kernels}
     DEPENDS write_binaries ${kernels})
+
+foreach(kernel ${kernels})
+    compile_to_spirv(${kernel} -O2 bench_modules)
+endforeach()
+file(GLOB reader CONFIGURE_DEPENDS ${src}/compiler/front/spirv/*.c)
+add_fuzzer(spirv INSTRUMENTED ${reader} ${src}/compiler/ir/map.c
+    SEEDS cp ${test_modules} ${bench_modules} seeds/spirv
+    DEPENDS test_modules ${test_modules} ${bench_modules})

@@ -148,10 +148,14 @@ static LLVMValueRef choose(struct reader *reader) {
     return LLVMBuildSelect(reader->builder, condition, if_true, if_false, "");
 }
 
+// Clang passes on the integers that OpenCL C's `any` and `all` take, of which the signs count.
 static LLVMValueRef reduce_booleans(struct reader *reader) {
-    LLVMValueRef vector = next_vector(reader), result = get_part(reader, vector, 0);
-    ENSURE(reader, holds_booleans(LLVMTypeOf(vector)), "it needs Booleans");
-    for (unsigned i = 1; i < component_count(LLVMTypeOf(vector)); i++)
+    LLVMValueRef vector = next_operand(reader).value;
+    LLVMTypeRef type = LLVMTypeOf(vector);
+    ENSURE(reader, holds_booleans(type) || holds_integers(type), "it needs Booleans");
+    if (holds_integers(type)) vector = LLVMBuildICmp(reader->builder, LLVMIntSLT, vector, LLVMConstNull(type), "");
+    LLVMValueRef result = resize_vector(reader, vector, 1);
+    for (unsigned i = 1; i < component_count(type); i++)
         result = LLVMBuildBinOp(reader->builder, reader->instruction->detail, result, get_part(reader, vector, i), "");
     return result;
 }

@@ -65,11 +65,18 @@ static struct entity *declare_function(struct reader *reader) {
     return function;
 }
 
+// An unoptimised build asks not to inline any function, even a kernel. That says nothing of what the program needs.
+static void ignore_blanket_noinline(struct reader *reader) {
+    FOR_EACH_FUNCTION (function, reader->job->module)
+        remove_attribute(function, LLVMAttributeFunctionIndex, "noinline");
+}
+
 // A call may come before its callee, so the first function has all of them declared.
 static void declare_functions(struct reader *reader) {
     size_t first = reader->start;
     struct entity *function = NULL;
     unsigned count = 0;
+    bool is_unoptimised = false;
     for (size_t at = first; at < reader->spirv->word_count; at = reader->end) {
         seek_instruction(reader, at);
         SpvOp opcode = reader->instruction->opcode;
@@ -78,7 +85,10 @@ static void declare_functions(struct reader *reader) {
         ENSURE(reader, !function || count == function->type->count, "a parameter is missing before it");
         function = opcode == SpvOpFunction ? declare_function(reader) : NULL;
         count = 0;
+        if (function && map_get(&reader->modes, function))
+            is_unoptimised |= get_attribute(function->value, LLVMAttributeFunctionIndex, "noinline") != NULL;
     }
+    if (is_unoptimised) ignore_blanket_noinline(reader);
     seek_instruction(reader, first);
     reader->has_declared_functions = true;
 }

@@ -5,6 +5,7 @@
 // The word at which each execution mode starts, or 0. Their operands may name constants, so they are read last.
 struct modes {
     size_t size, size_hint, type_hint, sub_group_size, sub_group_count;
+    bool is_initialiser; // it is no kernel, but runs once before any
 };
 
 struct entry_point {
@@ -36,6 +37,7 @@ static void read_mode(struct reader *reader) {
     uint32_t mode = next_word(reader);
     switch (mode) {
     case SpvExecutionModeContractionOff: reader->may_contract = false; break;
+    case SpvExecutionModeInitializer: modes->is_initialiser = true; break;
     case SpvExecutionModeLocalSize:
     case SpvExecutionModeLocalSizeId: modes->size = reader->start; break;
     case SpvExecutionModeLocalSizeHint:
@@ -222,10 +224,6 @@ static void name_twin(struct reader *reader, LLVMValueRef function, const char *
 
 static void build_kernel(struct reader *reader, const struct entry_point *entry) {
     const struct entity *function = entry->function;
-    seek_instruction(reader, entry->start);
-    ENSURE(reader, function->kind == ENTITY_FUNCTION && !is_imported(function), "the function %%%u is not defined",
-           function->id);
-    ENSURE(reader, function->type->element->opcode == SpvOpTypeVoid, "a kernel cannot have a result");
     // Producers export a kernel's body under the kernel's own name.
     LLVMValueRef namesake = LLVMGetNamedFunction(reader->job->module, entry->name);
     if (namesake && !LLVMIsDeclaration(namesake) && LLVMGetFunctionCallConv(namesake) != LLVMPTXKernelCallConv)
@@ -240,8 +238,36 @@ static void build_kernel(struct reader *reader, const struct entry_point *entry)
     apply_modes(reader, kernel, entry->modes);
 }
 
+// As Clang lists the constructors of C++ for OpenCL.
+static void list_initialisers(struct reader *reader, const struct vector *functions) {
+    enum { DEFAULT_PRIORITY = 65535 };
+    struct job *job = reader->job;
+    LLVMValueRef *entries = job_allocate(job, functions->count, sizeof *entries);
+    for (size_t i = 0; i < functions->count; i++) {
+        LLVMValueRef fields[] = {integer(job, 32, DEFAULT_PRIORITY), functions->items[i],
+                                 LLVMConstNull(pointer_type(job, ADDRESS_PRIVATE))};
+        entries[i] = LLVMConstStructInContext(job->context, fields, COUNT_OF(fields), false);
+    }
+    LLVMValueRef content = LLVMConstArray2(LLVMTypeOf(entries[0]), entries, functions->count);
+    LLVMValueRef list = LLVMAddGlobal(job->module, LLVMTypeOf(content), "llvm.global_ctors");
+    LLVMSetInitializer(list, content);
+    LLVMSetLinkage(list, LLVMAppendingLinkage);
+}
+
 void build_kernels(struct reader *reader) {
-    FOR_EACH_IN (const struct entry_point *, entry, reader->entry_points) build_kernel(reader, entry);
+    struct vector initialisers = {0};
+    FOR_EACH_IN (const struct entry_point *, entry, reader->entry_points) {
+        const struct entity *function = entry->function;
+        seek_instruction(reader, entry->start);
+        ENSURE(reader, function->kind == ENTITY_FUNCTION && !is_imported(function), "the function %%%u is not defined",
+               function->id);
+        ENSURE(reader, function->type->element->opcode == SpvOpTypeVoid, "a kernel cannot have a result");
+        if (entry->modes->is_initialiser)
+            vector_push(reader->job, &initialisers, function->value);
+        else
+            build_kernel(reader, entry);
+    }
+    if (initialisers.count) list_initialisers(reader, &initialisers);
 }
 
 const struct instruction KERNEL_INSTRUCTIONS[] = {

@@ -54,6 +54,13 @@ static void read_store(struct reader *reader) {
     with_access(reader, LLVMBuildStore(reader->builder, object.value, pointer.value), pointer, type);
 }
 
+// Clang also turns memmove into OpCopyMemorySized.
+static bool may_overlap(struct operand to, struct operand from) {
+    if (LLVMIsAAllocaInst(to.value) && LLVMIsAAllocaInst(from.value)) return to.value == from.value;
+    return to.type->storage == from.type->storage || to.type->storage == SpvStorageClassGeneric ||
+           from.type->storage == SpvStorageClassGeneric;
+}
+
 static void read_copy(struct reader *reader) {
     struct job *job = reader->job;
     struct operand to = next_pointer(reader), from = next_pointer(reader);
@@ -62,8 +69,8 @@ static void read_copy(struct reader *reader) {
     struct access first = next_access(reader), second = has_operand(reader) ? next_access(reader) : first;
     struct access writing = access_through(reader, to, type, first),
                   reading = access_through(reader, from, type, second);
-    LLVMValueRef copy =
-        LLVMBuildMemCpy(reader->builder, to.value, writing.alignment, from.value, reading.alignment, size);
+    LLVMValueRef copy = (!type && may_overlap(to, from) ? LLVMBuildMemMove : LLVMBuildMemCpy)(
+        reader->builder, to.value, writing.alignment, from.value, reading.alignment, size);
     LLVMSetOperand(copy, 3, integer(job, 1, writing.is_volatile || reading.is_volatile));
 }
 
