@@ -39,6 +39,7 @@ static cl_int set_image(cl_kernel kernel, cl_uint index, size_t size, const void
     REQUIRE(size == sizeof(cl_mem), CL_INVALID_ARG_SIZE, "an image takes %zu bytes, not %zu", sizeof(cl_mem), size);
     cl_mem image = NULL;
     if (value) memcpy(&image, value, sizeof(cl_mem));
+    REQUIRE(image, CL_INVALID_MEM_OBJECT, "the image is null");
     TRY(check_image(kernel->context, image));
     REQUIRE(image->image->type == argument->image_type, CL_INVALID_MEM_OBJECT, "the image is not an %s",
             argument->type_name);

@@ -134,6 +134,34 @@ static void formats_are_read_written_and_filled(void **state) {
     }
 }
 
+// There are more formats than a kernel gets variants for, so the later ones run general code.
+static void a_kernel_copies_a_pixel_of_every_format(void **state) {
+    (void)state;
+    cl_kernel kernel = build_kernel(
+        "kernel void test(image1d_t from, write_only image1d_t to) {\n"
+        "    int type = get_image_channel_data_type(from);\n"
+        "    if (type >= CLK_SIGNED_INT8 && type <= CLK_SIGNED_INT32) write_imagei(to, 0, read_imagei(from, 0));\n"
+        "    else if (type >= CLK_UNSIGNED_INT8 && type <= CLK_UNSIGNED_INT32) write_imageui(to, 0, read_imageui(from, "
+        "0));\n"
+        "    else write_imagef(to, 0, read_imagef(from, 0));\n"
+        "}");
+    cl_image_format formats[128];
+    cl_uint count;
+    assert_ok(clGetSupportedImageFormats(context, 0, CL_MEM_OBJECT_IMAGE1D, COUNT_OF(formats), formats, &count));
+    const cl_image_desc one = {CL_MEM_OBJECT_IMAGE1D, 1};
+    const uint32_t bits[4] = {0x21b53c07, 0xc1234567, 0x3f801122, 0x5a5b5c5d};
+    for (cl_uint i = 0; i < count; i++) {
+        cl_mem images[] = {make_image(formats[i], one, bits), make_image(formats[i], one, NULL)};
+        set_image(kernel, 0, images[0]);
+        set_image(kernel, 1, images[1]);
+        run_kernel(kernel, 1, 0);
+        uint32_t expected[4] = {0};
+        memcpy(expected, bits, INFO(size_t, clGetImageInfo, images[0], CL_IMAGE_ELEMENT_SIZE));
+        assert_pixel(images[1], expected);
+        release_all(images, COUNT_OF(images));
+    }
+}
+
 // ---- Samplers ----
 
 enum { WIDTH = 5, HEIGHT = 3, DEPTH = 4, ROW_PITCH = 7, SLICE_ROWS = 4, POINTS = 200 };
@@ -346,6 +374,7 @@ static void arguments_are_described_and_checked(void **state) {
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(formats_are_read_written_and_filled),
+        cmocka_unit_test(a_kernel_copies_a_pixel_of_every_format),
         cmocka_unit_test(every_sampler_addresses_and_filters),
         cmocka_unit_test(no_coordinate_leaves_the_image),
         cmocka_unit_test(every_type_is_measured_written_and_read),
