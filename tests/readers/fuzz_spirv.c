@@ -7,6 +7,10 @@
 size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t capacity);
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t capacity, unsigned seed);
 
+// LLVM gets `new` from the static C++ library, and some forms of `delete` from the sanitizer.
+const char *sanitizer_options(void) __asm__("__asan_default_options");
+const char *sanitizer_options(void) { return "alloc_dealloc_mismatch=0"; }
+
 // LLVM's verifier is left to check dominance and the like. If it finds fault with a type, the reader missed a check.
 static bool blames_a_type(const char *log) {
     const char *complaint = strstr(log, "invalid IR: ");

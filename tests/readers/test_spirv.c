@@ -21,6 +21,10 @@ static const unsigned char IMPORTER[] = {
 #embed "importer.spv"
 };
 
+static const unsigned char MISTYPED[] = {
+#embed "mistyped.spv"
+};
+
 enum { HEADER_WORDS = 5, INSTRUCTION_WORDS = sizeof INSTRUCTIONS / sizeof(uint32_t) };
 
 // The caller releases it.
@@ -266,6 +270,12 @@ static void a_corrupt_module_is_refused_with_a_reason(void **state) {
     }
 }
 
+static void a_built_in_is_imported_only_with_its_own_type(void **state) {
+    (void)state;
+    const char *reason = refusal_of(MISTYPED, sizeof MISTYPED);
+    assert_contains(reason ? reason : "", "has another type");
+}
+
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(kernels_agree_with_their_source),
@@ -274,6 +284,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(a_module_links_with_a_source),
         cmocka_unit_test(a_truncated_module_is_refused),
         cmocka_unit_test(a_corrupt_module_is_refused_with_a_reason),
+        cmocka_unit_test(a_built_in_is_imported_only_with_its_own_type),
     };
     return RUN_ON_EACH_DEVICE(tests, argc, argv);
 }

@@ -75,7 +75,7 @@ unsigned stated_alignment(struct reader *reader, const struct entity *entity) {
 
 static void read_name(struct reader *reader) {
     struct entity *target = next_id(reader);
-    target->name = next_string(reader);
+    target->name = next_name(reader);
 }
 
 static void read_string(struct reader *reader) {

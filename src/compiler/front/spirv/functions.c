@@ -47,6 +47,14 @@ static void declare_parameter(struct reader *reader, struct entity *function, un
         set_pointer_attributes(reader, parameter, function->value, index + 1);
 }
 
+// Later steps know these functions by name alone. They check the types of the other built-ins.
+static void check_import(struct reader *reader, LLVMValueRef function) {
+    const char *name = value_name(function);
+    LLVMTypeRef type =
+        strcmp(name, SAMPLER_FUNCTION) ? work_item_function_type(reader, name) : sampler_function_type(reader);
+    ENSURE(reader, !type || type == LLVMGlobalGetValueType(function), "the built-in '%s' has another type", name);
+}
+
 static struct entity *declare_function(struct reader *reader) {
     const struct type *result = next_type(reader);
     struct entity *function = next_new_id(reader, ENTITY_FUNCTION);
@@ -57,6 +65,7 @@ static struct entity *declare_function(struct reader *reader) {
     function->parameters = job_allocate(reader->job, type->count, sizeof *function->parameters);
     function->value = LLVMAddFunction(reader->job->module, "", type->llvm);
     link_symbol(reader, function, function->value);
+    if (is_imported(function)) check_import(reader, function->value);
     set_function_attributes(reader, function->value);
     set_extension(reader, function, result, function->value, LLVMAttributeReturnIndex);
     if (control & (SpvFunctionControlInlineMask | SpvFunctionControlDontInlineMask))

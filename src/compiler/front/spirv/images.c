@@ -3,12 +3,14 @@
 
 // ---- Samplers ----
 
+LLVMTypeRef sampler_function_type(struct reader *reader) {
+    LLVMTypeRef state = integer_type(reader->job, 32);
+    return LLVMFunctionType(pointer_type(reader->job, ADDRESS_GLOBAL), &state, 1, false);
+}
+
 // Clang makes this call wherever a program names a constant sampler.
 static LLVMValueRef build_sampler(struct reader *reader, const struct entity *sampler) {
-    LLVMTypeRef word = integer_type(reader->job, 32);
-    LLVMValueRef state = sampler->sampler;
-    return call_symbol(reader, "__translate_sampler_initializer",
-                       LLVMFunctionType(sampler->type->llvm, &word, 1, false), &state, 1);
+    return call_symbol(reader, SAMPLER_FUNCTION, sampler_function_type(reader), &(LLVMValueRef){sampler->sampler}, 1);
 }
 
 // SPIR-V numbers the modes in the order of OpenCL C's bit fields.

@@ -1,8 +1,7 @@
 // Takes the operands of the current instruction, and checks that each is of the kind that its handler expects.
 #include "compiler/front/spirv/reader.h"
 
-// The back ends give each part of a value a register of its own.
-enum { MAX_VALUE_PARTS = 16384 };
+enum { MAX_NAME_LENGTH = 1024 };
 
 static const char *const KIND_NAMES[] = {
     [ENTITY_TYPE] = "a type",
@@ -24,6 +23,10 @@ const char *next_string(struct reader *reader) {
         for (unsigned shift = 0; shift < 32; shift += 8)
             if (!(*next++ = (char)(word >> shift))) return string;
     }
+}
+
+const char *next_name(struct reader *reader) {
+    return job_format(reader->job, "%.*s", MAX_NAME_LENGTH, next_string(reader));
 }
 
 // ---- Ids ----

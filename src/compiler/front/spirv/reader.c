@@ -58,6 +58,8 @@ void finish_result(struct reader *reader, LLVMValueRef value) {
     struct entity *result = reader->result;
     ENSURE(reader, LLVMTypeOf(value) == reader->type, "the result has the wrong type");
     if (!result->type->parts) return;
+    ENSURE(reader, LLVMIsConstant(value) || result->type->parts <= MAX_VALUE_PARTS,
+           "the result has more than the limit of %d parts", MAX_VALUE_PARTS);
     bool is_expression = LLVMIsAConstantExpr(value) || (LLVMIsConstant(value) && reader->weight);
     result->weight = is_expression && !LLVMIsAConstantInt(value) ? reader->weight + 1 : 0;
     if (result->weight > MAX_CONSTANT_WEIGHT) {

@@ -14,6 +14,9 @@
 // Starts the name of what a module does not export, which then cannot meet a name that it or the reader uses.
 #define PRIVATE_PREFIX "spirv."
 
+// The back ends give each part of a value a register of its own.
+enum { MAX_VALUE_PARTS = 4096 };
+
 // ---- What ids stand for ----
 
 struct image_shape {
@@ -121,8 +124,8 @@ struct instruction {
     const char *name;
     // One of the two. Before `compute`, the result's type and id have been read; what it returns must have that type.
     LLVMValueRef (*compute)(struct reader *reader);
-    int detail;       // these two are for the handler
-    const char *text; //
+    int detail; // this and the text are for the handler
+    const char *text;
     void (*read)(struct reader *reader);
     enum place place;
 };
@@ -188,6 +191,7 @@ static inline bool has_operand(const struct reader *reader) { return reader->at 
 
 uint32_t next_word(struct reader *reader);
 const char *next_string(struct reader *reader);
+const char *next_name(struct reader *reader); // for people, so it may be cut short
 struct entity *entity_of(struct reader *reader, uint32_t id);
 struct entity *next_id(struct reader *reader);                            // defined or not
 struct entity *next_new_id(struct reader *reader, enum entity_kind kind); // and defines it
@@ -302,6 +306,10 @@ LLVMValueRef call_function(struct reader *reader, LLVMValueRef function, LLVMVal
 // groups.c: reads a scope of execution, as "work_group" or "sub_group".
 const char *next_group_kind(struct reader *reader);
 
+// images.c: the function that makes a sampler of a constant.
+#define SAMPLER_FUNCTION "__translate_sampler_initializer"
+LLVMTypeRef sampler_function_type(struct reader *reader);
+
 // kernels.c: adds a kernel for each entry point.
 void build_kernels(struct reader *reader);
 
@@ -310,5 +318,6 @@ void link_symbol(struct reader *reader, const struct entity *entity, LLVMValueRe
 bool is_imported(const struct entity *entity);
 void set_public_name(struct reader *reader, LLVMValueRef symbol, const char *name);
 
-// work_item.c: the `build` of a built-in variable.
+// work_item.c: the `build` of a built-in variable, and the type of the function that a symbol names, or null.
 LLVMValueRef build_built_in_variable(struct reader *reader, const struct entity *variable);
+LLVMTypeRef work_item_function_type(struct reader *reader, const char *symbol);

@@ -77,7 +77,7 @@ static void read_void(struct reader *reader) {
 static void read_opaque(struct reader *reader) {
     struct entity *entity = begin_type(reader);
     entity->type->parts = 0;
-    entity->type->name = next_string(reader);
+    entity->type->name = next_name(reader);
     finish_type(entity, NULL);
 }
 
@@ -186,24 +186,27 @@ static enum address_space space_of(struct reader *reader, uint32_t storage) {
     }
 }
 
-static void announce_pointer(struct reader *reader) {
+static struct type *begin_pointer(struct reader *reader) {
     struct entity *entity = begin_type(reader);
     entity->type->opcode = SpvOpTypePointer;
     entity->type->storage = next_word(reader);
     finish_type(entity, pointer_type(reader->job, space_of(reader, entity->type->storage)));
+    return entity->type;
 }
+
+static void announce_pointer(struct reader *reader) { begin_pointer(reader); }
 
 static void read_pointer(struct reader *reader) {
     size_t first = reader->at;
     struct entity *entity = next_id(reader);
-    struct type *announced = entity->kind == ENTITY_TYPE ? entity->type : NULL;
-    if (announced && announced->opcode == SpvOpTypePointer && !announced->element) {
-        ENSURE(reader, next_word(reader) == announced->storage, "it was announced with another storage class");
+    struct type *type = entity->kind == ENTITY_TYPE ? entity->type : NULL;
+    if (type && type->opcode == SpvOpTypePointer && !type->element) {
+        ENSURE(reader, next_word(reader) == type->storage, "it was announced with another storage class");
     } else {
         reader->at = first;
-        announce_pointer(reader);
+        type = begin_pointer(reader);
     }
-    entity->type->element = next_type(reader);
+    type->element = next_type(reader);
 }
 
 // Clang passes these as pointers, into the address space that is the instruction's detail.

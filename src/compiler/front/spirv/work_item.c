@@ -1,6 +1,7 @@
 // Built-in variables. Each use gets a private variable that holds the results of OpenCL C's functions, which the
 // optimiser then removes, so a module can do anything with the pointer.
 #include "compiler/front/spirv/reader.h"
+#include "compiler/lower/builtins/signature.h"
 
 enum { DIMENSIONS = 3 };
 
@@ -37,6 +38,20 @@ static const struct built_in *find_built_in(struct reader *reader, uint32_t numb
     for (size_t i = 0; i < COUNT_OF(BUILT_INS); i++)
         if (BUILT_INS[i].number == number) return &BUILT_INS[i];
     refuse(reader, "built-in variable %u is not supported", number);
+}
+
+LLVMTypeRef work_item_function_type(struct reader *reader, const char *symbol) {
+    struct signature signature;
+    if (!signature_parse(symbol, &signature)) return NULL;
+    LLVMTypeRef dimension = integer_type(reader->job, 32);
+    for (const struct built_in *built_in = BUILT_INS; built_in < BUILT_INS + COUNT_OF(BUILT_INS); built_in++) {
+        if (strcmp(signature.name, built_in->function) != 0) continue;
+        bool has_dimension = built_in->count == DIMENSIONS;
+        LLVMTypeRef result =
+            with_components(integer_type(reader->job, built_in->bits), has_dimension ? 1 : built_in->count);
+        return LLVMFunctionType(result, &dimension, has_dimension, false);
+    }
+    return NULL;
 }
 
 static LLVMValueRef build_content(struct reader *reader, const struct built_in *built_in) {
