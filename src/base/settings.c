@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static struct settings values = {.stack_size = 8 * KIB};
+static struct settings values = {.stack_size = 8 * KIB, .cache_size = GIB};
 
 static const struct setting {
     const char *name;
@@ -19,6 +19,9 @@ static const struct setting {
     {"WEFT_CPU_TARGET", .string = &values.cpu_target},
     {"WEFT_PLATFORM_NAME", .string = &values.platform_name},
     {"WEFT_PLATFORM_VENDOR", .string = &values.platform_vendor},
+    {"WEFT_CACHE", .string = &values.cache},
+    {"WEFT_VARIANTS", .string = &values.variants},
+    {"WEFT_CACHE_SIZE", .number = &values.cache_size, .least = 64 * KIB, .most = SIZE_MAX},
     {"WEFT_CPU_THREADS", .number = &values.cpu_threads, .least = 1, .most = 4096},
     {"WEFT_CPU_STREAMING", .number = &values.cpu_streaming, .least = 1, .most = SIZE_MAX},
     {"WEFT_STACK_SIZE", .number = &values.stack_size, .least = KIB, .most = 16 * MIB},

@@ -11,6 +11,9 @@ struct settings {
     const char *cpu_target;      // WEFT_CPU_TARGET
     const char *platform_name;   // WEFT_PLATFORM_NAME
     const char *platform_vendor; // WEFT_PLATFORM_VENDOR
+    const char *cache;           // WEFT_CACHE
+    const char *variants;        // WEFT_VARIANTS
+    size_t cache_size;           // WEFT_CACHE_SIZE
     size_t cpu_threads;          // WEFT_CPU_THREADS; 0 for every core that the process may use
     size_t cpu_streaming;        // WEFT_CPU_STREAMING; 0 for a size that follows from the cache
     size_t stack_size;           // WEFT_STACK_SIZE

@@ -33,7 +33,7 @@ static void destroy_build(struct object *object) {
 
 static cl_int prepare_kernel(struct build *build, size_t index, struct text *log) {
     const struct kernel_description *kernel = &build->executable->kernels[index];
-    build->variants[index] = variant_set_create(build->device, build->executable, index);
+    build->variants[index] = variant_set_create(build, index);
     if (!build->variants[index]) return OUT_OF_MEMORY();
     // Only the device's assembler can check inline assembly, and its errors belong in the build log, as do remarks.
     struct kernel_limits limits;

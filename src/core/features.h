@@ -40,5 +40,5 @@
 // The others.
 #define COMMON_API_EXTENSIONS                                                                                          \
     "cl_khr_device_uuid cl_khr_il_program cl_khr_spirv_queries cl_khr_spirv_linkonce_odr "                             \
-    "cl_khr_spirv_no_integer_wrap_decoration cl_khr_spirv_extended_debug_info cl_khr_expect_assume "                   \
+    "cl_khr_spirv_no_integer_wrap_decoration cl_khr_expect_assume "                                                    \
     "cl_khr_suggested_local_work_size"

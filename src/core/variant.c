@@ -1,8 +1,7 @@
 #include "core/variant.h"
 
 #include "base/clock.h"
-#include "base/log.h"
-#include "base/trace.h"
+#include "core/code.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -22,8 +21,7 @@ struct variant {
 };
 
 struct variant_set {
-    cl_device_id device;
-    const struct executable *executable;
+    struct build *build;
     size_t index;
     struct variant *_Atomic variants; // newest first; launches read the list without the lock
     atomic_bool has_had_enough;
@@ -32,9 +30,9 @@ struct variant_set {
     uint64_t time_spent;
 };
 
-struct variant_set *variant_set_create(cl_device_id device, const struct executable *executable, size_t kernel) {
+struct variant_set *variant_set_create(struct build *build, size_t kernel) {
     struct variant_set *set = malloc(sizeof *set);
-    if (set) *set = (struct variant_set){device, executable, kernel, .lock = PTHREAD_MUTEX_INITIALIZER};
+    if (set) *set = (struct variant_set){build, kernel, .lock = PTHREAD_MUTEX_INITIALIZER};
     return set;
 }
 
@@ -42,7 +40,7 @@ void variant_set_free(struct variant_set *set) {
     if (!set) return;
     for (struct variant *variant = set->variants, *next; variant; variant = next) {
         next = variant->next;
-        set->device->ops->unload(set->device, variant->kernel);
+        set->build->device->ops->unload(set->build->device, variant->kernel);
         free(variant);
     }
     free(set);
@@ -84,17 +82,8 @@ static const struct variant *find_usable(const struct variant_set *set, const st
 static cl_int generate(struct variant_set *set, const struct launch_facts *facts, struct text *log,
                        struct loaded_kernel **kernel) {
     uint64_t start = clock_now();
-    struct kernel_code code;
-    TRY(executable_generate(set->executable, set->index, facts, log, &code));
-    cl_int status = set->device->ops->load(set->device, &code, log, kernel);
-    kernel_code_free(&code);
-
-    const char *name = set->executable->kernels[set->index].name;
-    uint64_t time = clock_now() - start;
-    if (trace_enabled()) trace_call("generate", name, start);
-    log_message(LOG_INFO, "generated %s for %s, local size %ux%ux%u, in %lu ms", name, set->device->info.name,
-                facts->local_size[0], facts->local_size[1], facts->local_size[2], time / MILLISECOND);
-    set->time_spent += time;
+    cl_int status = code_load(set->build, set->index, facts, log, kernel);
+    set->time_spent += clock_now() - start;
     set->has_had_enough = ++set->count >= MOST_EXACT_VARIANTS || set->time_spent >= MOST_EXACT_TIME;
     return status;
 }
@@ -116,7 +105,7 @@ static cl_int find_or_add(struct variant_set *set, const struct launch_facts *fa
 }
 
 cl_int variant_set_limits(struct variant_set *set, struct text *log, struct kernel_limits *limits) {
-    const uint32_t *required = set->executable->kernels[set->index].required_size;
+    const uint32_t *required = set->build->executable->kernels[set->index].required_size;
     struct launch_facts facts = {.uniform_groups = required[0]};
     memcpy(facts.local_size, required, sizeof facts.local_size);
     const struct variant *general;

@@ -3,10 +3,11 @@
 
 #include "core/device.h"
 
+struct build;
 struct variant_set;
 
-// The device, and the executable that describes the kernel, must outlive the set. Null if memory runs out.
-struct variant_set *variant_set_create(cl_device_id device, const struct executable *executable, size_t kernel);
+// The build owns the set. Null if memory runs out.
+struct variant_set *variant_set_create(struct build *build, size_t kernel);
 void variant_set_free(struct variant_set *set);
 
 struct kernel_limits {

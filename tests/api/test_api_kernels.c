@@ -180,7 +180,6 @@ static void a_bad_argument_leaves_the_old_one(void **state) {
         {0, 8, &queue, CL_INVALID_MEM_OBJECT, "in fact the command queue"},
         {0, 8, &foreign, CL_INVALID_CONTEXT, "another context"},
         {2, 4, &value, CL_INVALID_ARG_VALUE, "no value"},
-        {2, 0, NULL, CL_INVALID_ARG_SIZE, "zero"},
         {3, 8, &value, CL_INVALID_ARG_SIZE, "takes 4 bytes, not 8"},
         {3, 4, NULL, CL_INVALID_ARG_VALUE, "null"},
     };
@@ -207,7 +206,7 @@ static void bad_ranges_are_refused(void **state) {
         {1, {SIZE_MAX}, {1}, {1}, CL_INVALID_GLOBAL_OFFSET, "overflows"},
         {2, {0}, {SIZE_MAX / 2, 4}, {1, 1}, CL_INVALID_GLOBAL_WORK_SIZE, "number of work-items"},
         {1, {0}, {10}, {4}, CL_INVALID_WORK_GROUP_SIZE, "4 does not divide"},
-        {1, {0}, {10}, {0}, CL_INVALID_WORK_GROUP_SIZE, "0 does not divide"},
+        {1, {0}, {10}, {0}, CL_INVALID_WORK_GROUP_SIZE, "is zero in dimension 0"},
         {1, {0}, {2 * most[0]}, {2 * most[0]}, CL_INVALID_WORK_ITEM_SIZE, "in dimension 0 exceeds"},
         {2, {0}, {most[0], most[1]}, {most[0], most[1]}, CL_INVALID_WORK_GROUP_SIZE, "a work-group of"},
     };

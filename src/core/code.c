@@ -1,0 +1,20 @@
+#include "core/code.h"
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/trace.h"
+
+cl_int code_load(struct build *build, size_t kernel, const struct launch_facts *facts, struct text *log,
+                 struct loaded_kernel **loaded) {
+    uint64_t start = clock_now();
+    struct kernel_code code;
+    TRY(executable_generate(build->executable, kernel, facts, log, &code));
+    cl_int status = build->device->ops->load(build->device, &code, log, loaded);
+    kernel_code_free(&code);
+
+    const char *name = build->executable->kernels[kernel].name;
+    if (trace_enabled()) trace_call("generate", name, start);
+    log_message(LOG_INFO, "generated %s for %s, local size %ux%ux%u, in %lu ms", name, build->device->info.name,
+                facts->local_size[0], facts->local_size[1], facts->local_size[2], (clock_now() - start) / MILLISECOND);
+    return status;
+}

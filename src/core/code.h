@@ -1,0 +1,14 @@
+// The machine code of a build's kernels. Any thread may call these.
+#pragma once
+
+#include "core/build.h"
+
+// Loads the code for exactly these facts, which it generates unless it is stored. Fails with CL_BUILD_PROGRAM_FAILURE,
+// explained in the log, or for lack of resources.
+cl_int code_load(struct build *build, size_t kernel, const struct launch_facts *facts, struct text *log,
+                 struct loaded_kernel **loaded);
+
+// A kernel has a few bytes of notes, which later processes of the same driver find. Reading returns their size: 0 if
+// there are none, or if they do not fit.
+size_t code_read_notes(struct build *build, size_t kernel, void *notes, size_t capacity);
+void code_write_notes(struct build *build, size_t kernel, const void *notes, size_t size);
