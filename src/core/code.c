@@ -18,3 +18,12 @@ cl_int code_load(struct build *build, size_t kernel, const struct launch_facts *
                 facts->local_size[0], facts->local_size[1], facts->local_size[2], (clock_now() - start) / MILLISECOND);
     return status;
 }
+
+size_t code_read_notes(struct build *build, size_t kernel, void *notes, size_t capacity) {
+    (void)build, (void)kernel, (void)notes, (void)capacity;
+    return 0;
+}
+
+void code_write_notes(struct build *build, size_t kernel, const void *notes, size_t size) {
+    (void)build, (void)kernel, (void)notes, (void)size;
+}
