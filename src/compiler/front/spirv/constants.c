@@ -3,6 +3,11 @@
 
 #define MAX_CONSTANT_SIZE (256 * MIB)
 
+void check_constant_size(struct reader *reader, const struct type *type) {
+    ENSURE(reader, max_size(size_of_type(reader->job, type->llvm), type->parts) <= MAX_CONSTANT_SIZE,
+           "the constant is larger than the limit of %zu MiB", MAX_CONSTANT_SIZE / MIB);
+}
+
 // The value that the application gave for the result, or else the module's.
 static uint64_t specialised(struct reader *reader, uint64_t otherwise) {
     SpvOp opcode = reader->instruction->opcode;
@@ -33,8 +38,7 @@ static LLVMValueRef composite(struct reader *reader) {
     ENSURE(reader, type->opcode == SpvOpTypeStruct || type->opcode == SpvOpTypeArray || type->opcode == SpvOpTypeVector,
            "it needs a vector, an array or a struct");
     ENSURE(reader, count == type->count, "it has %zu parts, and its type has %lu", count, type->count);
-    ENSURE(reader, max_size(size_of_type(reader->job, type->llvm), type->parts) <= MAX_CONSTANT_SIZE,
-           "the constant is larger than the limit of %zu MiB", MAX_CONSTANT_SIZE / MIB);
+    check_constant_size(reader, type);
     LLVMValueRef *parts = job_allocate(reader->job, count, sizeof *parts);
     for (size_t i = 0; i < count; i++) parts[i] = next_constant(reader, type_of_part(reader, type, i)->llvm);
     if (type->opcode == SpvOpTypeVector) return LLVMConstVector(parts, count);

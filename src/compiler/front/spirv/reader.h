@@ -291,6 +291,9 @@ LLVMValueRef with_fast_math(struct reader *reader, LLVMValueRef operation);
 // composite.c: drops components, or adds zeros. A scalar counts as a vector of one.
 LLVMValueRef resize_vector(struct reader *reader, LLVMValueRef value, unsigned count);
 
+// constants.c: every byte of a constant ends up in a kernel's code.
+void check_constant_size(struct reader *reader, const struct type *type);
+
 // control.c
 void begin_body(struct reader *reader, LLVMValueRef function);
 void finish_body(struct reader *reader);

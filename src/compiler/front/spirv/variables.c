@@ -57,6 +57,7 @@ static LLVMValueRef global_variable(struct reader *reader, SpvStorageClass stora
     bool is_constant = storage == SpvStorageClassUniformConstant || has_mark(reader->result, MARK_CONSTANT);
     ENSURE(reader, is_constant || storage == SpvStorageClassCrossWorkgroup,
            "a program-scope variable cannot have storage class %u", storage);
+    if (is_constant) check_constant_size(reader, reader->result->type->element);
     LLVMValueRef variable = add_global(reader, type, ADDRESS_GLOBAL);
     LLVMSetGlobalConstant(variable, is_constant);
     if (!is_imported(reader->result))
