@@ -220,7 +220,9 @@ static void note_access(struct estimator *estimator, const struct loop *loop, LL
     struct estimate *total = &estimator->total;
     if (access.kind == ACCESS_STRIDED || access.kind == ACCESS_SCATTERED) total->revisits_memory = true;
     if (access.kind != ACCESS_SPAN) return;
-    total->element_size = max_size(total->element_size, access.element_size);
+    // Where the lanes turn out not to be neighbours, each moves its vector by itself.
+    unsigned together = access.shape.kind == LIKELY ? access.components : 1;
+    total->element_size = max_size(total->element_size, (size_t)access.element_size * together);
     // Where lanes are neighbours in a buffer, the iterations of a loop are not.
     if (!loop->parent || LLVMIsAStoreInst(instruction) || !is_pointer_in(access.address, ADDRESS_GLOBAL)) return;
     total->line_time += count * LINE_TIME;

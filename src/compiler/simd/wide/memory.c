@@ -337,9 +337,32 @@ static LLVMValueRef move_anywhere(const struct transfer *transfer, LLVMValueRef 
     return move_each(transfer, spill_addresses(transfer, mask));
 }
 
+// A loop that lines the lanes' vectors up on the stack. Setting a lane of each component in turn would stall on the
+// store before, for a time that grows with the width. Inactive lanes get spare bytes.
+static LLVMValueRef load_in_loop(const struct transfer *transfer) {
+    struct widener *widener = transfer->widener;
+    struct job *job = widener->job;
+    LLVMBuilderRef builder = widener->builder;
+    unsigned count = transfer->access.components;
+    LLVMTypeRef pointer = LLVMTypeOf(transfer->access.address), piece = LLVMVectorType(transfer->element, count);
+    LLVMTypeRef whole = LLVMVectorType(transfer->element, count * widener->width);
+    LLVMValueRef addresses = spill_addresses(transfer, widener->mask);
+    LLVMValueRef slot =
+        add_slot(widener, LLVMGetPoison(LLVMArrayType2(transfer->element, count * widener->width)), NULL);
+
+    LLVMValueRef lane = open_loop(job, integer(job, 64, 0));
+    LLVMValueRef from = LLVMBuildLoad2(builder, pointer, LLVMBuildGEP2(builder, pointer, addresses, &lane, 1, ""), "");
+    LLVMValueRef to = LLVMBuildGEP2(builder, LLVMArrayType2(transfer->element, count), slot, &lane, 1, "");
+    move_vector(transfer, piece, to, NULL, move_vector(transfer, piece, from, NULL, NULL));
+    LLVMValueRef next = LLVMBuildAdd(builder, lane, integer(job, 64, 1), "");
+    repeat_loop(job, lane, next, LLVMBuildICmp(builder, LLVMIntULT, next, integer(job, 64, widener->width), ""));
+    return unpack_span(transfer, (struct span){count}, move_vector(transfer, whole, slot, NULL, NULL));
+}
+
 // The least code, for what seldom runs.
 static LLVMValueRef move_rarely(const struct transfer *transfer) {
     struct widener *widener = transfer->widener;
+    if (!transfer->stored && transfer->access.components > 1) return load_in_loop(transfer);
     bool is_short = can_gather(transfer) && transfer->access.components == 1;
     return is_short ? move_scattered(transfer, widener->mask) : repeat_for_lanes(widener, transfer->instruction);
 }
