@@ -8,6 +8,9 @@
 
 enum address_space { ADDRESS_PRIVATE = 0, ADDRESS_GLOBAL = 1, ADDRESS_LOCAL = 3 };
 
+// Clang calls it to turn the bits of a constant sampler into a sampler.
+#define SAMPLER_FUNCTION "__translate_sampler_initializer"
+
 // Each loop declares its variable. The body may erase or move the current element, but not the one after it; an
 // element inserted just after the current one is not visited.
 #define FOR_EACH_(type, item, first, next)                                                                             \

@@ -5,7 +5,8 @@
 // sight.
 static const char SPACES[] = SOURCE(
     typedef struct { int field; } record; global int variable; int kind(const void *p) {
-        return (to_global(p) == p) + 2 * (to_local(p) == p) + 4 * (to_private(p) == p);
+        return ((const void *)to_global(p) == p) + 2 * ((const void *)to_local(p) == p) +
+               4 * ((const void *)to_private(p) == p);
     } int kind_below(const void *p, int depth) {
         return depth ? kind_below(p, depth - 1) + kind(&depth) - 4 : kind(p);
     } kernel void test(global int *out, local int *argument, record by_value) {
@@ -37,9 +38,28 @@ static void it_does_so_in_a_recursive_function(void **state) {
     check_spaces("-cl-std=CL2.0 -DDEPTH(p)=kind_below(p,id%3)");
 }
 
+// The first byte of local memory is not at null, and null stays null as a generic pointer.
+static void a_local_pointer_may_be_null(void **state) {
+    (void)state;
+    cl_kernel kernel =
+        kernel_from(build_program(SOURCE(kernel void test(global int *out, local int *argument) {
+                                      local int *volatile pointer = out[get_global_id(0)] ? argument : NULL;
+                                      int *volatile generic_pointer = pointer;
+                                      out[get_global_id(0)] = (pointer != NULL) + 10 * (generic_pointer != NULL);
+                                  }),
+                                  "-cl-std=CL3.0"),
+                    "test");
+    cl_int out[] = {0, 1};
+    assert_ok(clSetKernelArg(kernel, 1, 4, NULL));
+    run_in_place(kernel, out, sizeof out, 2, 2);
+    assert_int_equal(out[0], 0);
+    assert_int_equal(out[1], 11);
+}
+
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_pointer_tells_its_address_space),
+        cmocka_unit_test(a_local_pointer_may_be_null),
         cmocka_unit_test(it_does_so_in_a_recursive_function),
     };
     return RUN_ON_EACH_DEVICE(tests, argc, argv);

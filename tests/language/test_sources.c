@@ -184,8 +184,21 @@ static void unrolling_keeps_the_result(void **state) {
     assert_int_equal(result_of(source, "-Werror"), sum * 8);
 }
 
+static void a_function_cannot_pose_as_a_built_in(void **state) {
+    (void)state;
+    assert_contains(
+        failed_build("float f(void) __asm__(\"_Z13get_global_idj\"); kernel void test(global float *p) { *p = f(); }",
+                     ""),
+        "undefined function");
+    assert_contains(failed_build("float f(void) __asm__(\"__translate_sampler_initializer\"); kernel void test(global "
+                                 "float *p) { *p = f(); }",
+                                 ""),
+                    "undefined function");
+}
+
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_function_cannot_pose_as_a_built_in),
         cmocka_unit_test(line_endings_and_byte_order_marks),
         cmocka_unit_test(length_may_count_the_terminator),
         cmocka_unit_test(included_files),

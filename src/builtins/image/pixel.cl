@@ -26,11 +26,11 @@ struct channels {
 
 static uint4 all_ones(uint4 bits) { return (uint4)UINT_MAX >> (32 - bits); }
 
-// The division is of constants, and so is exact on the GPU too. A product with the step is within 1.5 ulp for every
-// width of channel, and is 1 for the largest value.
+// The GPU rounds only a division of doubles correctly. A product with the step is then within 1.5 ulp for every width
+// of channel, and is 1 for the largest value.
 static struct channels describe(enum number number, bool is_packed, uint bytes, uint4 bits, uint4 shift) {
-    return (struct channels){number, is_packed, bytes,
-                             bits,   shift,     1 / TO(float4, all_ones(bits - (uint)(number == SNORM)))};
+    float4 largest = TO(float4, all_ones(bits - (uint)(number == SNORM)));
+    return (struct channels){number, is_packed, bytes, bits, shift, TO(float4, 1 / TO(double4, largest))};
 }
 
 static struct channels whole_bytes(enum number number, uint bytes) {

@@ -44,13 +44,18 @@ static bool is_printf(LLVMValueRef function) {
     return !strcmp(value_name(function), "printf") && LLVMIsFunctionVarArg(LLVMGlobalGetValueType(function));
 }
 
+static bool is_sampler_function(struct job *job, LLVMValueRef function) {
+    LLVMTypeRef word = integer_type(job, 32);
+    return !strcmp(value_name(function), SAMPLER_FUNCTION) &&
+           LLVMGlobalGetValueType(function) == LLVMFunctionType(pointer_type(job, ADDRESS_GLOBAL), &word, 1, false);
+}
+
 static void check_declaration(struct job *job, LLVMValueRef function) {
-    if (is_printf(function) || is_work_item_function(function) || is_pointer_query(job, function) ||
-        builtins_provide(job, function))
+    if (is_printf(function) || is_work_item_function(job, function) || is_sampler_function(job, function) ||
+        is_pointer_query(job, function) || builtins_provide(job, function))
         return;
     const char *symbol = value_name(function);
     LLVMValueRef where = first_user(function);
-    if (!strcmp(symbol, "__translate_sampler_initializer")) return;
     for (size_t i = 0; i < COUNT_OF(ABSENT_CONSTRUCTS); i++)
         if (starts_with(symbol, "__") && !starts_with(symbol, KERNEL_TWIN_PREFIX) &&
             strstr(symbol, ABSENT_CONSTRUCTS[i].part))

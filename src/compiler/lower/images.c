@@ -91,7 +91,7 @@ static void inline_receivers(struct job *job, LLVMValueRef value, struct map *se
 // ---- Samplers ----
 
 static void lower_constant_samplers(struct job *job) {
-    LLVMValueRef initialiser = LLVMGetNamedFunction(job->module, "__translate_sampler_initializer");
+    LLVMValueRef initialiser = LLVMGetNamedFunction(job->module, SAMPLER_FUNCTION);
     if (!initialiser) return;
     FOR_EACH_USE (use, initialiser) {
         LLVMValueRef call = LLVMGetUser(use);

@@ -20,7 +20,7 @@ void inline_image_functions(struct job *job); // after choose_inlining
 
 // ---- The work-item, for the steps to use where the job's builder stands ----
 
-bool is_work_item_function(LLVMValueRef declaration);
+bool is_work_item_function(struct job *job, LLVMValueRef declaration);
 
 LLVMValueRef build_local_id(struct job *job, const struct launch_facts *facts, unsigned dimension);
 

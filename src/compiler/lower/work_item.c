@@ -222,9 +222,17 @@ static LLVMValueRef evaluate(const struct item *item, const struct work_item_fun
     return function->size ? linear_id(item, function) : in_dimension(item, function, LLVMGetOperand(call, 0));
 }
 
-bool is_work_item_function(LLVMValueRef declaration) {
+static LLVMTypeRef type_of(struct job *job, const struct work_item_function *function) {
+    LLVMTypeRef word = integer_type(job, 32);
+    if (!function->value) return LLVMFunctionType(word, NULL, 0, false);
+    return LLVMFunctionType(integer_type(job, 64), &word, !function->size, false);
+}
+
+// A program can give any function any symbol.
+bool is_work_item_function(struct job *job, LLVMValueRef declaration) {
     for (size_t i = 0; i < COUNT_OF(FUNCTIONS); i++)
-        if (!strcmp(value_name(declaration), FUNCTIONS[i].symbol)) return true;
+        if (!strcmp(value_name(declaration), FUNCTIONS[i].symbol))
+            return LLVMGlobalGetValueType(declaration) == type_of(job, &FUNCTIONS[i]);
     return false;
 }
 

@@ -38,9 +38,9 @@ static LLVMValueRef declare_dynamic_memory(struct job *job) {
     return memory;
 }
 
-// CUDA allows more than 48 KiB only as dynamic memory. Returns the size of the prefix that the variables take.
-static size_t move_variables(struct job *job, LLVMValueRef memory) {
-    size_t size = 0;
+// CUDA allows more than 48 KiB only as dynamic memory. Returns the size of the prefix that the variables take,
+// after `size` bytes that stay empty.
+static size_t move_variables(struct job *job, LLVMValueRef memory, size_t size) {
     FOR_EACH_GLOBAL (variable, job->module) {
         if (variable == memory || !is_pointer_in(variable, ADDRESS_LOCAL)) continue;
         LLVMSetAlignment(memory, max_size(LLVMGetAlignment(memory), LLVMGetAlignment(variable)));
@@ -117,7 +117,10 @@ LLVMValueRef ptx_create_entry(struct job *job, const struct lowered_kernel *kern
     const struct kernel_description *description = kernel->description;
     LLVMValueRef entry = with_entry_parameters(job, kernel);
     LLVMValueRef memory = declare_dynamic_memory(job);
-    if (description->local_memory > MAX_STATIC_SHARED) code->local_prefix = move_variables(job, memory);
+    bool uses_null = ptx_uses_local_null(job);
+    if (uses_null) ptx_convert_local_nulls(job);
+    if (uses_null || description->local_memory > MAX_STATIC_SHARED)
+        code->local_prefix = move_variables(job, memory, uses_null);
     build_at_start(job, entry);
     for (unsigned i = 0; i < description->argument_count; i++) {
         if (description->arguments[i].kind != ARGUMENT_LOCAL) continue;

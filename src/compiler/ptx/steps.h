@@ -7,6 +7,9 @@
 // placeholder or names a `local` variable has been inlined.
 LLVMValueRef ptx_create_entry(struct job *job, const struct lowered_kernel *kernel, struct kernel_code *code);
 
+bool ptx_uses_local_null(struct job *job);
+void ptx_convert_local_nulls(struct job *job);
+
 // The first leaves the exchanges to the second.
 void ptx_replace_placeholders(struct job *job);
 void ptx_replace_exchanges(struct job *job, LLVMValueRef entry, const struct launch_facts *facts);

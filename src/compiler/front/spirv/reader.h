@@ -310,7 +310,6 @@ LLVMValueRef call_function(struct reader *reader, LLVMValueRef function, LLVMVal
 const char *next_group_kind(struct reader *reader);
 
 // images.c: the function that makes a sampler of a constant.
-#define SAMPLER_FUNCTION "__translate_sampler_initializer"
 LLVMTypeRef sampler_function_type(struct reader *reader);
 
 // kernels.c: adds a kernel for each entry point.
