@@ -80,6 +80,7 @@ struct argument_description {
     enum argument_kind kind;
     uint32_t offset, size; // in the argument block; a value's size is the one that clSetKernelArg must be given
     bool may_write;        // false only for a pointer through which the kernel provably never stores
+    bool is_integer;       // a value that is one integer
     const char *name, *type_name;
     cl_kernel_arg_type_qualifier type_qualifier;
     cl_kernel_arg_access_qualifier access; // these two of an image
@@ -126,9 +127,36 @@ void executable_free(struct executable *executable);
 
 // ---- Code: one kernel, for launches of which some facts are known ----
 
-enum { MAX_IMAGE_FACTS = 16 };
+enum { MAX_IMAGE_FACTS = 16, MAX_INTEGER_FACTS = 24, FACT_ALIGNMENT = 16 };
 
-// All zeros is the general kernel.
+// What may differ from one launch to the next, and so is assumed only of a kernel that has been watched for a while.
+enum strong_fact {
+    FACT_SEPARATE, // no memory that it may write through one argument can be reached through another
+    FACT_ALIGNED,  // each global and constant pointer is a multiple of FACT_ALIGNMENT
+    FACT_DIMENSIONS,
+    FACT_GLOBAL_SIZE,                    // one for each dimension
+    FACT_INTEGER = FACT_GLOBAL_SIZE + 3, // one for each of the first integer arguments, extended with zeros
+    STRONG_FACT_COUNT = FACT_INTEGER + MAX_INTEGER_FACTS,
+};
+
+// They need the facts `local_size`, `small_range` and `uniform_groups`, and change no bit of a defined result.
+struct strong_facts {
+    uint32_t known;                     // a bit for each
+    uint32_t unrolls_further;           // 0 or 1: no fact, but a choice that only a measurement can make
+    uint64_t values[STRONG_FACT_COUNT]; // 0 for one that is not known, or has no value
+};
+
+static inline bool is_known(const struct strong_facts *facts, enum strong_fact fact) {
+    return facts->known >> fact & 1;
+}
+
+static inline bool can_unroll_further(const struct target *target) {
+    return target->architecture == ARCHITECTURE_NVPTX;
+}
+
+// All zeros is the general kernel. Facts are compared and hashed as bytes.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic error "-Wpadded"
 struct launch_facts {
     uint32_t local_size[3]; // or zeros
     bool zero_offset;       // the global offset is zero
@@ -136,7 +164,10 @@ struct launch_facts {
     bool uniform_groups;    // the piece starts the range, and its work-groups have the enqueued size
     bool streams;           // it writes more than the cache could keep for the next command, and not over its inputs
     uint16_t images[MAX_IMAGE_FACTS]; // the formats and states of the first image and sampler arguments, or zeros
+    struct strong_facts strong;
 };
+#pragma GCC diagnostic pop
+_Static_assert(sizeof(struct strong_facts) == sizeof(uint64_t[1 + STRONG_FACT_COUNT]), "facts have no padding");
 
 struct kernel_code {
     struct blob image;   // terminated PTX, or an ELF object

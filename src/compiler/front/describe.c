@@ -212,6 +212,9 @@ static void describe_arguments(struct job *job, LLVMValueRef kernel, const struc
         struct argument_description *argument = &arguments[i];
         describe_argument(job, kernel, &nodes, i, argument);
         place_argument(job, kernel, i, argument, &description->block_size);
+        argument->is_integer = argument->kind == ARGUMENT_VALUE &&
+                               integer_bits(LLVMGetParam(kernel, i)) == 8 * argument->size &&
+                               argument->size <= sizeof(uint64_t);
         argument->may_write = may_write(argument, map_get(written, LLVMGetParam(kernel, i)));
     }
 }

@@ -34,7 +34,42 @@ static void decide(struct job *job, LLVMValueRef call, bool fuse) {
     replace_instruction(call, with_flags_of(call, result));
 }
 
+// ---- SPIR-V, which marks the two operations instead ----
+
+// With fast maths the back end may do as it likes.
+static bool is_contractible(LLVMValueRef value, LLVMOpcode opcode) {
+    if (!LLVMIsAInstruction(value) || LLVMGetInstructionOpcode(value) != opcode) return false;
+    return (LLVMGetFastMathFlags(value) & (LLVMFastMathAllowContract | LLVMFastMathAllowReassoc)) ==
+           LLVMFastMathAllowContract;
+}
+
+static void contract(struct job *job, LLVMValueRef sum) {
+    bool subtracts = is_contractible(sum, LLVMFSub);
+    if ((!subtracts && !is_contractible(sum, LLVMFAdd)) || !has_fma(job, LLVMTypeOf(sum))) return;
+    unsigned side = !is_contractible(LLVMGetOperand(sum, 0), LLVMFMul);
+    LLVMValueRef product = LLVMGetOperand(sum, side);
+    if (!is_contractible(product, LLVMFMul)) return;
+    LLVMValueRef operands[] = {LLVMGetOperand(product, 0), LLVMGetOperand(product, 1), LLVMGetOperand(sum, !side)};
+    build_before(job, sum);
+    LLVMValueRef *subtrahend = &operands[side ? 0 : 2];
+    if (subtracts) *subtrahend = LLVMBuildFNeg(job->builder, *subtrahend, "");
+    replace_instruction(sum, build_intrinsic(job, "llvm.fma", LLVMTypeOf(sum), operands, 3));
+}
+
+// The C API can add a flag but not clear one.
+static void forbid_contraction(struct job *job, LLVMValueRef marked) {
+    LLVMOpcode opcode = LLVMGetInstructionOpcode(marked);
+    if ((opcode != LLVMFMul && opcode != LLVMFAdd && opcode != LLVMFSub) || !is_contractible(marked, opcode)) return;
+    build_before(job, marked);
+    LLVMValueRef plain = LLVMBuildBinOp(job->builder, opcode, LLVMGetOperand(marked, 0), LLVMGetOperand(marked, 1), "");
+    if (LLVMIsAInstruction(plain))
+        LLVMSetFastMathFlags(plain, LLVMGetFastMathFlags(marked) & ~LLVMFastMathAllowContract);
+    replace_instruction(marked, plain);
+}
+
 void fuse_multiply_adds(struct job *job) {
+    visit_instructions(job, contract);
+    visit_instructions(job, forbid_contraction);
     FOR_EACH_FUNCTION (function, job->module) {
         if (!starts_with(value_name(function), "llvm.fmuladd.")) continue;
         bool fuse = has_fma(job, LLVMGetReturnType(LLVMGlobalGetValueType(function)));

@@ -47,7 +47,7 @@ static void drop_noalias(LLVMValueRef holder, unsigned parameter_count) {
 }
 
 // `noalias` speaks of one thread: LLVM would carry a load past the point where another work-item's store takes effect.
-static void settle_aliasing(struct job *job, const struct lowered_kernel *kernel) {
+static void settle_aliasing(struct job *job, struct lowered_kernel *kernel) {
     const struct kernel_description *description = kernel->description;
     struct call_graph graph = call_graph_create(job);
     const struct routine *routine = map_get(&graph.by_function, kernel->function);
@@ -57,6 +57,7 @@ static void settle_aliasing(struct job *job, const struct lowered_kernel *kernel
         }
         return;
     }
+    kernel->allows_noalias = kernel->has_fixed_inputs;
     for (unsigned i = 0; i < description->argument_count; i++) {
         const struct argument_description *argument = &description->arguments[i];
         if (argument->kind == ARGUMENT_CONSTANT && !argument->may_write)
@@ -65,6 +66,8 @@ static void settle_aliasing(struct job *job, const struct lowered_kernel *kernel
 }
 
 void lower_kernel(struct job *job, struct lowered_kernel *kernel) {
+    kernel->has_fixed_inputs = is_known(&kernel->facts->strong, FACT_SEPARATE) && !kernel->description->has_assembly &&
+                               has_plain_pointers(job);
     make_ordinary_function(job, kernel->function);
     spread_exact_divide(job, kernel->function);
     lower_images(job, kernel);
@@ -77,6 +80,7 @@ void lower_kernel(struct job *job, struct lowered_kernel *kernel) {
     fuse_multiply_adds(job);
     lower_printf(job);
     kernel->sees_groups = lower_work_item_functions(job, kernel->facts);
+    if (job->target->architecture != ARCHITECTURE_NVPTX) apply_strong_facts(job, kernel, kernel->function);
     kernel->is_recursive = choose_inlining(job, kernel->function);
     if (kernel->is_recursive) lower_recursion(job, kernel);
     inline_image_functions(job);

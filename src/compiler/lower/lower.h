@@ -22,7 +22,20 @@ struct lowered_kernel {
     const struct launch_facts *facts;
     bool is_recursive; // it reaches a recursive function
     bool sees_groups;  // it asks for a local id or a group id, other than through its global id
+    // Two things follow from FACT_SEPARATE, for kernels that allow them.
+    bool has_fixed_inputs; // nothing changes a buffer that it does not write
+    bool allows_noalias;
 };
+
+// Tells LLVM the strong facts, of the kernel's function or of one that has taken over its body and its parameters. On
+// the CPU lowering has done so. The GPU chooses its own moment, and until then the module has one more placeholder.
+void apply_strong_facts(struct job *job, const struct lowered_kernel *kernel, LLVMValueRef function);
+
+// Calls a pure function that LLVM knows nothing else of, and that stands for its operand. The type follows the name.
+LLVMValueRef build_opaque_copy(struct job *job, const char *name, LLVMValueRef value);
+
+// States that a call's result is below a limit.
+void set_result_limit(struct job *job, LLVMValueRef call, uint64_t limit);
 
 // Placeholders, which each target replaces. The first four are pure, carry `range` attributes where they return an
 // integer, and take a constant dimension below 3.

@@ -3,7 +3,7 @@
 
 #include "compiler/lower/lower.h"
 
-// Runs them all. The caller has filled in everything but `is_recursive`.
+// Runs them all. The caller has filled in everything up to `facts`.
 void lower_kernel(struct job *job, struct lowered_kernel *kernel);
 
 void lower_images(struct job *job, struct lowered_kernel *kernel); // it may replace the kernel's function
@@ -17,6 +17,14 @@ bool lower_work_item_functions(struct job *job, const struct launch_facts *facts
 bool choose_inlining(struct job *job, LLVMValueRef kernel); // returns whether there is recursion
 void lower_recursion(struct job *job, const struct lowered_kernel *kernel);
 void inline_image_functions(struct job *job); // after choose_inlining
+
+// ---- strong_facts.c ----
+
+// Whether each pointer to global memory visibly comes from an argument, and none is read as volatile.
+bool has_plain_pointers(struct job *job);
+
+// An i32 that becomes this constant when the strong facts are applied.
+LLVMValueRef build_late_constant(struct job *job, uint64_t value);
 
 // ---- The work-item, for the steps to use where the job's builder stands ----
 

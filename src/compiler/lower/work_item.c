@@ -29,12 +29,17 @@ static LLVMValueRef build_placeholder(struct job *job, const char *name, LLVMTyp
     return build_call_to(job, function, &dimension, dimension != NULL);
 }
 
-static LLVMValueRef build_id(struct job *job, const char *name, unsigned bits, unsigned dimension, uint64_t limit) {
-    LLVMValueRef id = build_placeholder(job, name, integer_type(job, bits), integer(job, 32, dimension));
+void set_result_limit(struct job *job, LLVMValueRef call, uint64_t limit) {
     const uint64_t zero = 0;
     LLVMAttributeRef range =
-        LLVMCreateConstantRangeAttribute(job->context, attribute_kind("range"), bits, &zero, &limit);
-    LLVMAddCallSiteAttribute(id, LLVMAttributeReturnIndex, range);
+        LLVMCreateConstantRangeAttribute(job->context, attribute_kind("range"), integer_bits(call), &zero, &limit);
+    remove_attribute(call, LLVMAttributeReturnIndex, "range");
+    LLVMAddCallSiteAttribute(call, LLVMAttributeReturnIndex, range);
+}
+
+static LLVMValueRef build_id(struct job *job, const char *name, unsigned bits, unsigned dimension, uint64_t limit) {
+    LLVMValueRef id = build_placeholder(job, name, integer_type(job, bits), integer(job, 32, dimension));
+    set_result_limit(job, id, limit);
     return id;
 }
 
@@ -133,10 +138,14 @@ static LLVMValueRef group_id(const struct item *item, unsigned dimension) {
 }
 
 static LLVMValueRef group_count(const struct item *item, unsigned dimension) {
+    uint64_t known = item->facts->strong.values[FACT_GLOBAL_SIZE + dimension];
+    if (known) return build_late_constant(item->job, divide_up(known, item->facts->local_size[dimension]));
     return range_field(item, FIELD(range_group_count, dimension), 1);
 }
 
 static LLVMValueRef global_size(const struct item *item, unsigned dimension) {
+    uint64_t known = item->facts->strong.values[FACT_GLOBAL_SIZE + dimension];
+    if (known) return build_late_constant(item->job, known);
     return range_field(item, FIELD(global_size, dimension), 1);
 }
 
@@ -217,8 +226,14 @@ static LLVMValueRef in_dimension(const struct item *item, const struct work_item
     return result;
 }
 
+static LLVMValueRef work_dimensions(const struct item *item) {
+    uint64_t known = item->facts->strong.values[FACT_DIMENSIONS];
+    if (known) return build_late_constant(item->job, known);
+    return small_field(item->job, offsetof(struct launch_info, work_dim), 1);
+}
+
 static LLVMValueRef evaluate(const struct item *item, const struct work_item_function *function, LLVMValueRef call) {
-    if (!function->value) return small_field(item->job, offsetof(struct launch_info, work_dim), 1);
+    if (!function->value) return work_dimensions(item);
     return function->size ? linear_id(item, function) : in_dimension(item, function, LLVMGetOperand(call, 0));
 }
 

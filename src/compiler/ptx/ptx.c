@@ -16,11 +16,12 @@ static void retarget(struct job *job) {
 
 // Nothing changes such a buffer while the kernel runs, so the back end may read it with ld.global.nc. Saying so only
 // after optimising keeps LLVM from moving loads across barriers.
-static void mark_unchanging_buffers(struct job *job, LLVMValueRef entry, const struct kernel_description *description) {
+static void mark_unchanging_buffers(struct job *job, LLVMValueRef entry, const struct lowered_kernel *kernel) {
+    const struct kernel_description *description = kernel->description;
     for (unsigned i = 0; i < description->argument_count; i++) {
         const struct argument_description *argument = &description->arguments[i];
-        bool is_restricted =
-            argument->kind == ARGUMENT_GLOBAL && argument->type_qualifier & CL_KERNEL_ARG_TYPE_RESTRICT;
+        bool is_restricted = argument->kind == ARGUMENT_GLOBAL &&
+                             (kernel->has_fixed_inputs || argument->type_qualifier & CL_KERNEL_ARG_TYPE_RESTRICT);
         if (argument->may_write || argument->type_qualifier & CL_KERNEL_ARG_TYPE_VOLATILE) continue;
         if (!is_restricted && argument->kind != ARGUMENT_CONSTANT) continue;
         add_attribute(job, entry, i + 1, "noalias", 0);
@@ -66,11 +67,14 @@ void ptx_generate(struct job *job, const struct lowered_kernel *kernel, struct k
     ptx_replace_placeholders(job);
     job_step_done(job, "entry");
 
-    job_run_passes(job, "default<O3>");
+    if (kernel->facts->strong.known)
+        ptx_optimize_with_strong_facts(job, kernel, entry);
+    else
+        job_run_passes(job, "default<O3>");
     ptx_replace_exchanges(job, entry, kernel->facts);
     if (ptx_expand_copies(job)) job_run_passes(job, "function(loop-unroll<O2;no-runtime>,instsimplify,simplifycfg)");
     if (!string_attribute(job, entry, ATTRIBUTE_EXACT_DIVIDE)) ptx_relax_division(job);
-    mark_unchanging_buffers(job, entry, kernel->description);
+    mark_unchanging_buffers(job, entry, kernel);
     bool waits = wait_for_predecessor(job, entry);
     job_step_done(job, "optimized");
 

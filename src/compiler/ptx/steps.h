@@ -17,6 +17,17 @@ void ptx_replace_exchanges(struct job *job, LLVMValueRef entry, const struct lau
 // Gives single-precision division and square root the fastest forms that OpenCL allows.
 void ptx_relax_division(struct job *job);
 
+// Takes the place of O3.
+void ptx_optimize_with_strong_facts(struct job *job, const struct lowered_kernel *kernel, LLVMValueRef entry);
+
+// Between these two, nothing that LLVM learns reaches an approximate instruction, and after them nothing that ptxas
+// does.
+void ptx_shield_approximations(struct job *job);
+void ptx_resolve_shields(struct job *job, LLVMValueRef entry);
+
+// Unrolls the small innermost loops that O3 has left.
+void ptx_unroll_further(struct job *job, LLVMValueRef entry);
+
 // Returns whether it made any loops.
 bool ptx_expand_copies(struct job *job);
 
