@@ -3,6 +3,7 @@
 
 #include "base/trace.h"
 #include "core/enqueue.h"
+#include "core/tuning.h"
 
 enum access_mode {
     ACCESS_READ,
@@ -24,6 +25,12 @@ struct access {
 };
 
 static inline bool access_writes(const struct access *access) { return access->mode >= ACCESS_UPDATE; }
+
+// Whether the two share a byte that one of them writes.
+static inline bool accesses_clash(const struct access *a, const struct access *b) {
+    return a->space == b->space && (access_writes(a) || access_writes(b)) && a->base + a->start < b->base + b->end &&
+           b->base + b->start < a->base + a->end;
+}
 
 // How far a command has come, as other commands see it.
 enum stage {
@@ -58,6 +65,7 @@ struct command {
     void *held;                   // an object that its work needs, retained until it finishes
     struct kernel_report *report; // or null
     struct move *move;            // of a transfer that the runtime added
+    struct sample sample;         // of a launch that is timed for the sake of its variants
     struct span span;             // in the trace
 
     // These belong to whoever holds the command: one thread, one list or one device.

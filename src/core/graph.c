@@ -202,6 +202,7 @@ static void wind_up(struct command *command) {
     if (command->report) work_set_status(work, report_deliver(command->report));
     if (work->is_timed && work->status == CL_SUCCESS) settle_times(command);
     if (work->is_timed && trace_enabled()) timeline_add(command);
+    if (command->sample.tuning && work->status == CL_SUCCESS) tuning_record(command);
     if (work->reason) context_report(command->event.context, command_name(command), work->reason);
     if (command->move) residency_move_ended(command);
     command_drop_resources(command);
@@ -267,7 +268,7 @@ static cl_int join_queue(const struct request *request, struct command *command)
     TRY(queue->device->ops->status(queue->device));
     queue_pace(queue);
     command->work.is_watched = request->event;
-    command->work.is_timed = queue->properties & CL_QUEUE_PROFILING_ENABLE;
+    command->work.is_timed = queue->properties & CL_QUEUE_PROFILING_ENABLE || command->sample.tuning;
     if (command->work.is_timed) command->event.queued_at = clock_now();
     graph_lock();
     cl_int status = order_add(command, request->waits, request->wait_count);

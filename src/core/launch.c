@@ -8,14 +8,15 @@
 #include <string.h>
 
 // Edges come in many sizes and are a small part of the work, so they share code for any local size where they can.
-static cl_int select_code(struct variant_set *variants, const struct launch_facts *facts, struct launch *launch) {
+static cl_int select_code(struct variant_set *variants, const struct launch_facts *facts, struct launch *launch,
+                          struct tuning **tuning) {
     if (!facts->uniform_groups) {
         struct launch_facts general = *facts;
         memset(general.local_size, 0, sizeof general.local_size);
-        TRY(variant_set_select(variants, &general, &launch->kernel));
+        TRY(variant_set_select(variants, &general, &launch->kernel, tuning));
         if (launch_group_size(launch) <= launch->kernel->max_group_size) return CL_SUCCESS;
     }
-    return variant_set_select(variants, facts, &launch->kernel);
+    return variant_set_select(variants, facts, &launch->kernel, tuning);
 }
 
 // The launches of all pieces but the first follow the argument block in the command's payload.
@@ -31,7 +32,9 @@ static cl_int add_pieces(struct command *command, struct variant_set *variants, 
     for (;;) {
         describe_piece(command->event.queue->device, range, __builtin_ctz(pieces), &launch->info, facts);
         facts->streams = facts->uniform_groups && launch_streams(command);
-        TRY(select_code(variants, facts, launch));
+        struct tuning *tuning;
+        TRY(select_code(variants, facts, launch, &tuning));
+        if (tuning && launch == &command->work.launch) TRY(tuning_select(tuning, command));
         pieces &= pieces - 1;
         if (!pieces) return CL_SUCCESS;
         *spare = *launch;

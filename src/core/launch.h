@@ -17,7 +17,8 @@ void describe_piece(cl_device_id device, const struct range *range, unsigned pie
                     struct launch_facts *facts);
 cl_int bind_arguments(struct command *command, cl_kernel kernel, struct launch_facts *facts);
 
-// The fact `streams`, of a launch that has its range and its accesses.
+// Of a launch that has its range and its accesses: whether no two of those clash, and the fact `streams`.
+bool launch_is_separate(const struct command *command);
 bool launch_streams(const struct command *command);
 
 // Launches the kernel that runs a program's global constructors.

@@ -33,11 +33,6 @@ static cl_int wait_for_event(struct command *command, struct command *event) {
 
 // ---- In order ----
 
-static bool accesses_clash(const struct access *a, const struct access *b) {
-    return a->space == b->space && (access_writes(a) || access_writes(b)) && a->base + a->start < b->base + b->end &&
-           b->base + b->start < a->base + a->end;
-}
-
 static bool has_hazard(const struct command *earlier, const struct command *later) {
     if (earlier->is_fence || earlier->is_opaque || later->is_opaque) return true;
     for (unsigned i = 0; i < earlier->access_count; i++) {

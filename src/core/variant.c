@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "core/code.h"
+#include "core/tuning.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -17,6 +18,7 @@ enum { MOST_IMAGE_VARIANTS = 32 };
 struct variant {
     struct launch_facts facts;
     struct loaded_kernel *kernel;
+    struct tuning *tuning; // or null
     struct variant *next;
 };
 
@@ -40,6 +42,7 @@ void variant_set_free(struct variant_set *set) {
     if (!set) return;
     for (struct variant *variant = set->variants, *next; variant; variant = next) {
         next = variant->next;
+        tuning_free(variant->tuning);
         set->build->device->ops->unload(set->build->device, variant->kernel);
         free(variant);
     }
@@ -79,11 +82,12 @@ static const struct variant *find_usable(const struct variant_set *set, const st
     return variant;
 }
 
-static cl_int generate(struct variant_set *set, const struct launch_facts *facts, struct text *log,
-                       struct loaded_kernel **kernel) {
+static cl_int generate(struct variant_set *set, struct variant *variant, struct text *log) {
     uint64_t start = clock_now();
-    cl_int status = code_load(set->build, set->index, facts, log, kernel);
-    set->time_spent += clock_now() - start;
+    cl_int status = code_load(set->build, set->index, &variant->facts, log, &variant->kernel);
+    uint64_t time = clock_now() - start;
+    if (status == CL_SUCCESS) variant->tuning = tuning_create(set->build, set->index, &variant->facts, time);
+    set->time_spent += time;
     set->has_had_enough = ++set->count >= MOST_EXACT_VARIANTS || set->time_spent >= MOST_EXACT_TIME;
     return status;
 }
@@ -96,7 +100,7 @@ static cl_int find_or_add(struct variant_set *set, const struct launch_facts *fa
     struct variant *variant = malloc(sizeof *variant);
     if (!variant) return OUT_OF_MEMORY();
     *variant = (struct variant){.facts = *facts, .next = set->variants};
-    cl_int status = generate(set, facts, log, &variant->kernel);
+    cl_int status = generate(set, variant, log);
     if (status == CL_SUCCESS)
         *found = set->variants = variant;
     else
@@ -130,13 +134,13 @@ static cl_int add_for_launch(struct variant_set *set, const struct launch_facts 
 }
 
 cl_int variant_set_select(struct variant_set *set, const struct launch_facts *facts,
-                          const struct loaded_kernel **kernel) {
+                          const struct loaded_kernel **kernel, struct tuning **tuning) {
     const struct variant *variant = find_exact(set, facts);
     if (!variant && set->has_had_enough) variant = find_usable(set, facts);
     if (!variant && facts->images[0] && set->count >= MOST_IMAGE_VARIANTS) {
         struct launch_facts fewer = *facts;
         memset(fewer.images, 0, sizeof fewer.images);
-        return variant_set_select(set, &fewer, kernel);
+        return variant_set_select(set, &fewer, kernel, tuning);
     }
     if (!variant) {
         struct text log = {0};
@@ -149,5 +153,6 @@ cl_int variant_set_select(struct variant_set *set, const struct launch_facts *fa
         TRY(status);
     }
     *kernel = variant->kernel;
+    *tuning = variant->tuning;
     return CL_SUCCESS;
 }

@@ -4,6 +4,7 @@
 #include "core/device.h"
 
 struct build;
+struct tuning;
 struct variant_set;
 
 // The build owns the set. Null if memory runs out.
@@ -19,6 +20,7 @@ struct kernel_limits {
 // with CL_BUILD_PROGRAM_FAILURE, explained in the log, or for lack of resources.
 cl_int variant_set_limits(struct variant_set *set, struct text *log, struct kernel_limits *limits);
 
-// Finds or makes code for a launch that has these facts, its local size among them. It lasts as long as the set.
+// Finds or makes code for a launch that has these facts, its local size among them. It lasts as long as the set, and
+// so does the tuning that may have stronger code, which is null if there can be none.
 cl_int variant_set_select(struct variant_set *set, const struct launch_facts *facts,
-                          const struct loaded_kernel **kernel);
+                          const struct loaded_kernel **kernel, struct tuning **tuning);

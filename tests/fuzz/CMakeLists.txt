@@ -12,6 +12,11 @@ foreach(target x86-64 x86-64-v3 x86-64-v4)
 endforeach()
 add_weft_test(fuzz_streaming "fuzz_vectoriser;--first;4000;--count;15;--workers;2" WEFT_CPU_STREAMING=1)
 
+# The strongest variants have to give the bits that plain code does.
+set(checksums "$<TARGET_FILE:fuzz_vectoriser> --checksums --first 5000 --count 8 --workers 1")
+add_weft_test(fuzz_variants
+    "sh;-c;WEFT_VARIANTS=off ${checksums} >plain && WEFT_VARIANTS=force ${checksums} >forced && diff plain forced")
+
 # Seeds that show faults of LLVM's X86 back end, unless the CPU compiler keeps clear of them.
 foreach(case "519;auto;x86-64-v4" "220899;auto;x86-64-v3" "1013753;4;x86-64-v4" "1032518;4;x86-64-v4"
         "1029445;4;x86-64-v4" "2022988;32;x86-64-v4")

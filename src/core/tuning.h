@@ -1,0 +1,29 @@
+// Stronger code for one variant of a kernel, made once it is worth it and kept only if it is faster. docs/variants.md
+// describes the method.
+#pragma once
+
+#include "compiler/compiler.h"
+
+struct build;
+struct command;
+
+// Why a launch is timed.
+struct sample {
+    struct tuning *tuning;   // null if it is not
+    struct contender *trial; // the code on trial, or null for a launch that is only watched
+    uint32_t launches;       // that a watched one stands for
+    bool runs_contender;     // rather than the code that it is compared with
+};
+
+// `facts` have to last, and `compile_time` is how long their code took. Null if no stronger code is possible or wanted,
+// or if memory runs out.
+struct tuning *tuning_create(struct build *build, size_t kernel, const struct launch_facts *facts,
+                             uint64_t compile_time);
+void tuning_free(struct tuning *tuning);
+
+// May give a launch other code, and may make it a sample. The launch has its arguments, its range and the variant's
+// own code. This can fail only with WEFT_VARIANTS=force.
+cl_int tuning_select(struct tuning *tuning, struct command *command);
+
+// A sample has ended well. The caller holds no lock.
+void tuning_record(const struct command *command);

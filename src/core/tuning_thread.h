@@ -1,0 +1,13 @@
+// The one thread that compiles in the background.
+#pragma once
+
+#include "core/object.h"
+
+struct errand {
+    void (*run)(struct errand *errand);
+    struct object *owner; // of the errand's memory: retained until it is over
+    struct errand *next;
+};
+
+// The errand is dropped if by its turn nothing else holds its owner or the process is ending, or if there is no thread.
+void errand_post(struct errand *errand);
