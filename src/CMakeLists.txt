@@ -9,7 +9,7 @@ endfunction()
 
 add_subdirectory(builtins)
 
-add_layer(base)
+add_layer(base llvm)
 add_layer(compiler llvm weft_builtins)
 set(copy_test _ZNK4llvm12X86InstrInfo15isCopyInstrImplERKNS_12MachineInstrE)
 set_source_files_properties(compiler/simd/moves.c PROPERTIES COMPILE_DEFINITIONS COPY_TEST="${copy_test}")
@@ -21,9 +21,10 @@ add_layer(api)
 
 add_library(weft SHARED)
 target_link_libraries(weft PRIVATE weft_api weft_core weft_cpu weft_cuda weft_compiler weft_base)
-# Threads of the driver outlive the application's last call, so the library is never unloaded.
+# Threads of the driver outlive the application's last call, so the library is never unloaded. The build id is
+# in every key of the disk cache.
 target_link_options(weft PRIVATE LINKER:-Bsymbolic,--icf=all,--no-undefined,-z,nodelete,-z,pack-relative-relocs
-    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map)
+    LINKER:--build-id=sha1,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map)
 set_target_properties(weft PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} LINKER_LANGUAGE CXX
     LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map)
 

@@ -4,11 +4,29 @@
 #include "api/call.h"
 #include "api/query.h"
 #include "api/version.h"
+#include "base/hash.h"
 #include "base/settings.h"
 
+#include <pthread.h>
+#include <stdio.h>
 #include <string.h>
 
 static const cl_name_version ICD_EXTENSION = {CL_MAKE_VERSION(1, 0, 0), "cl_khr_icd"};
+
+static char version[sizeof WEFT_VERSION "+01234567"];
+
+static void format_version(void) {
+    struct hash build = hash_of_weft();
+    char digits[HASH_DIGITS + 1];
+    hash_format(&build, digits);
+    snprintf(version, sizeof version, WEFT_VERSION "+%.8s", digits);
+}
+
+const char *driver_version(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, format_version);
+    return version;
+}
 
 static cl_int list_platforms(cl_uint capacity, cl_platform_id *platforms, cl_uint *count) {
     REQUIRE(capacity || !platforms, CL_INVALID_VALUE, "the list has room for no platform");

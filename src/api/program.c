@@ -232,6 +232,7 @@ static cl_int locked_program_info(cl_program program, const struct query *query)
 
 static cl_int program_info(cl_program program, const struct query *query) {
     REQUIRE_HANDLE(program, OBJECT_PROGRAM);
+    if (query->name == CL_PROGRAM_BINARY_SIZES || query->name == CL_PROGRAM_BINARIES) program_prepare_binaries(program);
     pthread_mutex_lock(&program->lock);
     cl_int status = locked_program_info(program, query);
     pthread_mutex_unlock(&program->lock);

@@ -3,10 +3,13 @@
 // Numbers are little-endian. A reader skips sections of a type that it does not know, so adding a type needs no new
 // format version; changing the IR dialect or the version of LLVM does.
 //
-// The checksum is the guard against corruption. Behind it stands LLVM's bitcode reader, which trusts its input.
+// The checksum is the guard against corruption. Behind it stand LLVM's bitcode reader and the machine, which trust
+// their input.
 #include "compiler/binary.h"
 
+#include "compiler/front/options.h"
 #include "compiler/module.h"
+#include "compiler/saved.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -15,12 +18,30 @@
 #define MAGIC "WEFTPROG"
 
 enum { FORMAT_VERSION = 1 };
-enum section_type { SECTION_BITCODE = 1 };
 
-struct section_header {
-    uint64_t type;
-    uint64_t size; // of the content that follows
-};
+// ---- Products ----
+
+cl_int products_add(struct products *products, struct product product) {
+    if (products->count == products->capacity) {
+        size_t capacity = 2 * products->capacity + 4;
+        struct product *items = reallocarray(products->items, capacity, sizeof *items);
+        if (!items) {
+            free(product.record.data);
+            return OUT_OF_MEMORY();
+        }
+        *products = (struct products){items, products->count, capacity};
+    }
+    products->items[products->count++] = product;
+    return CL_SUCCESS;
+}
+
+void products_free(struct products *products) {
+    for (size_t i = 0; i < products->count; i++) free(products->items[i].record.data);
+    free(products->items);
+    *products = (struct products){0};
+}
+
+// ---- Writing ----
 
 static uint32_t checksum_of(const void *binary, size_t size) {
     size_t start = offsetof(struct binary_header, size);
@@ -34,17 +55,34 @@ void binary_seal(struct binary_header *header, size_t size) {
     header->checksum = checksum_of(header, size);
 }
 
-cl_int module_write(const struct module *module, struct blob *binary) {
+static void put_product(struct text *binary, struct hash machine, const struct product *product) {
+    struct product_header header = {machine, product->key};
+    struct section_header section = {SECTION_PRODUCT, sizeof header + product->record.size};
+    record_put(binary, &section, sizeof section);
+    record_put(binary, &header, sizeof header);
+    record_put(binary, product->record.data, product->record.size);
+}
+
+cl_int binary_write(const struct target *target, const struct module *module, const struct products *products,
+                    struct blob *binary) {
+    struct binary_header header = {.kind = module->kind, .architecture = module->architecture};
     struct section_header section = {SECTION_BITCODE, module->bitcode.size};
-    size_t size = sizeof(struct binary_header) + sizeof section + section.size;
-    struct binary_header *header = malloc(size);
-    if (!header) return OUT_OF_MEMORY();
-    *header = (struct binary_header){.kind = module->kind, .architecture = module->architecture};
-    memcpy(mempcpy(header + 1, &section, sizeof section), module->bitcode.data, section.size);
-    binary_seal(header, size);
-    *binary = (struct blob){header, size};
+    struct text bytes = {0};
+    record_put(&bytes, &header, sizeof header);
+    record_put(&bytes, &section, sizeof section);
+    record_put(&bytes, module->bitcode.data, module->bitcode.size);
+    struct hash machine = target_hash(target);
+    for (size_t i = 0; i < products->count; i++) put_product(&bytes, machine, &products->items[i]);
+    if (bytes.truncated) {
+        text_free(&bytes);
+        return OUT_OF_MEMORY();
+    }
+    binary_seal((struct binary_header *)bytes.data, bytes.length);
+    *binary = (struct blob){bytes.data, bytes.length};
     return CL_SUCCESS;
 }
+
+// ---- Reading ----
 
 static cl_int read_header(const struct target *target, const void *binary, size_t size, struct binary_header *header) {
     REQUIRE(size >= sizeof *header, CL_INVALID_BINARY, "%zu bytes are too few for a program binary", size);
@@ -62,27 +100,50 @@ static cl_int read_header(const struct target *target, const void *binary, size_
     return CL_SUCCESS;
 }
 
-// Yields a copy of the content.
-static cl_int read_section(const char *binary, size_t size, enum section_type type, struct blob *content) {
+static cl_int copy_bytes(const char *bytes, size_t size, struct blob *copy) {
+    *copy = (struct blob){malloc(size), size};
+    if (!copy->data) return OUT_OF_MEMORY();
+    memcpy(copy->data, bytes, size);
+    return CL_SUCCESS;
+}
+
+static cl_int read_product(const struct hash *machine, const char *content, size_t size, struct products *products) {
+    struct product_header header;
+    if (size <= sizeof header) return CL_SUCCESS;
+    memcpy(&header, content, sizeof header);
+    if (!hash_equal(&header.machine, machine)) return CL_SUCCESS;
+    struct product product = {header.key};
+    TRY(copy_bytes(content + sizeof header, size - sizeof header, &product.record));
+    return products_add(products, product);
+}
+
+static cl_int read_sections(const struct target *target, const char *binary, size_t size, struct blob *bitcode,
+                            struct products *products) {
+    struct hash machine = target_hash(target);
     struct section_header section;
     for (size_t at = sizeof(struct binary_header); size - at >= sizeof section; at += section.size) {
         memcpy(&section, binary + at, sizeof section);
         at += sizeof section;
         REQUIRE(section.size <= size - at, CL_INVALID_BINARY, "the binary is corrupt: a section runs past its end");
-        if (section.type != type || !section.size) continue;
-        *content = (struct blob){malloc(section.size), section.size};
-        if (!content->data) return OUT_OF_MEMORY();
-        memcpy(content->data, binary + at, section.size);
-        return CL_SUCCESS;
+        if (section.type == SECTION_BITCODE && section.size && !bitcode->data)
+            TRY(copy_bytes(binary + at, section.size, bitcode));
+        if (section.type == SECTION_PRODUCT) TRY(read_product(&machine, binary + at, section.size, products));
     }
-    return FAIL(CL_INVALID_BINARY, "the binary holds no program");
+    REQUIRE(bitcode->data, CL_INVALID_BINARY, "the binary holds no program");
+    return CL_SUCCESS;
 }
 
-cl_int binary_unpack(const struct target *target, const void *binary, size_t size, struct module *module) {
+cl_int binary_unpack(const struct target *target, const void *binary, size_t size, struct module *module,
+                     struct products *products) {
     struct binary_header header;
     TRY(read_header(target, binary, size, &header));
     *module = (struct module){header.kind, header.architecture};
-    return read_section(binary, header.size, SECTION_BITCODE, &module->bitcode);
+    *products = (struct products){0};
+    cl_int status = read_sections(target, binary, header.size, &module->bitcode, products);
+    if (status == CL_SUCCESS) return CL_SUCCESS;
+    free(module->bitcode.data);
+    products_free(products);
+    return status;
 }
 
 static void verify(struct job *job, void *bitcode) {
@@ -90,13 +151,28 @@ static void verify(struct job *job, void *bitcode) {
     job_verify(job);
 }
 
-cl_int module_read(const struct target *target, const void *binary, size_t size, struct module **module) {
-    struct module content;
-    TRY(binary_unpack(target, binary, size, &content));
+static cl_int adopt_module(const struct target *target, struct module *content, struct module **module) {
     struct text log = {0};
-    bool is_valid = job_run(target, &log, verify, &content.bitcode);
+    bool is_valid = job_run(target, &log, verify, &content->bitcode);
     text_free(&log);
-    if (is_valid) return module_create(target, content.kind, content.bitcode, module);
-    free(content.bitcode.data);
+    if (is_valid) return module_create(target, content->kind, content->bitcode, module);
+    free(content->bitcode.data);
     return FAIL(CL_INVALID_BINARY, "the binary is corrupt: %s", failure_reason());
+}
+
+cl_int binary_read(const struct target *target, const void *binary, size_t size, struct module **module,
+                   struct products *products) {
+    struct module content;
+    TRY(binary_unpack(target, binary, size, &content, products));
+    cl_int status = adopt_module(target, &content, module);
+    if (status != CL_SUCCESS) products_free(products);
+    return status;
+}
+
+cl_int binary_read_options(const struct target *target, const char *options, bool *needs_uniform_groups) {
+    struct options parsed;
+    TRY(options_parse(target, options, STAGE_COMPILE, CL_INVALID_BUILD_OPTIONS, &parsed));
+    *needs_uniform_groups = parsed.flags & OPTION_UNIFORM_GROUPS;
+    options_free(&parsed);
+    return CL_SUCCESS;
 }

@@ -2,6 +2,8 @@
 //
 // An executable keeps bitcode in a form from which the linker can pick out one kernel and what it reaches, without
 // reading the rest.
+#include "compiler/executable.h"
+
 #include "base/log.h"
 #include "compiler/edit.h"
 #include "compiler/front/check.h"
@@ -21,12 +23,6 @@
 
 // The widest access that either target has to local memory without a reason to align it further.
 enum { LOCAL_ARRAY_ALIGNMENT = 16 };
-
-struct whole_executable {
-    struct executable public;
-    const struct target *target;
-    struct blob bitcode;
-};
 
 // ---- Creating ----
 
@@ -84,11 +80,15 @@ static void prepare_for_picking(struct job *job, LLVMValueRef value) {
     if (LLVMGetLinkage(value) == LLVMExternalLinkage) LLVMSetLinkage(value, LLVMLinkOnceODRLinkage);
 }
 
+static bool logs_remarks(const struct target *target) {
+    return target->architecture == ARCHITECTURE_X86_64 && log_is_wanted(LOG_INFO);
+}
+
 // For the vectoriser's remarks.
 static bool needs_source_lines(const struct job *job, const struct executable *executable) {
     for (size_t i = 0; i < executable->kernel_count; i++)
         if (executable->kernels[i].has_remarks) return true;
-    return job->target->architecture == ARCHITECTURE_X86_64 && log_is_wanted(LOG_INFO);
+    return logs_remarks(job->target);
 }
 
 static void create(struct job *job, void *data) {
@@ -126,9 +126,14 @@ cl_int executable_create(const struct target *target, const struct module *modul
     return CL_SUCCESS;
 }
 
+void executable_require_uniform_groups(struct executable *executable) {
+    struct kernel_description *kernels = (struct kernel_description *)executable->kernels;
+    for (size_t i = 0; i < executable->kernel_count; i++) kernels[i].needs_uniform_groups = true;
+}
+
 void executable_free(struct executable *executable) {
     if (!executable) return;
-    struct whole_executable *whole = CONTAINER_OF(executable, struct whole_executable, public);
+    struct whole_executable *whole = whole_of(executable);
     executable->kernel_count += executable->has_constructor;
     free_descriptions(executable);
     free(executable->variables.content);
@@ -170,15 +175,16 @@ static void generate(struct job *job, void *data) {
 
 cl_int executable_generate(const struct executable *executable, size_t kernel, const struct launch_facts *facts,
                            struct text *log, struct kernel_code *code) {
-    const struct whole_executable *whole = CONTAINER_OF(executable, struct whole_executable, public);
-    const struct kernel_description *description = &executable->kernels[kernel];
+    const struct whole_executable *whole = whole_of(executable);
+    struct kernel_description description = executable->kernels[kernel];
+    description.has_remarks |= logs_remarks(whole->target); // the log is stored with the code, and repeated from there
     struct launch_facts known = *facts;
-    known.uniform_groups |= description->needs_uniform_groups;
-    if (description->required_size[0] && known.uniform_groups)
-        memcpy(known.local_size, description->required_size, sizeof known.local_size);
+    known.uniform_groups |= description.needs_uniform_groups;
+    if (description.required_size[0] && known.uniform_groups)
+        memcpy(known.local_size, description.required_size, sizeof known.local_size);
 
-    *code = (struct kernel_code){0};
-    struct generation generation = {whole, {.description = description, .facts = &known}, code};
+    memset(code, 0, sizeof *code); // its padding is saved too
+    struct generation generation = {whole, {.description = &description, .facts = &known}, code};
     if (job_run(whole->target, log, generate, &generation)) return CL_SUCCESS;
     kernel_code_free(code);
     return CL_BUILD_PROGRAM_FAILURE;

@@ -54,7 +54,9 @@ cl_int module_create(const struct target *target, enum module_kind kind, struct 
 enum module_kind module_kind(const struct module *module) { return module->kind; }
 
 void module_free(struct module *module) {
-    if (module) free(module->bitcode.data);
+    if (!module) return;
+    free(module->bitcode.data);
+    text_free(&module->inputs.paths);
     free(module);
 }
 
@@ -66,6 +68,7 @@ struct request {
     struct module *const *inputs;
     size_t input_count;
     struct blob bitcode;
+    struct inputs found;
 };
 
 static void record_options(struct job *job, const struct options *options) {
@@ -95,7 +98,7 @@ static cl_int parse_options(const struct target *target, const char *string, enu
 static void compile(struct job *job, void *data) {
     struct request *request = data;
     if (request->source)
-        source_compile(job, request->source, &request->options);
+        source_compile(job, request->source, &request->options, &request->found);
     else
         spirv_translate(job, request->spirv, &request->options, request->kind == MODULE_EXECUTABLE);
     record_options(job, &request->options);
@@ -110,8 +113,13 @@ static cl_int compile_request(const struct target *target, struct request reques
     TRY(parse_options(target, options, STAGE_COMPILE, invalid, log, &request.options));
     bool compiled = job_run(target, log, compile, &request);
     options_free(&request.options);
-    if (!compiled) return is_build ? CL_BUILD_PROGRAM_FAILURE : CL_COMPILE_PROGRAM_FAILURE;
-    return module_create(target, request.kind, request.bitcode, module);
+    cl_int failure = is_build ? CL_BUILD_PROGRAM_FAILURE : CL_COMPILE_PROGRAM_FAILURE;
+    cl_int status = compiled ? module_create(target, request.kind, request.bitcode, module) : failure;
+    if (status == CL_SUCCESS)
+        (*module)->inputs = request.found;
+    else
+        text_free(&request.found.paths);
+    return status;
 }
 
 cl_int module_compile(const struct target *target, const struct source *source, const char *options,

@@ -1,12 +1,14 @@
 // What a module holds, and how IR gets into and out of one.
 #pragma once
 
+#include "compiler/front/inputs.h"
 #include "compiler/job.h"
 
 struct module {
     enum module_kind kind;
     enum architecture architecture;
     struct blob bitcode;
+    struct inputs inputs; // of one that has just been compiled from source
 };
 
 // The build options that outlast the front end are string attributes of each function, so they survive linking.

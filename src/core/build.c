@@ -1,25 +1,9 @@
 #include "core/build.h"
 
+#include "compiler/executable.h"
+#include "compiler/saved.h"
+
 #include <stdlib.h>
-
-static void destroy_binary(struct object *object) {
-    struct binary *binary = (struct binary *)object;
-    module_free(binary->module);
-    free(binary->bytes.data);
-    free(binary);
-}
-
-cl_int binary_create(struct module *module, struct binary **binary) {
-    struct binary *created = calloc(1, sizeof *created);
-    if (!created) {
-        module_free(module);
-        return OUT_OF_MEMORY();
-    }
-    object_init(&created->object, OBJECT_INTERNAL, destroy_binary);
-    created->module = module;
-    *binary = created;
-    return CL_SUCCESS;
-}
 
 static void destroy_build(struct object *object) {
     struct build *build = (struct build *)object;
@@ -27,8 +11,34 @@ static void destroy_build(struct object *object) {
     free(build->variants);
     if (build->executable) executable_free(build->executable);
     release(build->variables);
+    release(build->binary);
     release(build->device);
     free(build);
+}
+
+static struct executable *find_executable(struct binary *binary, struct hash key, struct text *log) {
+    struct blob record;
+    if (!binary_find(binary, key, &record)) return NULL;
+    struct reader reader = reader_of(record);
+    struct blob messages = record_view_blob(&reader);
+    struct executable *executable = executable_restore(binary->target, &reader);
+    if (executable) record_put(log, messages.data, messages.size);
+    return executable;
+}
+
+static cl_int make_executable(struct binary *binary, struct text *log, struct executable **executable) {
+    struct hash key = binary->key;
+    hash_add_string(&key, "executable");
+    if ((*executable = find_executable(binary, key, log))) return CL_SUCCESS;
+    size_t log_start = log->length;
+    TRY(executable_create(binary->target, binary->module, log, executable));
+    struct text record = {0};
+    record_put_log(&record, log, log_start);
+    if (executable_save(*executable, &record))
+        binary_keep(binary, key, &record);
+    else
+        text_free(&record);
+    return CL_SUCCESS;
 }
 
 static cl_int prepare_kernel(struct build *build, size_t index, struct text *log) {
@@ -41,8 +51,9 @@ static cl_int prepare_kernel(struct build *build, size_t index, struct text *log
                                                        : CL_SUCCESS;
 }
 
-static cl_int prepare_kernels(struct build *build, const struct module *module, struct text *log) {
-    TRY(executable_create(&build->device->target, module, log, &build->executable));
+static cl_int prepare_kernels(struct build *build, bool needs_uniform_groups, struct text *log) {
+    TRY(make_executable(build->binary, log, &build->executable));
+    if (needs_uniform_groups) executable_require_uniform_groups(build->executable);
     size_t count = build->executable->kernel_count + build->executable->has_constructor;
     build->variants = calloc(count + 1, sizeof(struct variant_set *)); // ends in a null
     if (!build->variants) return OUT_OF_MEMORY();
@@ -50,13 +61,15 @@ static cl_int prepare_kernels(struct build *build, const struct module *module, 
     return CL_SUCCESS;
 }
 
-cl_int build_create(cl_device_id device, const struct module *module, struct text *log, struct build **build) {
+cl_int build_create(cl_device_id device, struct binary *binary, bool needs_uniform_groups, struct text *log,
+                    struct build **build) {
     struct build *created = calloc(1, sizeof *created);
     if (!created) return OUT_OF_MEMORY();
     object_init(&created->object, OBJECT_INTERNAL, destroy_build);
     created->device = retain(device);
+    created->binary = retain(binary);
     pthread_mutex_init(&created->lock, NULL);
-    cl_int status = prepare_kernels(created, module, log);
+    cl_int status = prepare_kernels(created, needs_uniform_groups, log);
     if (status == CL_SUCCESS)
         *build = created;
     else

@@ -8,6 +8,15 @@
 cl_int code_load(struct build *build, size_t kernel, const struct launch_facts *facts, struct text *log,
                  struct loaded_kernel **loaded);
 
+// The facts of the code that runs any launch of the kernel.
+struct launch_facts code_general_facts(const struct build *build, size_t kernel);
+
+// Whether the binary that the application gave holds the code for exactly these facts.
+bool code_came_with_binary(struct build *build, size_t kernel, const struct launch_facts *facts);
+
+// Gives a binary that is about to be saved the general code of its kernels, as far as that is worth the wait.
+void code_prepare_binary(struct build *build);
+
 // A kernel has a few bytes of notes, which later processes of the same driver find. Reading returns their size: 0 if
 // there are none, or if they do not fit.
 size_t code_read_notes(struct build *build, size_t kernel, void *notes, size_t capacity);

@@ -76,6 +76,9 @@ struct device_ops {
     cl_int (*reserve)(cl_device_id device, size_t size);
     void (*unreserve)(cl_device_id device, size_t size);
 
+    // Replaces the image by one that loads with no more compiling, where it can. Null if the compiler's already does.
+    void (*assemble)(cl_device_id device, struct kernel_code *code);
+
     // Code that the device's assembler refuses is a CL_BUILD_PROGRAM_FAILURE, explained in the log.
     cl_int (*load)(cl_device_id device, const struct kernel_code *code, struct text *log,
                    struct loaded_kernel **kernel);

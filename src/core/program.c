@@ -1,5 +1,8 @@
 #include "core/program.h"
 
+#include "compiler/saved.h"
+#include "core/code.h"
+#include "core/compile.h"
 #include "core/kernel.h"
 #include "core/reason.h"
 
@@ -85,12 +88,6 @@ void program_specialise(cl_program program, struct specialisation *constant, con
     pthread_mutex_unlock(&program->lock);
 }
 
-static cl_int read_binary(cl_device_id device, const void *bytes, size_t size, struct binary **binary) {
-    struct module *module;
-    TRY(module_read(&device->target, bytes, size, &module));
-    return binary_create(module, binary);
-}
-
 // The first of several failures, each of which sets a reason.
 struct first_failure {
     cl_int status;
@@ -114,7 +111,7 @@ cl_int program_from_binaries(cl_context context, struct device_list devices, con
     if (!created) return OUT_OF_MEMORY();
     struct first_failure failure = {0};
     for (cl_uint i = 0; i < devices.count; i++) {
-        cl_int status = read_binary(created->devices[i], binaries[i], lengths[i], &created->states[i].binary);
+        cl_int status = binary_load(created->devices[i], binaries[i], lengths[i], &created->states[i].binary);
         note_status(&failure, status);
         if (statuses) statuses[i] = status;
     }
@@ -153,9 +150,19 @@ cl_int program_executable(cl_program program, const struct executable **executab
 
 cl_int program_binary(cl_program program, cl_uint position, struct blob *bytes) {
     struct binary *binary = program_state(program, program->devices[position])->binary;
-    if (binary && !binary->bytes.data) TRY(module_write(binary->module, &binary->bytes));
-    *bytes = binary ? binary->bytes : (struct blob){0};
-    return CL_SUCCESS;
+    *bytes = (struct blob){0};
+    return binary ? binary_save(binary, bytes) : CL_SUCCESS;
+}
+
+void program_prepare_binaries(cl_program program) {
+    for (cl_uint i = 0; i < program->device_count; i++) {
+        pthread_mutex_lock(&program->lock);
+        struct build *build = program_build_for(program, program->devices[i]);
+        if (build) retain(build);
+        pthread_mutex_unlock(&program->lock);
+        if (build) code_prepare_binary(build);
+        release(build);
+    }
 }
 
 // ---- What building, compiling and linking have in common ----
@@ -170,9 +177,10 @@ struct job {
     struct spirv il;
     enum module_kind kind;
     struct {
-        const struct target *target;
+        struct hash target;
         struct program_state result;
     } previous;
+    bool needs_uniform_groups; // of building a binary
     // Of linking: `input_count` for each device in turn.
     struct binary **inputs;
     cl_uint input_count;
@@ -223,7 +231,8 @@ static cl_int make_state(struct job *job, cl_uint position, struct program_state
     if (options && !result->options) return OUT_OF_MEMORY();
     if (status != CL_SUCCESS || !result->binary || module_kind(result->binary->module) != MODULE_EXECUTABLE)
         return status;
-    return build_create(job->program->devices[position], result->binary->module, &result->log, &result->build);
+    return build_create(job->program->devices[position], result->binary, job->needs_uniform_groups, &result->log,
+                        &result->build);
 }
 
 static cl_int run_on_device(struct job *job, cl_uint position) {
@@ -254,33 +263,23 @@ static cl_int run_job(struct job *job) {
 
 // ---- Building and compiling ----
 
-static bool same_string(const char *a, const char *b) { return a && b ? !strcmp(a, b) : a == b; }
-
-static bool same_target(const struct target *a, const struct target *b) {
-    return a->architecture == b->architecture && same_string(a->extensions, b->extensions) &&
-           a->stack_size == b->stack_size && a->sub_group_size == b->sub_group_size && same_string(a->cpu, b->cpu) &&
-           same_string(a->cpu_features, b->cpu_features) && a->compute_capability == b->compute_capability &&
-           a->cuda_version == b->cuda_version;
-}
-
 static void share_result(struct program_state *to, const struct program_state *from) {
     to->binary = retain(from->binary);
     text_append(&to->log, text_string(&from->log), from->log.length);
 }
 
 static cl_int compile(struct job *job, cl_uint position, struct program_state *result) {
-    const struct target *target = &job->program->devices[position]->target;
-    if (job->previous.target && same_target(target, job->previous.target)) {
+    cl_device_id device = job->program->devices[position];
+    struct hash target = target_hash(&device->target);
+    if (hash_equal(&target, &job->previous.target)) {
         share_result(result, &job->previous.result);
         return CL_SUCCESS;
     }
     struct module *module;
-    const char *options = job->request->options;
-    if (job->program->origin == PROGRAM_FROM_IL)
-        TRY(module_translate(target, &job->il, options, job->kind, &result->log, &module));
-    else
-        TRY(module_compile(target, &job->source, options, job->kind, &result->log, &module));
-    TRY(binary_create(module, &result->binary));
+    const struct source *source = job->program->origin == PROGRAM_FROM_IL ? NULL : &job->source;
+    struct compilation compilation = {source, &job->il, job->request->options, job->kind};
+    TRY(compile_module(&device->target, &compilation, &result->log, &module));
+    TRY(binary_create(device, module, &result->binary));
     free_state(&job->previous.result);
     job->previous.result = (struct program_state){0};
     job->previous.target = target;
@@ -291,7 +290,7 @@ static cl_int compile(struct job *job, cl_uint position, struct program_state *r
 static cl_int use_given_binary(struct job *job, cl_uint position, struct program_state *result) {
     const struct target *target = &job->program->devices[position]->target;
     struct binary *given = job->program->states[position].binary;
-    TRY(check_build_options(target, job->request->options));
+    TRY(binary_read_options(target, job->request->options, &job->needs_uniform_groups));
     if (module_kind(given->module) == MODULE_EXECUTABLE) {
         result->binary = retain(given);
         return CL_SUCCESS;
@@ -299,7 +298,7 @@ static cl_int use_given_binary(struct job *job, cl_uint position, struct program
     struct module *module;
     cl_int status = module_link(target, &given->module, 1, NULL, &result->log, &module);
     if (status != CL_SUCCESS) return status == CL_LINK_PROGRAM_FAILURE ? CL_BUILD_PROGRAM_FAILURE : status;
-    return binary_create(module, &result->binary);
+    return binary_create(job->program->devices[position], module, &result->binary);
 }
 
 // All devices get the specialisation constants as they were when the call began.
@@ -382,7 +381,7 @@ static cl_int link_inputs(struct job *job, cl_uint position, struct program_stat
     cl_int status = module_link(&job->program->devices[position]->target, modules, job->input_count,
                                 job->request->options, &result->log, &module);
     free(modules);
-    return status == CL_SUCCESS ? binary_create(module, &result->binary) : status;
+    return status == CL_SUCCESS ? binary_create(job->program->devices[position], module, &result->binary) : status;
 }
 
 cl_int program_link(cl_context context, const struct build_request *request, const cl_program *inputs, cl_uint count,

@@ -21,6 +21,7 @@ static const struct device_ops OPS = {
     .trim = gpu_trim,
     .reserve = gpu_reserve,
     .unreserve = gpu_unreserve,
+    .assemble = gpu_assemble,
     .load = gpu_load,
     .unload = gpu_unload,
     .prepare = gpu_prepare,

@@ -98,6 +98,9 @@ void room_give(struct gpu *gpu, size_t size);
 cl_int gpu_reserve(cl_device_id device, size_t size);
 void gpu_unreserve(cl_device_id device, size_t size);
 
+// assemble.c
+void gpu_assemble(cl_device_id device, struct kernel_code *code);
+
 // kernel.c
 cl_int gpu_load(cl_device_id device, const struct kernel_code *code, struct text *log, struct loaded_kernel **kernel);
 void gpu_unload(cl_device_id device, struct loaded_kernel *kernel);

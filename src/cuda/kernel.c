@@ -1,4 +1,4 @@
-// Loads PTX, and launches it.
+// Loads a cubin or PTX, and launches it.
 #include "cuda/gpu.h"
 
 #include <stdlib.h>
@@ -10,7 +10,7 @@ struct gpu_kernel {
     bool may_start_early;
 };
 
-static cl_int assemble(const struct kernel_code *code, struct text *log, CUmodule *module) {
+static cl_int load_module(const struct kernel_code *code, struct text *log, CUmodule *module) {
     char errors[8 * KIB] = "";
     int options[] = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
     void *values[] = {errors, (void *)(sizeof errors - 1)}; // NOLINT(performance-no-int-to-ptr): as CUDA wants it
@@ -46,7 +46,7 @@ static cl_int configure(struct gpu *gpu, const struct kernel_code *code, struct 
 
 static cl_int load(struct gpu *gpu, const struct kernel_code *code, struct text *log, struct gpu_kernel *kernel) {
     TRY(gpu_enter(gpu));
-    cl_int status = assemble(code, log, &kernel->module);
+    cl_int status = load_module(code, log, &kernel->module);
     if (status == CL_SUCCESS) {
         status = configure(gpu, code, kernel);
         if (status != CL_SUCCESS) cuda.cuModuleUnload(kernel->module);

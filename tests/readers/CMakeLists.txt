@@ -78,7 +78,7 @@ add_fuzzer(options INSTRUMENTED ${src}/compiler/front/options.c
 
 add_executable(write_binaries write_binaries.c)
 target_link_libraries(write_binaries plain_compiler)
-add_fuzzer(binary INSTRUMENTED ${src}/compiler/binary.c
+add_fuzzer(binary INSTRUMENTED ${src}/compiler/binary.c ${src}/compiler/saved.c ${src}/base/record.c
     SEEDS write_binaries seeds/binary ${kernels}
     DEPENDS write_binaries ${kernels})
 

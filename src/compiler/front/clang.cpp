@@ -114,9 +114,46 @@ struct OwnNames {
     }
 };
 
+void note(const clang_input &input, const char *path) {
+    if (input.note) input.note(input.note_data, path);
+}
+
+// The real files, of which the caller hears.
+struct WatchedFiles : llvm::vfs::ProxyFileSystem {
+    const clang_input &input;
+
+    explicit WatchedFiles(const clang_input &watcher)
+        : ProxyFileSystem(llvm::vfs::createPhysicalFileSystem()), input(watcher) {}
+
+    llvm::ErrorOr<llvm::vfs::Status> status(const llvm::Twine &path) override {
+        note(input, path.str().c_str());
+        return ProxyFileSystem::status(path);
+    }
+
+    bool exists(const llvm::Twine &path) override { return bool(status(path)); }
+
+    llvm::ErrorOr<std::unique_ptr<llvm::vfs::File>> openFileForRead(const llvm::Twine &path) override {
+        note(input, path.str().c_str());
+        return ProxyFileSystem::openFileForRead(path);
+    }
+};
+
+struct WatchedClock : clang::PPCallbacks {
+    const clang_input &input;
+
+    explicit WatchedClock(const clang_input &watcher) : input(watcher) {}
+
+    void MacroExpands(const clang::Token &token, const clang::MacroDefinition &, clang::SourceRange,
+                      const clang::MacroArgs *) override {
+        llvm::StringRef name = token.getIdentifierInfo()->getName();
+        if (name == "__DATE__" || name == "__TIME__" || name == "__TIMESTAMP__") note(input, nullptr);
+    }
+};
+
 llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> file_system(const clang_input &input) {
     auto memory = llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>();
-    auto overlay = llvm::makeIntrusiveRefCnt<llvm::vfs::OverlayFileSystem>(llvm::vfs::createPhysicalFileSystem());
+    auto overlay =
+        llvm::makeIntrusiveRefCnt<llvm::vfs::OverlayFileSystem>(llvm::makeIntrusiveRefCnt<WatchedFiles>(input));
     overlay->pushOverlay(memory);
     memory->addFile(HEADER_FOLDER "/opencl-c-base.h", 0, llvm::MemoryBuffer::getMemBuffer(weft_base_header));
     for (const clang_file &file : llvm::ArrayRef(input.files, input.file_count))
@@ -144,6 +181,7 @@ std::unique_ptr<llvm::Module> compile(llvm::LLVMContext &context, const clang_in
 
     clang::EmitLLVMOnlyAction action(&context);
     if (!action.BeginSourceFile(compiler, compiler.getFrontendOpts().Inputs.back())) return nullptr;
+    compiler.getPreprocessor().addPPCallbacks(std::make_unique<WatchedClock>(input));
     compiler.getPreprocessor().setTokenWatcher(
         [limits = Limits{compiler.getDiagnostics()},
          names = OwnNames{compiler.getLangOpts()}](const clang::Token &token) mutable {

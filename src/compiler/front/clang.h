@@ -22,6 +22,9 @@ struct clang_input {
     size_t file_count;
     void (*log)(void *data, const char *text, size_t length); // receives the diagnostics
     void *log_data;
+    // Hears of each real path before it is tried, and of the clock as a null path. It may be null.
+    void (*note)(void *data, const char *path);
+    void *note_data;
 };
 
 // Returns an unoptimised module that is fit to be optimised, or null if there were errors.

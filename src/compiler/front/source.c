@@ -126,7 +126,17 @@ static void append_diagnostics(void *log, const char *text, size_t length) {
     text_append(log, text, end - text);
 }
 
-static LLVMModuleRef run_clang(struct job *job, const struct source *source, const struct options *options) {
+static void note_input(void *data, const char *path) {
+    struct inputs *inputs = data;
+    if (path)
+        inputs_add(inputs, path);
+    else
+        inputs->is_unrepeatable = true;
+}
+
+// `inputs` may be null.
+static LLVMModuleRef run_clang(struct job *job, const struct source *source, const struct options *options,
+                               struct inputs *inputs) {
     struct vector extensions = {0};
     add_words(job, &extensions, job->target->extensions);
     struct vector arguments = clang_arguments(job, options, &extensions);
@@ -138,14 +148,16 @@ static LLVMModuleRef run_clang(struct job *job, const struct source *source, con
     for (size_t i = 0; i < source->header_count; i++) files[count++] = header_file(job, &source->headers[i]);
 
     struct clang_input input = {
-        (const char **)arguments.items, arguments.count, files, count, append_diagnostics, job->log};
+        (const char **)arguments.items, arguments.count, files, count, append_diagnostics, job->log,
+        inputs ? note_input : NULL,     inputs};
     LLVMModuleRef module = clang_compile(job->context, &input);
     if (!module) job_stop(job);
     return module;
 }
 
-void source_compile(struct job *job, const struct source *source, const struct options *options) {
-    job->module = run_clang(job, source, options);
+void source_compile(struct job *job, const struct source *source, const struct options *options,
+                    struct inputs *inputs) {
+    job->module = run_clang(job, source, options, inputs);
     repair_constructor_list(job);
     bool needs_uniform_groups = options->language_version < 200 || options->flags & OPTION_UNIFORM_GROUPS;
     FOR_EACH_FUNCTION (function, job->module) {
@@ -157,7 +169,8 @@ void source_compile(struct job *job, const struct source *source, const struct o
 }
 
 void source_link_support(struct job *job, const struct source *source) {
-    LLVMModuleRef support = run_clang(job, source, &(struct options){.stage = STAGE_COMPILE, .language_version = 120});
+    LLVMModuleRef support =
+        run_clang(job, source, &(struct options){.stage = STAGE_COMPILE, .language_version = 120}, NULL);
     LLVMStripModuleDebugInfo(support);
     LLVMLinkModules2(job->module, support);
     job_check_diagnostics(job);

@@ -1,14 +1,15 @@
 // OpenCL C source to IR.
 #pragma once
 
+#include "compiler/front/inputs.h"
 #include "compiler/front/options.h"
 #include "compiler/job.h"
 
 // Clang's own attribute, which is "true" on code that needs all work-groups of a range to have one size.
 #define ATTRIBUTE_UNIFORM_GROUPS "uniform-work-group-size"
 
-// Sets the job's module, or fails the job. Warnings go to the log.
-void source_compile(struct job *job, const struct source *source, const struct options *options);
+// Sets the job's module, or fails the job. Warnings go to the log. The caller frees the inputs either way.
+void source_compile(struct job *job, const struct source *source, const struct options *options, struct inputs *inputs);
 
 // Compiles a part of Weft that is written in OpenCL C, and links it into the job's module.
 void source_link_support(struct job *job, const struct source *source);

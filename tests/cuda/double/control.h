@@ -30,7 +30,8 @@ enum work_kind {
 
 struct double_counts {
     size_t bytes[WORK_KINDS];
-    size_t modules; // that ptxas accepted
+    size_t modules;    // that were loaded
+    size_t assemblies; // runs of ptxas
 };
 
 // What has been submitted since the last call.

@@ -39,14 +39,83 @@ static CUresult add_module(CUmodule *module, const char *ptx, const char *report
     return CUDA_SUCCESS;
 }
 
+static CUresult assemble(const char *ptx, char **report) {
+    *report = NULL;
+    if (!ptx_is_known_to(ptx, machine.version)) return UNSUPPORTED_PTX_VERSION;
+    bool assembled = ptx_assemble(ptx, current_context()->capability, report);
+    ENTER();
+    machine.counts.assemblies++;
+    return assembled ? CUDA_SUCCESS : CUDA_ERROR_INVALID_PTX;
+}
+
+// What stands for a cubin: this, then the PTX and what ptxas reported, each terminated.
+struct cubin {
+    char magic[4];
+    int capability;
+    char text[];
+};
+
+#define CUBIN_MAGIC "\177ELF"
+
+static CUresult load_cubin(CUmodule *module, const struct cubin *cubin) {
+    if (cubin->capability != current_context()->capability) return NO_BINARY_FOR_GPU;
+    return add_module(module, cubin->text, strchr(cubin->text, '\0') + 1);
+}
+
 CUresult cuModuleLoadDataEx(CUmodule *module, const void *image, unsigned count, int *options, void **values) {
-    if (!ptx_is_known_to(image, machine.version)) return UNSUPPORTED_PTX_VERSION;
+    if (!strncmp(image, CUBIN_MAGIC, strlen(CUBIN_MAGIC))) return load_cubin(module, image);
     char *report;
-    bool assembled = ptx_assemble(image, current_context()->capability, &report);
-    write_log(assembled ? "" : report, count, options, values);
-    CUresult result = assembled ? add_module(module, image, report) : CUDA_ERROR_INVALID_PTX;
+    CUresult result = assemble(image, &report);
+    write_log(result == CUDA_ERROR_INVALID_PTX ? report : "", count, options, values);
+    if (result == CUDA_SUCCESS) result = add_module(module, image, report);
     free(report);
     return result;
+}
+
+struct CUlinkState_st {
+    CUcontext gpu;
+    struct cubin *cubin;
+    size_t size;
+};
+
+CUresult cuLinkCreate_v2(unsigned count, int *options, void **values, CUlinkState *link) {
+    ENTER();
+    write_log("", count, options, values);
+    *link = allocate_zeroed(sizeof **link);
+    (*link)->gpu = current_context();
+    return CUDA_SUCCESS;
+}
+
+CUresult cuLinkAddData_v2(CUlinkState link, int type, void *data, size_t size, const char *name, unsigned count,
+                          int *options, void **values) {
+    (void)name, (void)options, (void)values;
+    expect(type == CU_JIT_INPUT_PTX && !link->cubin && !count, "only one input of PTX, with no options, is modelled");
+    expect(strnlen(data, size) == size - 1, "the PTX does not end in its terminator");
+    expect(link->gpu == current_context(), "the link is not of the current context");
+    char *report;
+    CUresult result = assemble(data, &report);
+    if (result == CUDA_SUCCESS) {
+        link->size = sizeof *link->cubin + size + strlen(report) + 1;
+        link->cubin = allocate_zeroed(link->size);
+        *link->cubin = (struct cubin){{'\177', 'E', 'L', 'F'}, link->gpu->capability};
+        stpcpy(mempcpy(link->cubin->text, data, size), report);
+    }
+    free(report);
+    return result;
+}
+
+CUresult cuLinkComplete(CUlinkState link, void **cubin, size_t *size) {
+    ENTER();
+    expect(link->cubin, "a link has no input");
+    *cubin = link->cubin;
+    *size = link->size;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuLinkDestroy(CUlinkState link) {
+    free(link->cubin);
+    free(link);
+    return CUDA_SUCCESS;
 }
 
 static void free_module(CUmodule module) {

@@ -1,0 +1,17 @@
+// What an executable holds beyond its description.
+#pragma once
+
+#include "compiler/compiler.h"
+
+struct whole_executable {
+    struct executable public;
+    const struct target *target;
+    struct blob bitcode;
+};
+
+// For one that no other thread has yet.
+void executable_require_uniform_groups(struct executable *executable);
+
+static inline struct whole_executable *whole_of(const struct executable *executable) {
+    return CONTAINER_OF(executable, struct whole_executable, public);
+}

@@ -1,0 +1,120 @@
+#include "core/binary.h"
+
+#include "base/settings.h"
+#include "compiler/saved.h"
+#include "core/cache.h"
+#include "core/device.h"
+
+#include <stdlib.h>
+
+static void destroy_binary(struct object *object) {
+    struct binary *binary = (struct binary *)object;
+    module_free(binary->module);
+    products_free(&binary->products);
+    free(binary->bytes.data);
+    pthread_mutex_destroy(&binary->lock);
+    free(binary);
+}
+
+cl_int binary_create(cl_device_id device, struct module *module, struct binary **binary) {
+    struct binary *created = calloc(1, sizeof *created);
+    if (!created) {
+        module_free(module);
+        return OUT_OF_MEMORY();
+    }
+    object_init(&created->object, OBJECT_INTERNAL, destroy_binary);
+    pthread_mutex_init(&created->lock, NULL);
+    while (device->parent) device = device->parent;
+    created->target = &device->target;
+    created->module = module;
+    created->key = target_hash(created->target);
+    module_add_to_hash(module, &created->key);
+    *binary = created;
+    return CL_SUCCESS;
+}
+
+cl_int binary_load(cl_device_id device, const void *bytes, size_t size, struct binary **binary) {
+    struct module *module;
+    struct products products;
+    TRY(binary_read(&device->target, bytes, size, &module, &products));
+    cl_int status = binary_create(device, module, binary);
+    // A dump needs the compiler to run.
+    if (status != CL_SUCCESS || settings()->dump) {
+        products_free(&products);
+        return status;
+    }
+    (*binary)->products = products;
+    (*binary)->given_count = products.count;
+    return CL_SUCCESS;
+}
+
+cl_int binary_save(struct binary *binary, struct blob *bytes) {
+    cl_int status = CL_SUCCESS;
+    pthread_mutex_lock(&binary->lock);
+    if (!binary->bytes.data) status = binary_write(binary->target, binary->module, &binary->products, &binary->bytes);
+    *bytes = binary->bytes;
+    pthread_mutex_unlock(&binary->lock);
+    return status;
+}
+
+bool binary_is_saved(struct binary *binary) {
+    pthread_mutex_lock(&binary->lock);
+    bool is_saved = binary->bytes.data;
+    pthread_mutex_unlock(&binary->lock);
+    return is_saved;
+}
+
+// ---- Products ----
+
+// With the lock held. The number of products if none has the key.
+static size_t position_of(const struct products *products, const struct hash *key) {
+    size_t position = 0;
+    while (position < products->count && !hash_equal(&products->items[position].key, key)) position++;
+    return position;
+}
+
+static bool find_in_memory(struct binary *binary, const struct hash *key, struct blob *record) {
+    pthread_mutex_lock(&binary->lock);
+    size_t position = position_of(&binary->products, key);
+    bool is_found = position < binary->products.count;
+    if (is_found) *record = binary->products.items[position].record;
+    pthread_mutex_unlock(&binary->lock);
+    return is_found;
+}
+
+static void keep_in_memory(struct binary *binary, struct product product) {
+    pthread_mutex_lock(&binary->lock);
+    if (position_of(&binary->products, &product.key) < binary->products.count)
+        free(product.record.data);
+    else
+        products_add(&binary->products, product);
+    pthread_mutex_unlock(&binary->lock);
+}
+
+bool binary_find(struct binary *binary, struct hash key, struct blob *record) {
+    if (find_in_memory(binary, &key, record)) return true;
+    if (!cache_read(key, record)) return false;
+    keep_in_memory(binary, (struct product){key, *record});
+    return find_in_memory(binary, &key, record);
+}
+
+bool binary_came_with(struct binary *binary, struct hash key) {
+    pthread_mutex_lock(&binary->lock);
+    bool is_given = position_of(&binary->products, &key) < binary->given_count;
+    pthread_mutex_unlock(&binary->lock);
+    return is_given;
+}
+
+void binary_keep(struct binary *binary, struct hash key, struct text *record) {
+    if (record->truncated) {
+        text_free(record);
+        return;
+    }
+    cache_write(key, record->data, record->length);
+    keep_in_memory(binary, (struct product){key, {record->data, record->length}});
+}
+
+void record_put_log(struct text *record, const struct text *log, size_t start) {
+    record_put_blob(record, text_string(log) + start, log->length - start);
+    record->truncated |= log->truncated;
+}

@@ -1,0 +1,15 @@
+// Keeps the cache's folder within WEFT_CACHE_SIZE.
+#pragma once
+
+#include "base/common.h"
+
+// Follows the digits of the key in an entry's name, and in that of its draft. No other file is ever removed.
+#define ENTRY_SUFFIX ".weft"
+
+bool entry_may_be_written(size_t size);
+
+// The file that counts what the folder holds, for the caller to close, or -1. These two set errno when they fail.
+int ledger_open(const char *folder);
+
+// Counts an entry that is about to be written, and removes others if the folder would be too full.
+bool ledger_make_room(int ledger, const char *folder, size_t size);
