@@ -57,7 +57,7 @@ BUILTIN half mad(half x, half y, half z) {
     return x * y + z;
 }
 
-// ---- Those for which the GPU's approximations have bits to spare ----
+// ---- Those for which the native forms have bits to spare ----
 
 BUILTIN half exp(half x) { return native_exp((float)x); }
 BUILTIN half exp2(half x) { return native_exp2((float)x); }
@@ -65,3 +65,10 @@ BUILTIN half exp10(half x) { return native_exp10((float)x); }
 BUILTIN half log(half x) { return native_log((float)x); }
 BUILTIN half log2(half x) { return native_log2((float)x); }
 BUILTIN half log10(half x) { return native_log10((float)x); }
+
+// ---- Those for which the half_ forms have, and cover the whole range ----
+
+BUILTIN half sin(half x) { return half_sin((float)x); }
+BUILTIN half cos(half x) { return half_cos((float)x); }
+BUILTIN half tan(half x) { return half_tan((float)x); }
+BUILTIN half powr(half x, half y) { return half_powr((float)x, (float)y); }

@@ -21,6 +21,9 @@ enum { WIDTH = BY_TYPE(32, 64), FRACTION_BITS = BY_TYPE(23, 52), BIAS = BY_TYPE(
 // Added to a small number, this rounds it to an integer and leaves that in the sum's lowest bits.
 #define SHIFTER BY_TYPE(0x1.8p23f, 0x1.8p52)
 
+// Added to 1, a smaller number leaves it as it is.
+#define NEGLIGIBLE BY_TYPE(0x1p-26f, 0x1p-55)
+
 static ubits to_bits(T x) { return __builtin_astype(x, ubits); }
 static T from_bits(ubits x) { return __builtin_astype(x, T); }
 
@@ -33,8 +36,14 @@ static bool is_odd(T x) { return is_integer(x) && !is_integer(x * (T)0.5); }
 // Negates x if the top bit of `sign` is set.
 static T flip_sign(T x, ubits sign) { return from_bits(to_bits(x) ^ (sign & (ubits)1 << (WIDTH - 1))); }
 
+// A NaN stays one.
+static T at_most(T x, T limit) { return x > limit ? limit : x; }
+static T confine(T x, T limit) { return at_most(x < -limit ? -limit : x, limit); }
+
 // For n in the range of normal numbers.
 static T power_of_two(int n) { return from_bits((ubits)(n + BIAS) << FRACTION_BITS); }
+
+static T invert_power_of_two(T x) { return from_bits(2 * to_bits(1) - to_bits(x)); }
 
 // x 2^n with one rounding, for x near 1 and n up to nearly twice that range.
 static T scale(T x, int n) { return x * power_of_two(n >> 1) * power_of_two(n - (n >> 1)); }
@@ -70,5 +79,24 @@ static T reciprocal(T x) {
     T estimate = __nvvm_rcp_approx_ftz_d(x); // about 20 bits, which one cubic step triples
     T error = fma(-x, estimate, 1.0);
     return fma(estimate, fma(error, error, error), estimate);
+#endif
+}
+
+// Nearly always correctly rounded, for a divisor that `reciprocal` can take.
+static T divide(T dividend, T divisor) {
+    if (!ON_GPU) return dividend / divisor;
+    T inverse = reciprocal(divisor);
+    T quotient = dividend * inverse;
+    return fma(fma(-quotient, divisor, dividend), inverse, quotient);
+}
+
+// The square root likewise, of a finite number that is zero or far from subnormal.
+static T root(T x) {
+#if ON_GPU && defined(T_IS_float)
+    T inverse = __nvvm_rsqrt_approx_ftz_f(x + SMALLEST_NORMAL);
+    T estimate = x * inverse;
+    return fma(fma(-estimate, estimate, x), 0.5f * inverse, estimate);
+#else
+    return sqrt(x);
 #endif
 }

@@ -60,6 +60,7 @@ static number ref_nextafter(number x, number y) {
     return from_bits(real, to_bits(real, x) + ((x < y) == (x > 0) ? 1 : -1));
 }
 static number ref_powr(number x, number y) { return x < 0 || isnan(y * logl(x)) ? NAN : powl(fabsl(x), y); }
+static number ref_whole_power(number x, number y) { return powl(x, rintl(y)); }
 static number ref_rootn(number x, number n) {
     bool is_odd = fmodl(n, 2) != 0;
     if (n == 0 || (x < 0 && !is_odd)) return NAN;
@@ -118,6 +119,7 @@ static const struct function POWERS[] = {
     {"hypot(x, y)", 4, .binary = hypotl},
     {"pow(x, y)", 16, .binary = powl},
     {"powr(x, y)", 16, .binary = ref_powr},
+    {"pow(x, rint(y))", 16, .binary = ref_whole_power, .low = -20, .high = 20},
     {"pown(x, y)", 16, .binary = powl, .flags = INT_ARGUMENT},
     {"rootn(x, y)", 16, .binary = ref_rootn, .flags = INT_ARGUMENT},
 };
@@ -249,9 +251,13 @@ static const struct function FAST_MATH[] = {
     {"cos(x)", 0x1p-11, cosl, .flags = RELAXED | APPROXIMATE, .low = -M_PI, .high = M_PI},
     {SECOND("T", "sincos(x, &second)"), 0x1p-11, cosl, .flags = RELAXED | APPROXIMATE, .low = -M_PI, .high = M_PI},
     {"powr(x, y)", 8192, .binary = powl, .flags = RELAXED | FLOAT_ONLY, .low = 0.01, .high = 10},
-    {"exp10(x)", 3, exp10l, .flags = RELAXED, .low = -30, .high = 30},
+    {"exp2(x)", 3 + 2 * 8, exp2l, .flags = RELAXED | FLOAT_ONLY, .low = -8, .high = 8},
+    {"exp10(x)", 8192, exp10l, .flags = RELAXED | FLOAT_ONLY, .low = -30, .high = 30},
+    {"tanh(x)", 8192, tanhl, .flags = RELAXED | FLOAT_ONLY, .low = -3, .high = 3},
+    {"pow(x, y)", 8192, .binary = powl, .flags = RELAXED | FLOAT_ONLY, .low = 0.01, .high = 18},
+    {"pow(x, rint(y))", 8192, .binary = ref_whole_power, .flags = RELAXED | FLOAT_ONLY, .low = -6, .high = 6},
     {"tan(x)", 5, tanl, .flags = RELAXED, .low = -1000, .high = 1000},
-    {"pow(x, y)", 16, .binary = powl, .flags = RELAXED, .low = 0.01, .high = 18},
+    {"erfc(x)", 16, erfcl, .flags = RELAXED, .low = -5, .high = 9},
 };
 
 // ---- Inputs ----
@@ -484,6 +490,27 @@ static void double_sqrt_is_correctly_rounded(void **state) {
     assert_true(passes(&(struct function){"sqrt(x)", ROUNDED, sqrtl}));
 }
 
+// No bound asks for these, but programs lean on them. Each expression is zero for an x that is.
+static void landmarks_are_exact(void **state) {
+    (void)state;
+    static const char *const EXPRESSIONS[] = {
+        "cos(x) - 1",           "sin(x + (T)M_PI_2) - 1",
+        "cospi(x + 1) + 1",     "sinpi(x + 0.5f) - 1",
+        "acos(x + 1)",          "cosh(x) - 1",
+        "tanh(x + 30) - 1",     "erf(x + 30) - 1",
+        "erfc(x) - 1",          "cbrt(x + 27) - 3",
+        "hypot(x + 3, 4) - 5",  "pow(x + 10, x + 2) - 100",
+        "pown(x - 7, 3) + 343",
+    };
+    static const number ZERO[] = {0};
+    for (real = &TYPES[FLOAT]; real <= &TYPES[DOUBLE]; real++) {
+        struct evaluation job = {EXPRESSIONS, COUNT_OF(EXPRESSIONS), real, {real}, {ZERO}, 1, 1};
+        number *results = evaluate(&job);
+        for (size_t i = 0; i < COUNT_OF(EXPRESSIONS); i++) expect_exactly(&job, i, 0, results, 0);
+        free(results);
+    }
+}
+
 // The compiler folds these calls, and must find nothing undefined in them.
 static void constant_arguments_give_the_same_results(void **state) {
     (void)state;
@@ -530,6 +557,7 @@ int main(int argc, char **argv) {
         GROUP("native_forms", NATIVE),
         GROUP("fast_math", FAST_MATH),
         cmocka_unit_test(functions_of_halves),
+        cmocka_unit_test(landmarks_are_exact),
         cmocka_unit_test(constant_arguments_give_the_same_results),
         cmocka_unit_test(double_sqrt_is_correctly_rounded),
     };

@@ -1,4 +1,4 @@
-// exp, exp2 and exp10.
+// exp, exp2, exp10 and expm1.
 #include "exp.h"
 
 #if ON_GPU && defined(T_IS_float)
@@ -18,24 +18,43 @@ BUILTIN float exp2(float x) { return __nvvm_ex2_approx_f(x); }
 
 #else
 
+// (10^r - 1) / r for |r| <= log10(2) / 2.
+static constant T EXP10_SLOPE[] = {
+#ifdef T_IS_float
+    0x1.26bb16p1, 0x1.5350d2p1, 0x1.047448p1, 0x1.2d81a4p0, 0x1.12b5c6p-1,
+#else
+    0x1.26bb1bbb55516p1,  0x1.53524c73cea76p1,  0x1.0470591de2b43p1,  0x1.2bd7609fd5312p0,
+    0x1.1429ffd2216d5p-1, 0x1.a7ed70a108e8ap-3, 0x1.16e4dee47c5fbp-4, 0x1.41165fa615e58p-6,
+    0x1.4899f5cfcf871p-8, 0x1.2f7315766a72p-10, 0x1.f73b5e9733ddp-13,
+#endif
+};
+
 BUILTIN T exp(T x) {
-    x = confine(x, EXP_LIMIT);
-    T shifted = mad(x, (T)M_LOG2E, SHIFTER);
-    T n = shifted - SHIFTER;
-    return exp_from_parts(shifted, mad(n, -LN2_LOW, mad(n, -LN2_HIGH, x)));
+    struct reduced parts = reduce_by_ln2(confine(x, EXP_LIMIT));
+    return scale_shifted(exp_near_zero(parts.r), parts.shifted);
 }
 
 BUILTIN T exp10(T x) {
     x = confine(x, EXP2_LIMIT * LOG10_2_HIGH);
     T shifted = mad(x, (T)(M_LN10 / M_LN2), SHIFTER);
     T n = shifted - SHIFTER;
-    return exp_from_parts(shifted, mad(n, -LOG10_2_LOW, mad(n, -LOG10_2_HIGH, x)) * (T)M_LN10);
+    T r = mad(n, -LOG10_2_LOW, mad(n, -LOG10_2_HIGH, x));
+    return scale_shifted(mad(POLYNOMIAL(r, EXP10_SLOPE), r, (T)1), shifted);
 }
 
 BUILTIN T exp2(T x) {
     x = confine(x, EXP2_LIMIT);
     T shifted = x + SHIFTER;
-    return exp_from_parts(shifted, (x - (shifted - SHIFTER)) * (T)M_LN2);
+    return scale_shifted(exp2_near_zero(x - (shifted - SHIFTER)), shifted);
 }
 
 #endif
+
+// Half of the result comes first, since 2^n can overflow when the result does not.
+BUILTIN T expm1(T x) {
+    T confined = x < -40 ? -40 : x;
+    struct reduced parts = reduce_by_ln2(at_most(confined, (T)((BIAS + 1.25) * M_LN2)));
+    T half_power = scale_normal(0.5f, parts.shifted);
+    T result = 2 * mad(half_power, expm1_near_zero(parts.r), half_power - (T)0.5);
+    return fabs(x) < NEGLIGIBLE ? x : result;
+}

@@ -1,48 +1,22 @@
 // The long tail, which libclc computes, and the repairs to it. The build defines libclc_NAME as libclc's NAME.
 #include "../real.h"
 
-#define UNARY(name)                                                                                                    \
-    BUILTIN T libclc_##name(T x);                                                                                      \
-    BUILTIN T name(T x) { return libclc_##name(x); }
-
-// libclc's double forms of these lose the sign of a zero.
-#define THROUGH_ZERO(name)                                                                                             \
-    BUILTIN T libclc_##name(T x);                                                                                      \
-    BUILTIN T name(T x) { return x == 0 ? x : libclc_##name(x); }
-
 #define BINARY(name)                                                                                                   \
     BUILTIN T libclc_##name(T x, T y);                                                                                 \
     BUILTIN T name(T x, T y) { return libclc_##name(x, y); }
 
-UNARY(acos)
-UNARY(acosh)
-UNARY(acospi)
-UNARY(asinh)
-UNARY(atanh)
-UNARY(cbrt)
-UNARY(lgamma)
-UNARY(log1p)
-UNARY(tanh)
-THROUGH_ZERO(asin)
-THROUGH_ZERO(asinpi)
-THROUGH_ZERO(atanpi)
-THROUGH_ZERO(erf)
-THROUGH_ZERO(expm1)
 BINARY(atan2pi)
-BINARY(hypot)
 BINARY(nextafter)
 
-BUILTIN T libclc_cospi(T x);
-BUILTIN T libclc_sinpi(T x);
+BUILTIN T libclc_atanpi(T x);
 BUILTIN T libclc_tanpi(T x);
-BUILTIN T libclc_cosh(T x);
-BUILTIN T libclc_sinh(T x);
-BUILTIN float libclc_erfc(float x);
-BUILTIN double libclc_erfc(double x);
+BUILTIN T libclc_lgamma(T x);
 BUILTIN double libclc_fmod(double x, double y);
 BUILTIN T libclc_lgamma_r(T x, int *sign);
 BUILTIN float libclc_remquo(float x, float y, int *quotient);
 BUILTIN double libclc_remquo(double x, double y, int *quotient);
+
+BUILTIN T lgamma(T x) { return libclc_lgamma(x); }
 
 // The gamma function has no sign at its poles.
 BUILTIN T lgamma_r(T x, int *sign) {
@@ -52,32 +26,14 @@ BUILTIN T lgamma_r(T x, int *sign) {
 }
 
 // OpenCL prescribes the signs of their zeros.
-BUILTIN T cospi(T x) { return libclc_cospi(x) + 0; }
-
-BUILTIN T sinpi(T x) {
-    T sine = libclc_sinpi(x);
-    return sine == 0 ? copysign(0, x) : sine;
-}
+BUILTIN T atanpi(T x) { return x == 0 ? x : libclc_atanpi(x); }
 
 BUILTIN T tanpi(T x) {
     T tangent = libclc_tanpi(x);
     return tangent == 0 ? copysign(0, is_odd(x) ? -x : x) : tangent;
 }
 
-// For larger arguments, which overflow anyway, libclc can read outside its tables.
-#define HYPERBOLIC_LIMIT 1000
-
-BUILTIN T cosh(T x) { return fabs(x) < HYPERBOLIC_LIMIT ? libclc_cosh(x) : fabs(x) * INFINITY; }
-BUILTIN T sinh(T x) { return fabs(x) < HYPERBOLIC_LIMIT ? libclc_sinh(x) : x * INFINITY; }
-
 // libclc's float forms of the rest flush subnormal numbers, so where those can arise the double forms serve.
-
-BUILTIN T erfc(T x) {
-#ifdef T_IS_float
-    if (RARELY(x > 9)) return libclc_erfc((double)x);
-#endif
-    return libclc_erfc(x);
-}
 
 BUILTIN T remquo(T x, T y, int *quotient) {
 #ifdef T_IS_float

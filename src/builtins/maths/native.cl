@@ -1,38 +1,109 @@
 // The float functions that trade accuracy for speed: native_NAME, half_NAME, and __relaxed_NAME, which replaces NAME
 // under the fast-math options.
 //
-// On the GPU they are the special-function unit's approximations. The CPU has none, and uses the full functions.
-#include "../library.h"
-
-#if ON_GPU
-#define GPU_OR(approximation, full) (approximation)
-#else
-#define GPU_OR(approximation, full) (full)
-#endif
+// On the GPU they are the special-function unit's approximations. The CPU gets short polynomials that are about as
+// exact, and flush subnormal numbers likewise.
+#include "log.h"
 
 #define LOG2_10 ((float)(M_LN10 / M_LN2))
 #define LOG10_2 ((float)(M_LN2 / M_LN10))
 
-BUILTIN float native_sin(float x) { return GPU_OR(__nvvm_sin_approx_ftz_f(x), sin(x)); }
-BUILTIN float native_cos(float x) { return GPU_OR(__nvvm_cos_approx_ftz_f(x), cos(x)); }
-BUILTIN float native_exp2(float x) { return GPU_OR(__nvvm_ex2_approx_ftz_f(x), exp2(x)); }
-BUILTIN float native_log2(float x) { return GPU_OR(__nvvm_lg2_approx_ftz_f(x), log2(x)); }
+// log2(1 + f) / f
+static constant float LOG2_SLOPE[] = {0x1.71548ep0,  -0x1.71569p-1,  0x1.ec294ep-2, -0x1.6fff76p-2,
+                                      0x1.2ece4cp-2, -0x1.13c5cap-2, 0x1.5f607cp-3};
+
+// Within 2^-19 of the result.
+static float short_log2(struct split x) { return mad(x.f, POLYNOMIAL(x.f, LOG2_SLOPE), x.exponent); }
+
+#if ON_GPU
+
+#define GPU_OR(approximation, full) (approximation)
+
+BUILTIN float native_sin(float x) { return __nvvm_sin_approx_ftz_f(x); }
+BUILTIN float native_cos(float x) { return __nvvm_cos_approx_ftz_f(x); }
+BUILTIN float native_log2(float x) { return __nvvm_lg2_approx_ftz_f(x); }
+BUILTIN float native_exp2(float x) { return __nvvm_ex2_approx_ftz_f(x); }
+BUILTIN float native_exp(float x) { return native_exp2(x * M_LOG2E_F); }
+
+#else
+
+#define GPU_OR(approximation, full) (full)
+
+// sin(2 pi t) / t and (cos(2 pi t) - 1) / t^2 for |t| <= 1/2, in t^2.
+static constant float TURN_SIN[] = {0x1.921fbp2,   -0x1.4abb4ep5, 0x1.4662ap6,
+                                    -0x1.324fd6p6, 0x1.4983fap5,  -0x1.87c004p3};
+static constant float TURN_COS[] = {-0x1.3bd2d2p4, 0x1.03b5c2p6, -0x1.5505dcp6, 0x1.d5b338p5, -0x1.4f151ap4};
+
+static float part_of_turn(float x) {
+    float turns = x * (float)(M_1_PI / 2);
+    return turns - rint(turns);
+}
+
+BUILTIN float native_sin(float x) {
+    float t = part_of_turn(x);
+    return t * POLYNOMIAL(t * t, TURN_SIN);
+}
+
+BUILTIN float native_cos(float x) {
+    float t = part_of_turn(x);
+    return mad(t * t, POLYNOMIAL(t * t, TURN_COS), 1.0f);
+}
+
+BUILTIN float native_log2(float x) {
+    float result = x < INFINITY ? short_log2(split_normal(x, 0)) : x;
+    return x < FLT_MIN ? (x < 0 ? NAN : -INFINITY) : result;
+}
+
+// `power` is right if x is at least `low` and less than `high`.
+static float saturate(float power, float x, float low, float high) {
+    return x < low ? 0 : x >= high ? INFINITY : power;
+}
+
+BUILTIN float native_exp2(float x) {
+    float shifted = x + SHIFTER;
+    return saturate(scale_normal(exp2_near_zero(x - (shifted - SHIFTER)), shifted), x, -126, 128);
+}
+
+BUILTIN float native_exp(float x) {
+    float shifted = mad(x, M_LOG2E_F, SHIFTER);
+    float power = scale_normal(exp_near_zero(mad(shifted - SHIFTER, -M_LN2_F, x)), shifted);
+    return saturate(power, x, -0x1.5d589ep6f, 0x1.62e43p6f);
+}
+
+#endif
+
 BUILTIN float native_recip(float x) { return GPU_OR(__nvvm_rcp_approx_ftz_f(x), 1 / x); }
 BUILTIN float native_rsqrt(float x) { return GPU_OR(__nvvm_rsqrt_approx_ftz_f(x), rsqrt(x)); }
 BUILTIN float native_sqrt(float x) { return GPU_OR(__nvvm_sqrt_approx_ftz_f(x), sqrt(x)); }
 BUILTIN float native_divide(float x, float y) { return GPU_OR(x * native_recip(y), x / y); }
-BUILTIN float native_tan(float x) { return GPU_OR(native_divide(native_sin(x), native_cos(x)), tan(x)); }
-BUILTIN float native_exp(float x) { return GPU_OR(native_exp2(x * M_LOG2E_F), exp(x)); }
-BUILTIN float native_exp10(float x) { return GPU_OR(native_exp2(x * LOG2_10), exp10(x)); }
-BUILTIN float native_log(float x) { return GPU_OR(native_log2(x) * M_LN2_F, log(x)); }
-BUILTIN float native_log10(float x) { return GPU_OR(native_log2(x) * LOG10_2, log10(x)); }
+BUILTIN float native_tan(float x) { return native_divide(native_sin(x), native_cos(x)); }
+BUILTIN float native_exp10(float x) { return native_exp2(x * LOG2_10); }
+BUILTIN float native_log(float x) { return native_log2(x) * M_LN2_F; }
+BUILTIN float native_log10(float x) { return native_log2(x) * LOG10_2; }
 BUILTIN float native_powr(float x, float y) { return native_exp2(y * native_log2(x)); }
 
-// Unlike the native forms, these keep subnormal numbers.
-BUILTIN float __relaxed_exp(float x) { return GPU_OR(exp2(x * M_LOG2E_F), exp(x)); }
-BUILTIN float __relaxed_log2(float x) { return GPU_OR(__nvvm_lg2_approx_f(x), log2(x)); }
-BUILTIN float __relaxed_log(float x) { return GPU_OR(__relaxed_log2(x) * M_LN2_F, log(x)); }
-BUILTIN float __relaxed_powr(float x, float y) { return exp2(y * __relaxed_log2(x)); }
+// ---- Under the fast-math options, which allow subnormal numbers to be flushed and invalid arguments to be ignored
+// ----
+
+#if ON_GPU
+
+BUILTIN float __relaxed_log2(float x) { return __nvvm_lg2_approx_f(x); }
+BUILTIN float __relaxed_log(float x) { return __relaxed_log2(x) * M_LN2_F; }
+BUILTIN float __relaxed_powr(float x, float y) { return native_exp2(y * __relaxed_log2(x)); }
+
+#else
+
+static float with_pole(float x, float logarithm) { return x < FLT_MIN ? -INFINITY : logarithm; }
+
+BUILTIN float __relaxed_log2(float x) { return with_pole(x, binary_log(split_normal(x, 0))); }
+BUILTIN float __relaxed_log(float x) { return with_pole(x, natural_log(split_normal(x, 0))); }
+BUILTIN float __relaxed_powr(float x, float y) { return native_exp2(y * with_pole(x, short_log2(split_normal(x, 0)))); }
+
+#endif
+
+BUILTIN float __relaxed_exp(float x) { return native_exp(x); }
+BUILTIN float __relaxed_exp2(float x) { return native_exp2(x); }
+BUILTIN float __relaxed_exp10(float x) { return native_exp10(x); }
 BUILTIN float __relaxed_sin(float x) { return native_sin(x); }
 BUILTIN float __relaxed_cos(float x) { return native_cos(x); }
 
@@ -41,15 +112,25 @@ BUILTIN float __relaxed_sincos(float x, float *cosine) {
     return native_sin(x);
 }
 
-// Their bound is on the relative error, which the approximations of logarithms and sines miss near zeros.
-BUILTIN float half_sin(float x) { return sin(x); }
-BUILTIN float half_cos(float x) { return cos(x); }
-BUILTIN float half_tan(float x) { return tan(x); }
-BUILTIN float half_log(float x) { return log(x); }
-BUILTIN float half_log2(float x) { return log2(x); }
-BUILTIN float half_log10(float x) { return log10(x); }
-BUILTIN float half_powr(float x, float y) { return powr(x, y); }
-BUILTIN float half_exp(float x) { return __relaxed_exp(x); }
+BUILTIN float __relaxed_pow(float x, float y) {
+    float power = flip_sign(__relaxed_powr(fabs(x), y), is_odd(y) ? to_bits(x) : 0);
+    return y == 0 ? 1 : y == 2 ? x * x : power;
+}
+
+// Near zero the difference would cancel.
+BUILTIN float __relaxed_tanh(float x) {
+    float far = mad(native_recip(native_exp2(x * (2 * M_LOG2E_F)) + 1), -2.0f, 1.0f);
+    return fabs(x) < 0x1p-6f ? x : far;
+}
+
+// ---- The half_ forms, but for the sines in trig.cl ----
+
+// Their bound is on the relative error, which the GPU's logarithm misses near 1.
+BUILTIN float half_log2(float x) { return with_special_cases(x, short_log2(split_positive(x))); }
+BUILTIN float half_log(float x) { return half_log2(x) * M_LN2_F; }
+BUILTIN float half_log10(float x) { return half_log2(x) * LOG10_2; }
+BUILTIN float half_powr(float x, float y) { return exp2(y * half_log2(x)); }
+BUILTIN float half_exp(float x) { return GPU_OR(exp2(x * M_LOG2E_F), exp(x)); }
 BUILTIN float half_exp2(float x) { return exp2(x); }
 BUILTIN float half_exp10(float x) { return GPU_OR(exp2(x * LOG2_10), exp10(x)); }
 BUILTIN float half_divide(float x, float y) { return x / y; }

@@ -2,9 +2,9 @@
 // precision" (1971), and their logarithm and exponential.
 #pragma once
 
-#include "exp.h"
+#include "log.h"
 
-// The value is the sum, and `low` is no more than a few ulp of `high`.
+// The value is the sum, and `low` is much the smaller part.
 struct pair {
     T high, low;
 };
@@ -35,9 +35,8 @@ static struct pair pair_multiply(struct pair x, struct pair y) {
 // (2 atanh(u / 2) - u - u^3 / 12) / u^5, in u^2.
 static constant T PAIR_LOG_TAIL[] = {
 #ifdef T_IS_float
-    0x1.999ap-7,
-    0x1.24528p-9,
-    0x1.dfa11ep-12,
+    0x1.997b4p-7,
+    0x1.2f545ep-9,
 #else
     0x1.9999999999b3p-7,   0x1.2492492457d62p-9,  0x1.c71c722d673p-12,   0x1.745ce9e27fce5p-14,
     0x1.3b1eec5023503p-16, 0x1.0f7fe089117f1p-18, 0x1.0e431a3cd36bcp-20,
@@ -49,9 +48,10 @@ static constant T PAIR_LOG_TAIL[] = {
 
 // ln(1 + f) = u + u^3 / 12 + ..., with u = 2 f / (2 + f). Only the first two terms need more than T's precision.
 static struct pair pair_log_near_one(T f) {
-    T inverse = reciprocal(2 + f);
-    T u = 2 * f * inverse;
-    T u_low = fma(-u, f, 2 * (f - u)) * inverse;
+    T half_f = (T)0.5 * f;
+    T inverse = reciprocal(1 + half_f);
+    T u = f * inverse;
+    T u_low = fma(-u, half_f, f - u) * inverse;
 
     struct pair square = exact_product(u, u);
     struct pair cube = pair_scale(square, u);
@@ -65,17 +65,26 @@ static struct pair pair_log_near_one(T f) {
 
 // For a positive, finite x.
 static struct pair pair_log(T x) {
-    int exponent;
-    struct pair small = pair_log_near_one(split_exponent(x, M_SQRT1_2, &exponent) - 1);
-    struct pair sum = ordered_sum(exponent * LN2_HIGH, small.high);
-    return ordered_sum(sum.high, mad((T)exponent, LN2_LOW, sum.low + small.low));
+    struct split parts = split_positive(x);
+    struct pair small = pair_log_near_one(parts.f);
+    struct pair sum = ordered_sum(parts.exponent * LN2_HIGH, small.high);
+    return ordered_sum(sum.high, mad(parts.exponent, LN2_LOW, sum.low + small.low));
+}
+
+#define LOG2E_LOW BY_TYPE(0x1.4ae0cp-26f, 0x1.777d0ffda0d24p-56)
+
+// Likewise. The low part can be a thousandth of the high one.
+static struct pair pair_log2(T x) {
+    struct split parts = split_positive(x);
+    struct pair small = pair_log_near_one(parts.f);
+    T high = fma(small.high, (T)M_LOG2E, parts.exponent);
+    T low = fma(small.high, (T)M_LOG2E, parts.exponent - high);
+    return (struct pair){high, mad(small.low, (T)M_LOG2E, mad(small.high, LOG2E_LOW, low))};
 }
 
 // Where the high part alone makes the result zero or infinite, the low part may be anything.
 static T pair_exp(struct pair x) {
     T high = confine(x.high, EXP_LIMIT);
-    T low = high == x.high ? x.low : 0;
-    T shifted = mad(high, (T)M_LOG2E, SHIFTER);
-    T n = shifted - SHIFTER;
-    return exp_from_parts(shifted, mad(n, -LN2_HIGH, high) + mad(n, -LN2_LOW, low));
+    struct reduced parts = reduce_by_ln2(high);
+    return scale_shifted(exp_near_zero(parts.r + (high == x.high ? x.low : 0)), parts.shifted);
 }

@@ -1,30 +1,67 @@
-// pow, powr, pown and rootn, as e^(y ln x). The exponential magnifies the error of its argument, which therefore has
+// pow, powr, pown and rootn, as 2^(y log2 x). The exponential magnifies the error of its argument, which therefore has
 // more than T's precision.
+//
+// The usual case comes first and has no branch, so that it can leave a loop. Signs and extremes are put right after it.
 #include "pair.h"
 
-// ln |x|, for any x.
-static struct pair log_of_magnitude(T x) {
-    T magnitude = fabs(x);
-    struct pair result = pair_log(magnitude);
-    result.high = magnitude < INFINITY ? result.high : magnitude;
-    result.high = magnitude == 0 ? -INFINITY : result.high;
-    return result;
+// |x|^y = 2^n significand, if x is finite and not zero, and n is in range.
+struct power {
+    T logarithm; // of |x|
+    T shifted;   // n + SHIFTER
+    T significand;
+};
+
+// `rest` is what rounding left out of y, where there is any.
+static struct power raise(T x, T y, const private T *rest) {
+    struct pair parts = pair_log2(fabs(x));
+    T logarithm = parts.high + parts.low;
+    T shifted = mad(y, logarithm, SHIFTER);
+    T r = mad(y, parts.low, fma(y, parts.high, SHIFTER - shifted));
+    if (rest) r = mad(*rest, logarithm, r);
+#if ON_GPU && defined(T_IS_float)
+    return (struct power){logarithm, shifted, __nvvm_ex2_approx_ftz_f(r)};
+#else
+    return (struct power){logarithm, shifted, exp2_near_zero(r)};
+#endif
 }
 
-// Zero times infinity gives the NaNs that powr must have.
-static T power_of_magnitude(T x, T y) { return pair_exp(pair_scale(log_of_magnitude(x), y)); }
+static bool is_usual(T x, struct power power) {
+    return (x > 0) & (x < INFINITY) & (fabs(SHIFTER - power.shifted) < BIAS - 2);
+}
+
+static T usual_power(struct power power) { return scale_normal(power.significand, power.shifted); }
+
+// |x|^y, for any x and y. Zero times infinity gives the NaNs that powr must have.
+static T any_power(T x, T y, struct power power) {
+    T exponent = y * with_special_cases(fabs(x), power.logarithm);
+    T extreme = exponent < 0 ? 0 : exponent * INFINITY;
+    return fabs(exponent) < EXP2_LIMIT ? scale_shifted(power.significand, power.shifted) : extreme;
+}
 
 BUILTIN T powr(T x, T y) {
-    T result = power_of_magnitude(x, y);
-    return x < 0 ? NAN : result;
+    struct power power = raise(x, y, 0);
+    if (RARELY(!is_usual(x, power))) return x < 0 ? NAN : any_power(x, y, power);
+    return usual_power(power);
 }
 
-BUILTIN T pow(T x, T y) {
-    T result = power_of_magnitude(x, y);
-    result = fabs(x) == 1 && y == y ? 1 : result;
+static T any_pow(T x, T y, struct power power) {
+    T result = fabs(x) == 1 && y == y ? 1 : any_power(x, y, power);
     result = flip_sign(result, is_odd(y) ? to_bits(x) : 0);
     result = x < 0 && x > -INFINITY && !is_integer(y) ? NAN : result;
     return x == 1 || y == 0 ? 1 : result;
+}
+
+static T general_pow(T x, T y) {
+    struct power power = raise(x, y, 0);
+    if (RARELY(!is_usual(x, power))) return any_pow(x, y, power);
+    return usual_power(power);
+}
+
+// Where y is a constant 2 or 3, the products are all that is left.
+BUILTIN T pow(T x, T y) {
+    T general = general_pow(x, y);
+    T square = x * x;
+    return y == 2 ? square : y == 3 ? square * x : general;
 }
 
 // A float cannot hold every int.
@@ -34,12 +71,16 @@ static struct pair pair_of_integer(int n) {
 }
 
 static T signed_power(T x, struct pair y, int n) {
-    return flip_sign(pair_exp(pair_multiply(log_of_magnitude(x), y)), n & 1 ? to_bits(x) : 0);
+    struct power power = raise(x, y.high, &y.low);
+    T magnitude = usual_power(power);
+    if (RARELY(!is_usual(fabs(x), power))) magnitude = any_power(x, y.high, power);
+    return flip_sign(magnitude, n & 1 ? to_bits(x) : 0);
 }
 
 BUILTIN T pown(T x, int n) {
-    T result = signed_power(x, pair_of_integer(n), n);
-    return n == 0 ? 1 : result;
+    T general = signed_power(x, pair_of_integer(n), n);
+    T square = x * x;
+    return n == 0 ? 1 : n == 2 ? square : n == 3 ? square * x : general;
 }
 
 BUILTIN T rootn(T x, int n) {

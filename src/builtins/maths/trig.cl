@@ -1,4 +1,7 @@
-// sin, cos, tan and sincos: |x| = quadrant pi/2 + r, with |r| at most about pi/4.
+// The sines, cosines and the tangent.
+//
+// Where both are needed, |x| = quadrant pi/2 + r, with |r| at most about pi/4. A sine or cosine alone is reduced by
+// half turns, which takes one polynomial instead of two.
 #include "../real.h"
 
 struct angle {
@@ -68,13 +71,21 @@ __attribute__((noinline)) static struct angle reduce_huge(double x) {
     return (struct angle){r + (x - x), (top - fraction) >> 62}; // an infinity becomes NaN
 }
 
+// x - n quadrants pi/2, for a moderate x.
+static T subtract_quadrants(T x, T n, T quadrants) {
+    return fma(n, quadrants * -HALF_PI_3, fma(n, quadrants * -HALF_PI_2, fma(n, quadrants * -HALF_PI_1, x)));
+}
+
+// ---- By quadrants ----
+
+static struct angle reduce_moderate(T x) {
+    T shifted = mad(fabs(x), (T)M_2_PI, SHIFTER);
+    return (struct angle){subtract_quadrants(fabs(x), shifted - SHIFTER, 1), shifted_integer(shifted)};
+}
+
 static struct angle reduce(T x) {
-    T magnitude = fabs(x);
-    T shifted = mad(magnitude, (T)M_2_PI, SHIFTER);
-    T n = shifted - SHIFTER;
-    T r = fma(n, -HALF_PI_3, fma(n, -HALF_PI_2, fma(n, -HALF_PI_1, magnitude)));
-    struct angle angle = {r, shifted_integer(shifted)};
-    if (RARELY(magnitude > MODERATE_LIMIT)) angle = reduce_huge(magnitude);
+    struct angle angle = reduce_moderate(x);
+    if (RARELY(fabs(x) > MODERATE_LIMIT)) angle = reduce_huge(fabs(x));
     return angle;
 }
 
@@ -100,29 +111,86 @@ BUILTIN T sincos(T x, T *cosine) {
     return flip_sign(sine_in_quadrant(angle.r, angle.quadrant), to_bits(x));
 }
 
-BUILTIN T sin(T x) {
-    T cosine;
-    return sincos(x, &cosine);
-}
-
-BUILTIN T cos(T x) {
-    T cosine;
-    sincos(x, &cosine);
-    return cosine;
-}
-
-// Nearly always correctly rounded, for a divisor that `reciprocal` can take.
-static T divide(T dividend, T divisor) {
-    if (!ON_GPU) return dividend / divisor;
-    T inverse = reciprocal(divisor);
-    T quotient = dividend * inverse;
-    return fma(fma(-quotient, divisor, dividend), inverse, quotient);
-}
-
-BUILTIN T tan(T x) {
-    struct angle angle = reduce(x);
+static T tangent(struct angle angle) {
     T sine = sin_near_zero(angle.r);
     T cosine = cos_near_zero(angle.r);
     bool swaps = angle.quadrant & 1;
-    return flip_sign(divide(swaps ? -cosine : sine, swaps ? sine : cosine), to_bits(x));
+    return divide(swaps ? -cosine : sine, swaps ? sine : cosine);
 }
+
+BUILTIN T tan(T x) { return flip_sign(tangent(reduce(x)), to_bits(x)); }
+
+// ---- By half turns ----
+
+// (sin r - r) / r^3 for r up to pi/2, in r^2.
+static constant T WIDE_SIN_TAIL[] = {
+#ifdef T_IS_float
+    -0x1.55554ap-3,
+    0x1.110e9p-7,
+    -0x1.9f6412p-13,
+    0x1.5d17e8p-19,
+#else
+    -0x1.5555555555555p-3,  0x1.11111111110c9p-7,  -0x1.a01a01a014eb4p-13, 0x1.71de3a52aa9abp-19,
+    -0x1.ae6454d94abc6p-26, 0x1.6123ce49d0d2cp-33, -0x1.ae43da36da269p-41, 0x1.883bd0166d823p-49,
+#endif
+};
+
+// For r from 0 to about pi/2. Rounding must not take a sine past 1, since programs go on to its arc or its complement.
+static T sin_of_acute(T r) {
+    T square = r * r;
+    return at_most(mad(r * square, POLYNOMIAL(square, WIDE_SIN_TAIL), r), 1);
+}
+
+static T sin_within_quadrant(T r) { return flip_sign(sin_of_acute(fabs(r)), to_bits(r)); }
+
+// These two give an angle between -pi/2 and pi/2 whose sine is the sine or cosine of a moderate magnitude.
+static T fold_for_sine(T magnitude) {
+    T shifted = mad(magnitude, (T)M_1_PI, SHIFTER);
+    return flip_sign(subtract_quadrants(magnitude, shifted - SHIFTER, 2), to_bits(shifted) << (WIDTH - 1));
+}
+
+static T fold_for_cosine(T magnitude) {
+    T shifted = mad(magnitude, (T)M_1_PI, (T)0.5) + SHIFTER;
+    return flip_sign(subtract_quadrants(magnitude, shifted - SHIFTER - (T)0.5, 2), to_bits(shifted) << (WIDTH - 1));
+}
+
+// The same for a huge magnitude, to which `quadrants` are added.
+__attribute__((noinline)) static T fold_huge(T magnitude, int quadrants) {
+    struct angle angle = reduce_huge(magnitude);
+    int quadrant = angle.quadrant + quadrants;
+    T r = quadrant & 1 ? HALF_PI_1 - (fabs(angle.r) - HALF_PI_2) : angle.r;
+    return quadrant & 2 ? -r : r;
+}
+
+BUILTIN T sin(T x) {
+    T r = fold_for_sine(fabs(x));
+    if (RARELY(fabs(x) > MODERATE_LIMIT)) r = fold_huge(fabs(x), 0);
+    return flip_sign(sin_within_quadrant(r), to_bits(x));
+}
+
+BUILTIN T cos(T x) {
+    T r = fold_for_cosine(fabs(x));
+    if (RARELY(fabs(x) > MODERATE_LIMIT)) r = fold_huge(fabs(x), 1);
+    return sin_within_quadrant(r);
+}
+
+// Exact, and between -1 and 1.
+static T without_whole_turns(T half_turns) { return mad(rint((T)0.5 * half_turns), (T)-2, half_turns); }
+
+// OpenCL prescribes the signs of their zeros.
+BUILTIN T sinpi(T x) {
+    T y = without_whole_turns(x);
+    T r = at_most(fabs(y), 1 - fabs(y));
+    return copysign(sin_of_acute(r * (T)M_PI), r == 0 ? x : y);
+}
+
+BUILTIN T cospi(T x) { return sin_within_quadrant(((T)0.5 - fabs(without_whole_turns(x))) * (T)M_PI); }
+
+#ifdef T_IS_float
+// These are defined up to 2^16 only. A greater number is limited, and an infinity becomes NaN.
+static T moderate(T x) { return at_most(fabs(x), MODERATE_LIMIT) + (x - x); }
+
+BUILTIN T half_sin(T x) { return flip_sign(sin_within_quadrant(fold_for_sine(moderate(x))), to_bits(x)); }
+BUILTIN T half_cos(T x) { return sin_within_quadrant(fold_for_cosine(moderate(x))); }
+BUILTIN T half_tan(T x) { return flip_sign(tangent(reduce_moderate(moderate(x))), to_bits(x)); }
+#endif
