@@ -191,7 +191,7 @@ static cl_int core_info(cl_device_id device, const struct query *query) {
     case CL_DEVICE_PLATFORM: return answer_pointer(query, platform());
     case CL_DEVICE_PROFILE: return answer_string(query, OPENCL_PROFILE);
     case CL_DEVICE_VERSION: return answer_string(query, OPENCL_VERSION_TEXT);
-    case CL_DRIVER_VERSION: return answer_string(query, WEFT_VERSION);
+    case CL_DRIVER_VERSION: return answer_string(query, driver_version());
     // The form of a date on which the tests were passed, for a driver that has not been submitted to Khronos.
     case CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED: return answer_string(query, "v0000-01-01-00");
     case CL_DEVICE_REFERENCE_COUNT: return answer_reference_count(query, &device->object);

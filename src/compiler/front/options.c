@@ -198,17 +198,9 @@ void options_free(struct options *options) {
     free(options->words);
 }
 
-static cl_int check_options(const struct target *target, const char *string, enum option_stage stage, cl_int invalid) {
+cl_int check_link_options(const struct target *target, const char *string) {
     struct options options;
-    TRY(options_parse(target, string, stage, invalid, &options));
+    TRY(options_parse(target, string, STAGE_LINK, CL_INVALID_LINKER_OPTIONS, &options));
     options_free(&options);
     return CL_SUCCESS;
-}
-
-cl_int check_build_options(const struct target *target, const char *options) {
-    return check_options(target, options, STAGE_COMPILE, CL_INVALID_BUILD_OPTIONS);
-}
-
-cl_int check_link_options(const struct target *target, const char *options) {
-    return check_options(target, options, STAGE_LINK, CL_INVALID_LINKER_OPTIONS);
 }
