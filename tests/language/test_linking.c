@@ -147,6 +147,20 @@ static void one_old_object_makes_groups_uniform(void **state) {
     assert_ok(clReleaseProgram(program));
 }
 
+static void an_option_makes_the_groups_of_a_binary_uniform(void **state) {
+    (void)state;
+    struct blob binary = binary_of(build_program("kernel void test() {}", "-cl-std=CL3.0"));
+    for (int is_uniform = 0; is_uniform < 2; is_uniform++) {
+        cl_program program = loaded(binary, CL_SUCCESS);
+        assert_ok(clBuildProgram(program, 0, NULL, is_uniform ? "-cl-uniform-work-group-size" : NULL, NULL, NULL));
+        cl_kernel kernel = kernel_from(program, "test");
+        assert_int_equal(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, (size_t[]){3}, (size_t[]){2}, 0, NULL, NULL),
+                         is_uniform ? CL_INVALID_WORK_GROUP_SIZE : CL_SUCCESS);
+        assert_ok(clFinish(queue));
+        assert_ok(clReleaseProgram(program));
+    }
+}
+
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(objects_and_libraries_link_also_as_binaries),
@@ -156,6 +170,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(damaged_binaries_are_refused),
         cmocka_unit_test(the_constructors_of_every_object_run_in_order),
         cmocka_unit_test(one_old_object_makes_groups_uniform),
+        cmocka_unit_test(an_option_makes_the_groups_of_a_binary_uniform),
     };
     return RUN_ON_EACH_DEVICE(tests, argc, argv);
 }
