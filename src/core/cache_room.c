@@ -53,10 +53,10 @@ static bool is_entry(const char *name) {
 }
 
 // Appends a `struct listed` for each entry.
-static void list_entries(DIR *folder, struct text *list) {
-    for (struct dirent *file; (file = readdir(folder));) {
+static void list_entries(DIR *listing, int folder, struct text *list) {
+    for (struct dirent *file; (file = readdir(listing));) {
         struct stat status;
-        if (!is_entry(file->d_name) || fstatat(dirfd(folder), file->d_name, &status, AT_SYMLINK_NOFOLLOW)) continue;
+        if (!is_entry(file->d_name) || fstatat(folder, file->d_name, &status, AT_SYMLINK_NOFOLLOW)) continue;
         struct listed entry = {(double)status.st_mtim.tv_sec + 1e-9 * (double)status.st_mtim.tv_nsec,
                                divide_up(status.st_size, BLOCK)};
         if (memccpy(entry.name, file->d_name, '\0', sizeof entry.name))
@@ -70,14 +70,14 @@ static int newest_first(const void *a, const void *b) {
 }
 
 // Returns the blocks that stay.
-static size_t keep_newest(DIR *folder, size_t room) {
+static size_t keep_newest(DIR *listing, int folder, size_t room) {
     struct text list = {0};
-    list_entries(folder, &list);
+    list_entries(listing, folder, &list);
     struct listed *entries = (struct listed *)list.data;
     size_t count = list.length / sizeof *entries, kept = 0, i = 0;
     if (count) qsort(entries, count, sizeof *entries, newest_first);
     for (; i < count && kept + entries[i].blocks <= room; i++) kept += entries[i].blocks;
-    for (; i < count; i++) unlinkat(dirfd(folder), entries[i].name, 0);
+    for (; i < count; i++) unlinkat(folder, entries[i].name, 0);
     text_free(&list);
     return kept;
 }
@@ -85,10 +85,15 @@ static size_t keep_newest(DIR *folder, size_t room) {
 static bool evict(int ledger, const char *path, size_t coming) {
     size_t before = counted_blocks(ledger), room = most_blocks() / 4 * 3;
     if (before <= most_blocks()) return true; // another process has just done it
-    DIR *folder = opendir(path);
-    if (!folder) return false;
-    size_t kept = keep_newest(folder, room - min_size(room, coming));
-    closedir(folder);
+    int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (folder < 0) return false;
+    DIR *listing = fdopendir(folder);
+    if (!listing) {
+        close(folder);
+        return false;
+    }
+    size_t kept = keep_newest(listing, folder, room - min_size(room, coming));
+    closedir(listing);
     size_t meanwhile = max_size(counted_blocks(ledger), before) - before;
     return !ftruncate(ledger, (off_t)(kept + coming + meanwhile));
 }

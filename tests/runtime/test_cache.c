@@ -260,8 +260,6 @@ static void the_least_recently_used_entries_make_room(void **state) {
 
 // ---- Processes ----
 
-#define CHILD "WEFT_TEST_CHILD"
-
 static void child_builds_and_evicts(void **state) {
     (void)state;
     for (int i = 0; i < 8; i++) fill_cache(i);
@@ -269,7 +267,7 @@ static void child_builds_and_evicts(void **state) {
 }
 
 static pid_t start_child(const char *setting) {
-    char *arguments[] = {"env", CHILD "=1", (char *)setting, realpath("/proc/self/exe", NULL), NULL};
+    char *arguments[] = {"env", "WEFT_TEST_CHILD=1", (char *)setting, realpath("/proc/self/exe", NULL), NULL};
     pid_t child;
     assert_ok(posix_spawnp(&child, "env", NULL, NULL, arguments, environ));
     free(arguments[3]);
@@ -346,7 +344,7 @@ static void a_large_program_saves_the_kernels_that_it_has_used(void **state) {
 }
 
 int main(int argc, char **argv) {
-    if (getenv(CHILD)) {
+    if (getenv("WEFT_TEST_CHILD")) {
         const struct CMUnitTest tests[] = {cmocka_unit_test(child_builds_and_evicts)};
         return RUN_ON_EACH_DEVICE(tests, argc, argv);
     }
