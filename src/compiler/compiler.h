@@ -53,14 +53,8 @@ cl_int module_compile(const struct target *target, const struct source *source, 
 cl_int module_link(const struct target *target, struct module *const *inputs, size_t count, const char *options,
                    struct text *log, struct module **module);
 
-// Checks options without compiling: clBuildProgram's for a program that came as a binary, or clLinkProgram's.
-cl_int check_build_options(const struct target *target, const char *options);
+// Checks clLinkProgram's options without linking.
 cl_int check_link_options(const struct target *target, const char *options);
-
-// A program binary. Reading one that is truncated, corrupt, of a later format or for another architecture fails with
-// CL_INVALID_BINARY.
-cl_int module_write(const struct module *module, struct blob *binary);
-cl_int module_read(const struct target *target, const void *binary, size_t size, struct module **module);
 
 enum module_kind module_kind(const struct module *module);
 void module_free(struct module *module);
@@ -92,15 +86,16 @@ struct kernel_description {
     const char *attributes; // as CL_KERNEL_ATTRIBUTES gives them
     const struct argument_description *arguments;
     uint32_t argument_count;
-    uint32_t block_size;       // of the argument block
-    uint32_t required_size[3]; // reqd_work_group_size, or zeros
-    size_t local_memory;       // bytes of the `local` variables that it reaches
-    bool needs_uniform_groups; // its local size has to divide its global size
-    bool uses_variables;       // it needs the program's variable_block
-    bool has_argument_info;    // whether clGetKernelArgInfo may answer
-    bool needs_report;         // it prints or may fault: see struct kernel_report
-    bool has_assembly;         // it holds inline PTX, which only the device's assembler can check
-    bool has_remarks;          // generating its code tells the log how it was vectorised
+    uint32_t block_size;        // of the argument block
+    uint32_t required_size[3];  // reqd_work_group_size, or zeros
+    size_t local_memory;        // bytes of the `local` variables that it reaches
+    bool needs_uniform_groups;  // its local size has to divide its global size
+    bool uses_variables;        // it needs the program's variable_block
+    bool has_argument_info;     // whether clGetKernelArgInfo may answer
+    bool needs_report;          // it prints or may fault: see struct kernel_report
+    bool has_assembly;          // it holds inline PTX, which only the device's assembler can check
+    bool has_independent_items; // it has no local memory, barrier or exchange
+    bool has_remarks;           // generating its code tells the log how it was vectorised
 };
 
 // The program-scope and static variables, and the constants whose addresses they may hold. All kernels share it.
@@ -139,19 +134,27 @@ enum strong_fact {
     STRONG_FACT_COUNT = FACT_INTEGER + MAX_INTEGER_FACTS,
 };
 
+// What helps some kernels and harms others, so that only a measurement can choose. The GPU alone has a use for them.
+enum tactic {
+    TACTIC_NONE,
+    TACTIC_UNROLL, // small loops are unrolled further
+    // Each block runs MERGED_GROUPS neighbouring work-groups in turn, so the launch has to have that many times fewer
+    // in its first dimension. It needs the global size there, and a kernel that has independent items.
+    TACTIC_MERGE,
+};
+enum { MERGED_GROUPS = 4 };
+
+static inline bool has_tactics(const struct target *target) { return target->architecture == ARCHITECTURE_NVPTX; }
+
 // They need the facts `local_size`, `small_range` and `uniform_groups`, and change no bit of a defined result.
 struct strong_facts {
-    uint32_t known;                     // a bit for each
-    uint32_t unrolls_further;           // 0 or 1: no fact, but a choice that only a measurement can make
+    uint32_t known; // a bit for each
+    enum tactic tactic;
     uint64_t values[STRONG_FACT_COUNT]; // 0 for one that is not known, or has no value
 };
 
 static inline bool is_known(const struct strong_facts *facts, enum strong_fact fact) {
     return facts->known >> fact & 1;
-}
-
-static inline bool can_unroll_further(const struct target *target) {
-    return target->architecture == ARCHITECTURE_NVPTX;
 }
 
 // All zeros is the general kernel. Facts are compared and hashed as bytes.

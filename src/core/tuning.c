@@ -42,7 +42,7 @@ struct tuning {
     size_t index;
     const struct launch_facts *facts;
     bool is_forced;
-    bool has_open_loops; // the variant's own code has no bound
+    const struct loaded_kernel *kernel; // the variant's own
 
     // Launches read these without the lock.
     atomic_int countdown; // to the next sample
@@ -67,7 +67,7 @@ struct tuning {
 };
 
 struct tuning *tuning_create(struct build *build, size_t kernel, const struct launch_facts *facts,
-                             uint64_t compile_time) {
+                             const struct loaded_kernel *code, uint64_t compile_time) {
     const char *mode = settings()->variants ?: "";
     if (!strcmp(mode, "off") || build->executable->kernels[kernel].needs_report) return NULL;
     if (!facts->local_size[0] || !facts->small_range || !facts->uniform_groups) return NULL;
@@ -77,6 +77,7 @@ struct tuning *tuning_create(struct build *build, size_t kernel, const struct la
         .build = build,
         .index = kernel,
         .facts = facts,
+        .kernel = code,
         .is_forced = !strcmp(mode, "force"),
         .countdown = 1,
         .lock = PTHREAD_MUTEX_INITIALIZER,
@@ -99,13 +100,13 @@ void tuning_free(struct tuning *tuning) {
 // ---- Contenders. The lock is held, except by errands and where that is noted. ----
 
 static void report(const struct contender *contender, const char *outcome) {
+    static const char *const TACTICS[] = {"", ", further unrolling", ", merged work-groups"};
     const struct tuning *tuning = contender->tuning;
     const struct strong_facts *facts = &contender->facts.strong;
     log_message(LOG_INFO, "a variant of %s with %d settled integers%s%s %s",
                 tuning->build->executable->kernels[tuning->index].name,
                 __builtin_popcount(facts->known >> FACT_INTEGER),
-                is_known(facts, FACT_SEPARATE) ? ", separate buffers" : "",
-                facts->unrolls_further ? ", further unrolling" : "", outcome);
+                is_known(facts, FACT_SEPARATE) ? ", separate buffers" : "", TACTICS[facts->tactic], outcome);
 }
 
 // Needs no lock. A later winner has beaten the earlier ones.
@@ -167,8 +168,13 @@ static bool load_quietly(struct contender *contender) {
 
 static void crown(struct contender *contender) { contender->tuning->has_winner = contender->has_won = true; }
 
-static bool may_unroll_further(const struct tuning *tuning) {
-    return tuning->has_open_loops && can_unroll_further(&tuning->build->device->target);
+// The one that could help, if any. Work-groups that wait for each other do so in an open loop, and are never merged.
+static enum tactic tactic_for(const struct tuning *tuning, const struct strong_facts *facts) {
+    if (!has_tactics(&tuning->build->device->target)) return TACTIC_NONE;
+    if (!tuning->kernel->cost) return TACTIC_UNROLL;
+    uint64_t groups = facts->values[FACT_GLOBAL_SIZE] / tuning->facts->local_size[0];
+    bool can_merge = tuning->build->executable->kernels[tuning->index].has_independent_items;
+    return can_merge && groups && groups % MERGED_GROUPS == 0 ? TACTIC_MERGE : TACTIC_NONE;
 }
 
 // ---- Errands ----
@@ -200,7 +206,8 @@ static void recall(struct errand *errand) {
     pthread_mutex_lock(&tuning->lock);
     facts.strong = tuning->watch.common;
     pthread_mutex_unlock(&tuning->lock);
-    bool is_found = notes_find_winner(tuning->build, tuning->index, &facts);
+    bool is_found = notes_find_winner(tuning->build, tuning->index, &facts) &&
+                    (!facts.strong.tactic || facts.strong.tactic == tactic_for(tuning, &facts.strong));
 
     pthread_mutex_lock(&tuning->lock);
     struct contender *contender = is_found ? add_contender(tuning, &facts.strong) : NULL;
@@ -239,7 +246,6 @@ static void take_turn(struct contender *contender, struct command *command, cons
     bool is_second = contender->launches++ % 2;
     if (!is_second) contender->goes_second = next_random(tuning) % 2;
     command->sample = (struct sample){tuning, contender, .runs_contender = is_second == contender->goes_second};
-    if (command->sample.runs_contender) command->work.launch.kernel = contender->kernel;
 }
 
 static void judge(struct contender *contender, const struct command *command, uint64_t time) {
@@ -255,9 +261,8 @@ static void judge(struct contender *contender, const struct command *command, ui
         post(tuning, &contender->noting, note);
     }
     struct strong_facts next = contender->facts.strong;
-    if (next.unrolls_further || !may_unroll_further(tuning)) return;
-    next.unrolls_further = true;
-    challenge(tuning, &next);
+    next.tactic = tactic_for(tuning, &next);
+    if (next.tactic != contender->facts.strong.tactic) challenge(tuning, &next);
 }
 
 // ---- Watching ----
@@ -317,21 +322,33 @@ void tuning_record(const struct command *command) {
 
 // ---- Launches ----
 
-static cl_int force(struct tuning *tuning, struct launch *launch, struct strong_facts *observed) {
-    const struct contender *winner = find_winner(tuning, observed);
-    if (winner) {
-        launch->kernel = winner->kernel;
-        return CL_SUCCESS;
-    }
+static cl_int force(struct tuning *tuning, struct strong_facts *observed, const struct contender **chosen) {
+    *chosen = find_winner(tuning, observed);
+    if (*chosen) return CL_SUCCESS;
     drop_fickle_facts(tuning, observed);
-    observed->unrolls_further = may_unroll_further(tuning);
+    observed->tactic = tactic_for(tuning, observed);
     struct contender *contender = observed->known ? add_contender(tuning, observed) : NULL;
     if (!contender) return CL_SUCCESS;
     if (load(contender) != CL_SUCCESS)
         return FAIL(CL_OUT_OF_RESOURCES, "the forced variant cannot be compiled: %s", failure_reason());
     crown(contender);
-    launch->kernel = contender->kernel;
+    *chosen = contender;
     return CL_SUCCESS;
+}
+
+static cl_int take_part(struct tuning *tuning, struct command *command, struct strong_facts *observed,
+                        const struct contender **chosen) {
+    cl_int status = CL_SUCCESS;
+    pthread_mutex_lock(&tuning->lock);
+    if (tuning->is_forced)
+        status = force(tuning, observed, chosen);
+    else if (tuning->on_trial)
+        take_turn(tuning->on_trial, command, observed);
+    else
+        watch(tuning, command, observed);
+    pthread_mutex_unlock(&tuning->lock);
+    if (command->sample.runs_contender) *chosen = command->sample.trial;
+    return status;
 }
 
 // Threads that launch at once may lose a count, which only delays a sample.
@@ -344,23 +361,12 @@ static bool count_down(struct tuning *tuning) {
 cl_int tuning_select(struct tuning *tuning, struct command *command) {
     bool needs_lock = count_down(tuning) || tuning->on_trial || tuning->is_forced;
     if (!needs_lock && !tuning->has_winner) return CL_SUCCESS;
-    struct launch *launch = &command->work.launch;
-    bool has_open_loops = !launch->kernel->cost;
     struct strong_facts observed;
     facts_observe(command, &observed);
-    const struct contender *winner = find_winner(tuning, &observed);
-    if (winner) launch->kernel = winner->kernel;
-    if (!needs_lock) return CL_SUCCESS;
-
-    cl_int status = CL_SUCCESS;
-    pthread_mutex_lock(&tuning->lock);
-    tuning->has_open_loops = has_open_loops;
-    if (tuning->is_forced)
-        status = force(tuning, launch, &observed);
-    else if (tuning->on_trial)
-        take_turn(tuning->on_trial, command, &observed);
-    else
-        watch(tuning, command, &observed);
-    pthread_mutex_unlock(&tuning->lock);
-    return status;
+    const struct contender *chosen = find_winner(tuning, &observed);
+    if (needs_lock) TRY(take_part(tuning, command, &observed, &chosen));
+    if (!chosen) return CL_SUCCESS;
+    command->work.launch.kernel = chosen->kernel;
+    if (chosen->facts.strong.tactic == TACTIC_MERGE) command->work.launch.info.group_count[0] /= MERGED_GROUPS;
+    return CL_SUCCESS;
 }

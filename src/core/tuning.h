@@ -6,6 +6,7 @@
 
 struct build;
 struct command;
+struct loaded_kernel;
 
 // Why a launch is timed.
 struct sample {
@@ -15,10 +16,10 @@ struct sample {
     bool runs_contender;     // rather than the code that it is compared with
 };
 
-// `facts` have to last, and `compile_time` is how long their code took. Null if no stronger code is possible or wanted,
-// or if memory runs out.
+// `facts` and their `code` have to last, and `compile_time` is how long that took. Null if no stronger code is possible
+// or wanted, or if memory runs out.
 struct tuning *tuning_create(struct build *build, size_t kernel, const struct launch_facts *facts,
-                             uint64_t compile_time);
+                             const struct loaded_kernel *code, uint64_t compile_time);
 void tuning_free(struct tuning *tuning);
 
 // May give a launch other code, and may make it a sample. The launch has its arguments, its range and the variant's

@@ -25,7 +25,7 @@ bool notes_find_winner(struct build *build, size_t kernel, struct launch_facts *
         if (memcmp(winner, facts, offsetof(struct launch_facts, strong)) != 0) continue;
         if (!facts_hold(&winner->strong, &facts->strong)) continue;
         facts_keep(&facts->strong, winner->strong.known);
-        facts->strong.unrolls_further = winner->strong.unrolls_further;
+        facts->strong.tactic = winner->strong.tactic;
         return true;
     }
     return false;

@@ -18,6 +18,7 @@ enum { MOST_IMAGE_VARIANTS = 32 };
 struct variant {
     struct launch_facts facts;
     struct loaded_kernel *kernel;
+    bool is_borrowed;      // the code is the general variant's
     struct tuning *tuning; // or null
     struct variant *next;
 };
@@ -43,7 +44,7 @@ void variant_set_free(struct variant_set *set) {
     for (struct variant *variant = set->variants, *next; variant; variant = next) {
         next = variant->next;
         tuning_free(variant->tuning);
-        set->build->device->ops->unload(set->build->device, variant->kernel);
+        if (!variant->is_borrowed) set->build->device->ops->unload(set->build->device, variant->kernel);
         free(variant);
     }
     free(set);
@@ -82,13 +83,18 @@ static const struct variant *find_usable(const struct variant_set *set, const st
     return variant;
 }
 
+static void count_variant(struct variant_set *set, uint64_t time) {
+    set->time_spent += time;
+    set->has_had_enough = ++set->count >= MOST_EXACT_VARIANTS || set->time_spent >= MOST_EXACT_TIME;
+}
+
 static cl_int generate(struct variant_set *set, struct variant *variant, struct text *log) {
     uint64_t start = clock_now();
     cl_int status = code_load(set->build, set->index, &variant->facts, log, &variant->kernel);
     uint64_t time = clock_now() - start;
-    if (status == CL_SUCCESS) variant->tuning = tuning_create(set->build, set->index, &variant->facts, time);
-    set->time_spent += time;
-    set->has_had_enough = ++set->count >= MOST_EXACT_VARIANTS || set->time_spent >= MOST_EXACT_TIME;
+    if (status == CL_SUCCESS)
+        variant->tuning = tuning_create(set->build, set->index, &variant->facts, variant->kernel, time);
+    count_variant(set, time);
     return status;
 }
 
@@ -109,9 +115,7 @@ static cl_int find_or_add(struct variant_set *set, const struct launch_facts *fa
 }
 
 cl_int variant_set_limits(struct variant_set *set, struct text *log, struct kernel_limits *limits) {
-    const uint32_t *required = set->build->executable->kernels[set->index].required_size;
-    struct launch_facts facts = {.uniform_groups = required[0]};
-    memcpy(facts.local_size, required, sizeof facts.local_size);
+    struct launch_facts facts = code_general_facts(set->build, set->index);
     const struct variant *general;
     pthread_mutex_lock(&set->lock);
     cl_int status = find_or_add(set, &facts, log, &general);
@@ -121,9 +125,34 @@ cl_int variant_set_limits(struct variant_set *set, struct text *log, struct kern
     return CL_SUCCESS;
 }
 
+// A binary runs without compiling: where it has only the general code, a variant borrows that, and leaves better code
+// to its tuning. With the lock held. The result is null if there is nothing to borrow.
+static cl_int borrow_general(struct variant_set *set, const struct launch_facts *facts, struct text *log,
+                             const struct variant **found) {
+    struct launch_facts general_facts = code_general_facts(set->build, set->index), without_images = *facts;
+    if (code_came_with_binary(set->build, set->index, facts) ||
+        !code_came_with_binary(set->build, set->index, &general_facts))
+        return CL_SUCCESS;
+    const struct variant *general;
+    TRY(find_or_add(set, &general_facts, log, &general));
+    memset(without_images.images, 0, sizeof without_images.images);
+    if (!can_run(general, &without_images)) return CL_SUCCESS;
+
+    struct variant *variant = malloc(sizeof *variant);
+    if (!variant) return OUT_OF_MEMORY();
+    *variant = (struct variant){*facts, general->kernel, .is_borrowed = true, .next = set->variants};
+    variant->tuning = tuning_create(set->build, set->index, &variant->facts, variant->kernel, 0);
+    count_variant(set, 0);
+    *found = set->variants = variant;
+    return CL_SUCCESS;
+}
+
 static cl_int add_for_launch(struct variant_set *set, const struct launch_facts *facts, struct text *log,
                              const struct variant **variant) {
-    if (set->has_had_enough && !find_exact(set, facts)) {
+    *variant = find_exact(set, facts);
+    if (!*variant) TRY(borrow_general(set, facts, log, variant));
+    if (*variant) return CL_SUCCESS;
+    if (set->has_had_enough) {
         struct launch_facts fewer = {.small_range = facts->small_range, .uniform_groups = facts->uniform_groups};
         memcpy(fewer.images, facts->images, sizeof fewer.images);
         TRY(find_or_add(set, &fewer, log, variant));

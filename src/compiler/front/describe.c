@@ -231,6 +231,12 @@ static size_t local_memory(struct job *job, struct routine *kernel) {
     return size;
 }
 
+static bool uses_local_memory(const struct kernel_description *description) {
+    for (uint32_t i = 0; i < description->argument_count; i++)
+        if (description->arguments[i].kind == ARGUMENT_LOCAL) return true;
+    return description->local_memory;
+}
+
 static void describe_kernel(struct job *job, struct routine *routine, const struct map *written,
                             struct kernel_description *description) {
     LLVMValueRef kernel = routine->function;
@@ -245,6 +251,8 @@ static void describe_kernel(struct job *job, struct routine *routine, const stru
     description->has_argument_info = string_attribute(job, kernel, ATTRIBUTE_ARGUMENT_INFO);
     description->needs_report = routine->effects & (EFFECT_PRINTF | EFFECT_RECURSION);
     description->has_assembly = routine->effects & EFFECT_ASSEMBLY || has_module_assembly(job);
+    description->has_independent_items = !(routine->effects & (EFFECT_ORDERING | EFFECT_EXCHANGE)) &&
+                                         !description->has_assembly && !uses_local_memory(description);
     description->has_remarks =
         job->target->architecture == ARCHITECTURE_X86_64 && string_attribute(job, kernel, ATTRIBUTE_REMARKS);
 }

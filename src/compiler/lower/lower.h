@@ -28,7 +28,9 @@ struct lowered_kernel {
 };
 
 // Tells LLVM the strong facts, of the kernel's function or of one that has taken over its body and its parameters. On
-// the CPU lowering has done so. The GPU chooses its own moment, and until then the module has one more placeholder.
+// the CPU lowering has done so. The GPU chooses its own moment, and until then some constants are opaque copies, whose
+// names start so.
+#define LATE_CONSTANT "__weft_late_constant"
 void apply_strong_facts(struct job *job, const struct lowered_kernel *kernel, LLVMValueRef function);
 
 // Calls a pure function that LLVM knows nothing else of, and that stands for its operand. The type follows the name.

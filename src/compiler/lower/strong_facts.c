@@ -2,8 +2,6 @@
 #include "compiler/edit.h"
 #include "compiler/lower/steps.h"
 
-#define LATE_CONSTANT "__weft_late_constant"
-
 // ---- Where pointers come from ----
 
 // A pointer that was kept in memory or in an integer may lead into any buffer, even one that is also an argument.

@@ -52,7 +52,7 @@ static enum variation variation_of(LLVMValueRef value, int *budget) {
         if (is_pointer_in(pointer, ADDRESS_GLOBAL) && !is_constant_table(pointer)) return VARIES;
         variation = UNSURE;
     }
-    if (LLVMIsACallInst(value) && !operand_count(value)) return UNSURE;
+    if (calls(value, LATE_CONSTANT) || (LLVMIsACallInst(value) && !operand_count(value))) return UNSURE;
     for (int i = 0; i < operand_count(value) && variation != VARIES; i++) {
         enum variation of_operand = variation_of(LLVMGetOperand(value, i), budget);
         if (of_operand > variation) variation = of_operand;

@@ -25,8 +25,12 @@ void ptx_optimize_with_strong_facts(struct job *job, const struct lowered_kernel
 void ptx_shield_approximations(struct job *job);
 void ptx_resolve_shields(struct job *job, LLVMValueRef entry);
 
-// Unrolls the small innermost loops that O3 has left.
+// The tactics. The first comes after O3, and the second before it.
 void ptx_unroll_further(struct job *job, LLVMValueRef entry);
+void ptx_merge_groups(struct job *job, LLVMValueRef entry, const struct launch_facts *facts);
+
+// After the last instcombine, which would undo it.
+void ptx_expose_offsets(struct job *job, LLVMValueRef entry);
 
 // Returns whether it made any loops.
 bool ptx_expand_copies(struct job *job);

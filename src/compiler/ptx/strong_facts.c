@@ -28,9 +28,11 @@ void ptx_optimize_with_strong_facts(struct job *job, const struct lowered_kernel
     ptx_shield_approximations(job);
     apply_strong_facts(job, kernel, entry);
     limit_group_ids(job, kernel->facts);
+    if (kernel->facts->strong.tactic == TACTIC_MERGE) ptx_merge_groups(job, entry, kernel->facts);
     job_step_done(job, "facts");
 
     job_run_passes(job, "default<O3>");
-    if (kernel->facts->strong.unrolls_further) ptx_unroll_further(job, entry);
+    if (kernel->facts->strong.tactic == TACTIC_UNROLL) ptx_unroll_further(job, entry);
     ptx_resolve_shields(job, entry);
+    ptx_expose_offsets(job, entry);
 }
