@@ -168,13 +168,17 @@ static bool load_quietly(struct contender *contender) {
 
 static void crown(struct contender *contender) { contender->tuning->has_winner = contender->has_won = true; }
 
-// The one that could help, if any. Work-groups that wait for each other do so in an open loop, and are never merged.
-static enum tactic tactic_for(const struct tuning *tuning, const struct strong_facts *facts) {
-    if (!has_tactics(&tuning->build->device->target)) return TACTIC_NONE;
-    if (!tuning->kernel->cost) return TACTIC_UNROLL;
+static bool can_merge(const struct tuning *tuning, const struct strong_facts *facts) {
     uint64_t groups = facts->values[FACT_GLOBAL_SIZE] / tuning->facts->local_size[0];
-    bool can_merge = tuning->build->executable->kernels[tuning->index].has_independent_items;
-    return can_merge && groups && groups % MERGED_GROUPS == 0 ? TACTIC_MERGE : TACTIC_NONE;
+    return has_tactics(&tuning->build->device->target) && groups && groups % MERGED_GROUPS == 0 &&
+           tuning->build->executable->kernels[tuning->index].has_independent_items;
+}
+
+// The one that could help some code, if any. Work-groups that wait for each other have a loop, and are never merged.
+static enum tactic tactic_for(const struct tuning *tuning, const struct strong_facts *facts,
+                              const struct loaded_kernel *code) {
+    if (code->cost) return can_merge(tuning, facts) ? TACTIC_MERGE : TACTIC_NONE;
+    return has_tactics(&tuning->build->device->target) ? TACTIC_UNROLL : TACTIC_NONE;
 }
 
 // ---- Errands ----
@@ -207,7 +211,8 @@ static void recall(struct errand *errand) {
     facts.strong = tuning->watch.common;
     pthread_mutex_unlock(&tuning->lock);
     bool is_found = notes_find_winner(tuning->build, tuning->index, &facts) &&
-                    (!facts.strong.tactic || facts.strong.tactic == tactic_for(tuning, &facts.strong));
+                    (facts.strong.tactic < TACTIC_MERGE ||
+                     (facts.strong.tactic == TACTIC_MERGE && can_merge(tuning, &facts.strong)));
 
     pthread_mutex_lock(&tuning->lock);
     struct contender *contender = is_found ? add_contender(tuning, &facts.strong) : NULL;
@@ -261,8 +266,9 @@ static void judge(struct contender *contender, const struct command *command, ui
         post(tuning, &contender->noting, note);
     }
     struct strong_facts next = contender->facts.strong;
-    next.tactic = tactic_for(tuning, &next);
-    if (next.tactic != contender->facts.strong.tactic) challenge(tuning, &next);
+    if (next.tactic) return;
+    next.tactic = tactic_for(tuning, &next, contender->kernel);
+    if (next.tactic) challenge(tuning, &next);
 }
 
 // ---- Watching ----
@@ -326,7 +332,7 @@ static cl_int force(struct tuning *tuning, struct strong_facts *observed, const 
     *chosen = find_winner(tuning, observed);
     if (*chosen) return CL_SUCCESS;
     drop_fickle_facts(tuning, observed);
-    observed->tactic = tactic_for(tuning, observed);
+    observed->tactic = tactic_for(tuning, observed, tuning->kernel);
     struct contender *contender = observed->known ? add_contender(tuning, observed) : NULL;
     if (!contender) return CL_SUCCESS;
     if (load(contender) != CL_SUCCESS)

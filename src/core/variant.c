@@ -90,12 +90,14 @@ static void count_variant(struct variant_set *set, uint64_t time) {
 
 static cl_int generate(struct variant_set *set, struct variant *variant, struct text *log) {
     uint64_t start = clock_now();
-    cl_int status = code_load(set->build, set->index, &variant->facts, log, &variant->kernel);
+    struct loaded_kernel *kernel;
+    cl_int status = code_load(set->build, set->index, &variant->facts, log, &kernel);
     uint64_t time = clock_now() - start;
-    if (status == CL_SUCCESS)
-        variant->tuning = tuning_create(set->build, set->index, &variant->facts, variant->kernel, time);
     count_variant(set, time);
-    return status;
+    TRY(status);
+    variant->kernel = kernel;
+    variant->tuning = tuning_create(set->build, set->index, &variant->facts, kernel, time);
+    return CL_SUCCESS;
 }
 
 // With the lock held.
