@@ -68,7 +68,8 @@ static const struct function {
     {"half_rsqrt", 8192},
 };
 
-// Neighbouring work-items get neighbouring inputs, so that they branch alike.
+// Neighbouring work-items get neighbouring inputs, so that they branch alike. The factor `one` keeps the compiler from
+// narrowing a reference such as floor to the very function that is checked.
 static const char SOURCE[] =
     "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n"
     "float error_of(float got, double want) {\n"
@@ -79,12 +80,12 @@ static const char SOURCE[] =
     "    error = is_exact ? (as_uint(got) == as_uint((float)want) ? 0 : INFINITY) : error;\n"
     "    return isnan(got) | isnan(want) ? (isnan(got) & isnan(want) ? 0 : INFINITY) : error;\n"
     "}\n"
-    "kernel void check(global float *errors, global float *inputs, uint first, uint steps, uint stride) {\n"
+    "kernel void check(global float *errors, global float *inputs, uint first, uint steps, uint stride, double one) {\n"
     "    uint i = get_global_id(0);\n"
     "    float worst = errors[i], input = inputs[i];\n"
     "    for (uint step = first; step < first + steps; step++) {\n"
     "        float x = as_float((step * (uint)get_global_size(0) + i) * stride);\n"
-    "        float error = LIMIT > 0 && fabs(x) > LIMIT ? 0 : error_of(FUNCTION(x), REFERENCE((double)x));\n"
+    "        float error = LIMIT > 0 && fabs(x) > LIMIT ? 0 : error_of(FUNCTION(x), REFERENCE(x * one));\n"
     "        input = error > worst ? x : input;\n"
     "        worst = max(worst, error);\n"
     "    }\n"
@@ -110,6 +111,7 @@ static void sweep(cl_kernel kernel, float results[2][ITEMS], cl_uint stride) {
     cl_uint steps = (STEPS - 1) / stride + 1;
     CHECK(clSetKernelArg(kernel, 3, sizeof steps, &steps));
     CHECK(clSetKernelArg(kernel, 4, sizeof stride, &stride));
+    CHECK(clSetKernelArg(kernel, 5, sizeof(cl_double), &(cl_double){1}));
     for (cl_uint first = 0; first < LAUNCHES * steps; first += steps) {
         CHECK(clSetKernelArg(kernel, 2, sizeof first, &first));
         CHECK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &(size_t){ITEMS}, NULL, 0, NULL, NULL));

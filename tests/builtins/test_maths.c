@@ -33,6 +33,7 @@ static number ref_sign(number x) { return isnan(x) ? 0 : copysignl(x != 0, x); }
 static number ref_modf(number x) { return modfl(x, &(number){0}); }
 static number ref_frexp(number x) { return frexpl(x, &(int){0}); }
 static number ref_nan(number x) { return x * NAN; }
+static number ref_overflow(number x) { return x * INFINITY; }
 static number ref_fract(number x) {
     if (isnan(x)) return x;
     return x == 0 || isinf(x) ? copysignl(0, x) : fminl(x - floorl(x), 1 - ulp_at(real, 0.5));
@@ -239,6 +240,8 @@ static const struct function NATIVE[] = {
     {"native_sqrt(x)", 1e-5, sqrtl, .flags = APPROXIMATE, .low = 0.01, .high = 100},
     {"native_rsqrt(x)", 1e-5, ref_rsqrt, .flags = APPROXIMATE, .low = 0.01, .high = 100},
     {"native_divide(x, y)", 1e-5, .binary = ref_divide, .flags = APPROXIMATE, .low = 0.01, .high = 100},
+    {"native_exp(x)", 0, ref_overflow, .flags = FLOAT_ONLY, .low = 89, .high = 1e4},
+    {"native_exp2(x)", 1e-30, exp2l, .flags = APPROXIMATE, .low = -1e4, .high = -110},
     {"native_powr(x, y)", 1e-5, .binary = powl, .flags = APPROXIMATE, .low = 0.01, .high = 5},
 };
 
@@ -514,8 +517,9 @@ static void landmarks_are_exact(void **state) {
 // The compiler folds these calls, and must find nothing undefined in them.
 static void constant_arguments_give_the_same_results(void **state) {
     (void)state;
-    static const char *const NAMES[] = {"acosh",  "asinh", "atanh", "cbrt", "cosh",  "erf",  "erfc",  "expm1",
-                                        "lgamma", "log1p", "sin",   "sinh", "sinpi", "tanh", "tgamma"};
+    static const char *const NAMES[] = {"acos", "acosh", "asinh", "atanh", "cbrt",   "cos", "cosh",
+                                        "erf",  "erfc",  "exp",   "expm1", "lgamma", "log", "log1p",
+                                        "sin",  "sinh",  "sinpi", "tanh",  "tgamma"};
     static const number ARGUMENTS[] = {INFINITY, -INFINITY, NAN, 0x1p100};
     for (real = &TYPES[FLOAT]; real <= &TYPES[DOUBLE]; real++) {
         char texts[2 * COUNT_OF(NAMES)][160];

@@ -33,8 +33,7 @@ BUILTIN T tanpi(T x) {
     return tangent == 0 ? copysign(0, is_odd(x) ? -x : x) : tangent;
 }
 
-// libclc's float forms of the rest flush subnormal numbers, so where those can arise the double forms serve.
-
+// libclc's float form flushes subnormal numbers, so where those can arise the double form serves.
 BUILTIN T remquo(T x, T y, int *quotient) {
 #ifdef T_IS_float
     if (RARELY(fmin(fabs(x), fabs(y)) < 0x1p-100f)) return libclc_remquo((double)x, (double)y, quotient);

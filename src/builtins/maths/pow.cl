@@ -26,7 +26,8 @@ static struct power raise(T x, T y, const private T *rest) {
 }
 
 static bool is_usual(T x, struct power power) {
-    return (x > 0) & (x < INFINITY) & (fabs(SHIFTER - power.shifted) < BIAS - 2);
+    bool is_positive_normal = to_bits(x) - to_bits(SMALLEST_NORMAL) < to_bits(INFINITY) - to_bits(SMALLEST_NORMAL);
+    return is_positive_normal & (fabs(SHIFTER - power.shifted) < BIAS - 2);
 }
 
 static T usual_power(struct power power) { return scale_normal(power.significand, power.shifted); }

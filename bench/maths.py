@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Times each maths function on several OpenCL drivers, and prints them side by side as `compare` does.
 
-    maths cpu|gpu NAME=DRIVER.so NAME=DRIVER.so...
+    maths.py cpu|gpu NAME=DRIVER.so NAME=DRIVER.so...
 
 A row whose mean result differs from the last driver's counts as a failure.
 """
