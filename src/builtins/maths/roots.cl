@@ -28,7 +28,7 @@ BUILTIN T cbrt(T x) {
     T y = scaled * square;
     y = mad(mad(-y * y, y, scaled), square * (T)(1.0 / 3), y);
     T result = copysign(y * (is_small ? power_of_two(-FRACTION_BITS) : 2), x);
-    return x != 0 && fabs(x) < INFINITY ? result : x;
+    return scaled > 0 && fabs(x) < INFINITY ? result : x;
 }
 
 // Both sides are measured in a power of two that is near the longer one.
