@@ -4,7 +4,10 @@
 // the mean of the results.
 #include "common.h"
 
-enum { CALLS = 64, CPU_ITEMS = 1 << 15, GPU_ITEMS = 1 << 22, SAMPLES = 1 << 12, RUNS = 7 };
+#include <math.h>
+
+enum { CALLS = 64, CPU_ITEMS = 1 << 15, GPU_ITEMS = 1 << 22, SAMPLES = 1 << 12, MIN_RUNS = 4 };
+static const double ROW_TIME = 0.1; // seconds
 
 enum form { FLOAT = 1, DOUBLE = 2, FAST_MATH = 4, BOTH = FLOAT | DOUBLE, ALL = BOTH | FAST_MATH };
 
@@ -83,14 +86,24 @@ static cl_program program_for(const struct group *group) {
     return program;
 }
 
+// The others may have shared the processor with a compiler in the background.
+static double fastest_run(cl_kernel kernel, size_t items) {
+    double fastest = INFINITY, end = now() + ROW_TIME;
+    for (int run = 0; run < MIN_RUNS || now() < end; run++) {
+        double start = now();
+        CHECK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &items, &(size_t){256}, 0, NULL, NULL));
+        CHECK(clFinish(queue));
+        double seconds = now() - start;
+        if (seconds < fastest) fastest = seconds;
+    }
+    return fastest;
+}
+
 static void time_row(cl_program program, const char *name, cl_mem means, size_t items) {
     cl_kernel kernel = kernel_of(program, name);
     CHECK(clSetKernelArg(kernel, 0, sizeof(cl_mem), &means));
     CHECK(clSetKernelArg(kernel, 1, sizeof(cl_int), &(cl_int){CALLS}));
-    double seconds = MEDIAN_OF(RUNS, {
-        CHECK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &items, &(size_t){256}, 0, NULL, NULL));
-        CHECK(clFinish(queue));
-    });
+    double seconds = fastest_run(kernel, items);
     static float samples[SAMPLES];
     CHECK(clEnqueueReadBuffer(queue, means, CL_TRUE, 0, sizeof samples, samples, 0, NULL, NULL));
     double sum = 0;

@@ -72,10 +72,11 @@ static struct reduced reduce_by_ln2(T x) {
 // x 2^n, where `shifted` is n + SHIFTER, and both x and the result are normal numbers.
 static T scale_normal(T x, T shifted) { return from_bits(to_bits(x) + (to_bits(shifted) << FRACTION_BITS)); }
 
-// The same with one rounding, for x near 1 and n up to EXP2_LIMIT.
+// The same with one rounding, for x near 1 and n up to EXP2_LIMIT. Each of two factors takes half of n.
 static T scale_shifted(T x, T shifted) {
-    T outer = shifted < SHIFTER ? power_of_two(-BIAS / 2) : power_of_two(BIAS / 2);
-    return x * scale_normal(invert_power_of_two(outer), shifted) * outer;
+    ubits half_n = to_bits(shifted) >> 1;
+    T first = from_bits(to_bits(1) + (half_n << FRACTION_BITS));
+    return x * first * scale_normal(invert_power_of_two(first), shifted);
 }
 
 // For |x| up to 80.
