@@ -12,7 +12,8 @@
 
 static void add_source(struct hash *key, const struct source *source) {
     hash_add(key, source->text, source->length);
-    for (const struct header *header = source->headers; header < source->headers + source->header_count; header++) {
+    for (size_t i = 0; i < source->header_count; i++) {
+        const struct header *header = &source->headers[i];
         hash_add_string(key, header->name);
         hash_add_string(key, header->source);
         // A relative #include may lead to it, with no file being tried.
