@@ -30,7 +30,7 @@ struct launch_info {
     uint64_t range_group_count[3];
     uint64_t first_group[3]; // of the piece
     uint32_t enqueued_size[3];
-    uint32_t padding;
+    uint32_t zero; // which no compiler can see
 };
 
 enum kernel_fault { FAULT_NONE, FAULT_STACK_OVERFLOW };

@@ -87,8 +87,7 @@ static LLVMValueRef build_hidden_zero(struct job *job, LLVMValueRef function, LL
         return LLVMBuildUDiv(builder, build_intrinsic(job, "llvm.nvvm.read.ptx.sreg.ctaid.x", NULL, NULL, 0), blocks,
                              "");
     }
-    // The runtime zeroes the padding.
-    LLVMValueRef address = build_field_address(job, LLVMGetLastParam(entry), offsetof(struct launch_info, padding));
+    LLVMValueRef address = build_field_address(job, LLVMGetLastParam(entry), offsetof(struct launch_info, zero));
     return LLVMBuildLoad2(builder, type, address, "");
 }
 
