@@ -19,7 +19,7 @@ add_weft_test(fuzz_variants
 
 # Seeds that show faults of LLVM's X86 back end, unless the CPU compiler keeps clear of them.
 foreach(case "519;auto;x86-64-v4" "220899;auto;x86-64-v3" "1013753;4;x86-64-v4" "1032518;4;x86-64-v4"
-        "1029445;4;x86-64-v4" "2022988;32;x86-64-v4")
+        "1029445;4;x86-64-v4" "2022988;32;x86-64-v4" "3003938;64;x86-64-v4")
     list(POP_FRONT case seed width target)
     add_weft_test(fuzz_seed_${seed} "fuzz_vectoriser;--first;${seed};--count;1;--widths;${width}" WEFT_CPU_TARGET=${target})
 endforeach()

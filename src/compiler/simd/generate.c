@@ -70,6 +70,7 @@ void simd_generate(struct job *job, const struct lowered_kernel *kernel, struct 
 
     job_run_passes(job, GROUP_PASSES);
     hide_constant_store_masks(job);
+    widen_byte_shuffles(job);
     job_step_done(job, "group");
 
     code->frame_size = emit_object(job, &code->image);

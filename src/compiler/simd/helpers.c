@@ -7,7 +7,8 @@
 struct processor processor_of(const struct job *job) {
     const char *features = job->target->cpu_features;
     if (strstr(features, "+avx512bw") && strstr(features, "+avx512vl"))
-        return (struct processor){512, 32, true, !starts_with(job->target->cpu, "znver")};
+        return (struct processor){512, 32, true, !starts_with(job->target->cpu, "znver"),
+                                  strstr(features, "+avx512vbmi")};
     return (struct processor){strstr(features, "+avx2") ? 256 : 128, 16};
 }
 

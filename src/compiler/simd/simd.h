@@ -45,6 +45,7 @@ struct processor {
     unsigned register_bits, register_count;
     bool has_mask_registers; // AVX-512, and with it masked moves of any element
     bool has_fast_gathers;   // and scatters, which beat a plain move for each lane
+    bool permutes_bytes;     // across a whole register
 };
 
 // A block of memory that is being laid out.
@@ -145,6 +146,7 @@ void cut_regions(struct simd_kernel *kernel);
 void widen_regions(struct simd_kernel *kernel);
 void lower_local_atomics(struct job *job);
 void build_driver(struct simd_kernel *kernel, struct kernel_code *code);
+void widen_byte_shuffles(struct job *job);
 void hide_constant_store_masks(struct job *job);
 
 // Generates the object, and returns an upper bound of the stack that it uses if no function is active twice.
