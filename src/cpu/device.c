@@ -69,6 +69,11 @@ static cl_ulong last_level_cache(void) {
     return size > 0 ? (cl_ulong)size : 0;
 }
 
+// The C library reports the cache of the whole socket, of which a few cores reach or keep only a part.
+static size_t streaming_size(const struct device_info *info) {
+    return min_size(info->cache_size, 16 * MIB * info->compute_units) / 2 * 3;
+}
+
 cl_device_id cpu_device(void) {
     static struct _cl_device_id device = {
         .ops = &OPS,
@@ -107,7 +112,7 @@ cl_device_id cpu_device(void) {
     info->max_allocation = info->global_memory / 2 / MIB * MIB;
     info->max_constant_buffer = 16 * MIB;
     info->cache_size = last_level_cache();
-    info->streaming_size = settings()->cpu_streaming ?: info->cache_size / 2 * 3;
+    info->streaming_size = settings()->cpu_streaming ?: streaming_size(info);
     const char *features = device.target.cpu_features;
     info->vector_bytes = strstr(features, "+avx512f") ? 64 : strstr(features, "+avx2") ? 32 : 16;
     device.target.sub_group_size = info->vector_bytes / sizeof(cl_int);
