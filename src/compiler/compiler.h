@@ -54,7 +54,7 @@ cl_int module_link(const struct target *target, struct module *const *inputs, si
                    struct text *log, struct module **module);
 
 // Checks clLinkProgram's options without linking.
-cl_int check_link_options(const struct target *target, const char *options);
+cl_int check_link_options(const struct target *target, const char *string);
 
 enum module_kind module_kind(const struct module *module);
 void module_free(struct module *module);
