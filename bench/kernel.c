@@ -154,7 +154,7 @@ int main(int argc, char **argv) {
     }
     static char line[1024];
     launch += strlen("// cpu:");
-    snprintf(line, sizeof line, "%.*s", (int)strcspn(launch, "\n"), launch);
+    snprintf(line, sizeof line, "%.*s", (int)strcspn(launch, "\r\n"), launch);
     open_device(argv[1]);
     read_launch(line);
 
