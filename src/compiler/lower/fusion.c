@@ -3,6 +3,7 @@
 // LLVM may treat an `llvm.fmuladd` either way, depending on what it knows of the operands, and then two variants of a
 // kernel would round differently. So it becomes an `llvm.fma` where the target has the instruction, and a
 // multiplication and an addition where it has not.
+#include "compiler/cpu_features.h"
 #include "compiler/edit.h"
 #include "compiler/lower/steps.h"
 
@@ -13,7 +14,7 @@ static bool has_fma(struct job *job, LLVMTypeRef type) {
     bool of_halves = LLVMGetTypeKind(scalar_of(type)) == LLVMHalfTypeKind;
     if (target->architecture == ARCHITECTURE_NVPTX)
         return !of_halves || target->compute_capability >= FIRST_GPU_WITH_HALVES;
-    return strstr(job_format(job, ",%s,", target->cpu_features), of_halves ? ",+avx512fp16," : ",+fma,");
+    return has_cpu_feature(target->cpu_features, of_halves ? "+avx512fp16" : "+fma");
 }
 
 static LLVMValueRef with_flags_of(LLVMValueRef call, LLVMValueRef result) {
