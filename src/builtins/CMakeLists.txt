@@ -1,10 +1,9 @@
 # The target `weft_builtins`: the library's OpenCL C and the used part of libclc, as a table of bitcode.
 set(WEFT_LIBCLC /usr/lib/clc/nvptx64--.bc CACHE FILEPATH "libclc's bitcode for no particular GPU")
 
-add_executable(pack_builtins pack/main.c pack/libclc.c pack/table.c
-    ../compiler/front/clang.cpp ../compiler/lower/builtins/signature.c)
+add_executable(pack_builtins pack/main.c pack/libclc.c pack/table.c ../compiler/lower/builtins/signature.c)
 target_include_directories(pack_builtins PRIVATE ..)
-target_link_libraries(pack_builtins llvm)
+target_link_libraries(pack_builtins weft_clang llvm)
 
 function(compile_for file)
     foreach(type ${ARGN})

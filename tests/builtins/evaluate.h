@@ -136,6 +136,7 @@ struct evaluation {
     size_t count; // of numbers in each input: a multiple of the width
     unsigned width;
     const char *options;
+    bool is_unrecorded;
 };
 
 static inline void print_with_width(FILE *source, const char *text, unsigned width) {
@@ -162,7 +163,7 @@ static inline cl_kernel evaluation_kernel(const struct evaluation *job) {
     }
     fputs("}\n", source);
     fclose(source);
-    cl_kernel kernel = kernel_from(build_program(text, job->options), "test");
+    cl_kernel kernel = kernel_from((job->is_unrecorded ? build_unrecorded : build_program)(text, job->options), "test");
     free(text);
     return kernel;
 }

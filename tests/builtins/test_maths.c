@@ -400,6 +400,7 @@ static bool passes(const struct function *function) {
 
     if (!is_within_bound(function, &job, expected)) return false;
     job.width = WIDTHS[1 + turn++ % (COUNT_OF(WIDTHS) - 1)];
+    job.is_unrecorded = job.width > 3; // the GPU's code is the scalar's for each lane, and slow to assemble
     return is_within_bound(function, &job, expected);
 }
 

@@ -47,7 +47,7 @@ file(GLOB kernels ${PROJECT_SOURCE_DIR}/bench/kernels/*.cl)
 add_library(plain_compiler STATIC "$<FILTER:$<TARGET_OBJECTS:weft_compiler>,EXCLUDE,statics>"
     $<TARGET_OBJECTS:weft_base>)
 target_include_directories(plain_compiler PUBLIC ${src})
-target_link_libraries(plain_compiler PUBLIC llvm weft_builtins)
+target_link_libraries(plain_compiler PUBLIC weft_clang weft_builtins llvm)
 set_target_properties(plain_compiler PROPERTIES LINKER_LANGUAGE CXX)
 
 add_custom_target(reader_fuzzers)

@@ -448,6 +448,7 @@ static void run_graphs(size_t size, size_t count) {
         run_graph(kernel, size, strtoull(seed, NULL, 10), true);
         return;
     }
+    if (__has_feature(thread_sanitizer)) count = divide_up(count, 4); // it is that much slower
     if (graphs) count = strtoull(graphs, NULL, 10);
     for (size_t i = 1; i <= count; i++) run_graph(kernel, size, i, false);
 }

@@ -107,7 +107,7 @@ static void print_build_log(cl_program program) {
     free(log);
 }
 
-cl_program build_program(const char *source, const char *options) {
+cl_program build_unrecorded(const char *source, const char *options) {
     cl_int error;
     cl_program program = clCreateProgramWithSource(context, 1, &source, NULL, &error);
     assert_ok(error);
@@ -115,6 +115,11 @@ cl_program build_program(const char *source, const char *options) {
     error = clBuildProgram(program, 0, NULL, options, NULL, NULL);
     if (error) print_build_log(program);
     assert_ok(error);
+    return program;
+}
+
+cl_program build_program(const char *source, const char *options) {
+    cl_program program = build_unrecorded(source, options);
     record_program(source, options ? options : "");
     return program;
 }

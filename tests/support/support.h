@@ -32,7 +32,10 @@ bool device_is_gpu(void);
 const char *last_reason(void);
 void CL_CALLBACK keep_reason(const char *message, const void *detail, size_t size, void *data);
 
+// The first also records the source, for tests/cuda to assemble.
 cl_program build_program(const char *source, const char *options);
+cl_program build_unrecorded(const char *source, const char *options);
+
 cl_kernel kernel_from(cl_program program, const char *name);
 
 // The kernel named `test` of a program built without options.
