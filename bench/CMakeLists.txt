@@ -1,4 +1,4 @@
-# `compare` compiles these programs itself, on the machine that it measures. The targets keep them compiling and linted.
+# The scripts compile their programs themselves, on the machine that they measure. The targets keep those linted too.
 foreach(name kernel runtime replay changing maths_errors maths_times)
     add_executable(bench_${name} ${name}.c)
     target_link_libraries(bench_${name} OpenCL)

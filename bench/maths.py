@@ -8,7 +8,6 @@ A row whose mean result differs from the last driver's counts as a failure.
 
 import argparse
 import math
-import os
 import runpy
 import sys
 import tempfile
@@ -16,14 +15,6 @@ from pathlib import Path
 
 COMPARE = runpy.run_path(str(Path(__file__).resolve().with_name("compare")))
 Figures = dict[str, list[str]]
-
-
-def vendor_folder(scratch: Path, driver: str) -> Path:
-    name, library = driver.split("=", 1)
-    folder = scratch / "vendors" / name
-    folder.mkdir(parents=True)
-    (folder / "only.icd").write_text(f"{os.path.abspath(library) if '/' in library else library}\n")
-    return folder
 
 
 def time_of(row: str, figures: Figures, reference: Figures) -> float:
@@ -39,7 +30,7 @@ def main() -> int:
     args = parser.parse_args()
 
     with tempfile.TemporaryDirectory() as scratch:
-        drivers = [vendor_folder(Path(scratch), driver) for driver in args.drivers]
+        drivers = [COMPARE["vendor_folder"](Path(scratch), driver) for driver in args.drivers]
         program = COMPARE["compile_program"]("maths_times", Path(scratch))
         results = [COMPARE["run_on"](driver, [program, args.device, args.only], cold=False) for driver in drivers]
     rows = {row: [time_of(row, figures, results[-1]) for figures in results] for row in results[-1]}

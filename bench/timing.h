@@ -1,4 +1,4 @@
-// Timing, shared by the benchmark programs.
+// What the benchmark programs share, whether they use OpenCL or CUDA.
 #pragma once
 
 #include <stdio.h>

@@ -1,5 +1,5 @@
 # Every test_*.c in the folders below is a cmocka program that reaches Weft through the system's ICD loader.
-add_library(test_support STATIC support/allocations.c support/support.c support/runtime.c)
+add_library(test_support STATIC support/allocations.c support/run.c support/runtime.c support/support.c)
 target_include_directories(test_support PUBLIC . ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(test_support PUBLIC cmocka OpenCL m)
 

@@ -48,22 +48,6 @@ struct string_answer {
         status_;                                                                                                       \
     })
 
-#define assert_contains(text, part)                                                                                    \
-    do {                                                                                                               \
-        if (!strstr(text, part)) fail_msg("\"%s\" is not in \"%s\"", part, text);                                      \
-    } while (0)
-
-// The call gives the code, and the context's callback hears a reason that holds `part`.
-#define assert_refused(call, code, part)                                                                               \
-    do {                                                                                                               \
-        assert_int_equal((cl_int)(call), (cl_int)(code));                                                              \
-        assert_contains(last_reason(), part);                                                                          \
-    } while (0)
-
-static inline cl_int status_of(cl_event event) {
-    return INFO(cl_int, clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS);
-}
-
 // Callbacks may run on another thread, after the call that caused them has returned.
 static inline void await_count(_Atomic int *count, int expected) {
     for (int milliseconds = 0; *count < expected && milliseconds < 20000; milliseconds++) usleep(1000);
@@ -84,8 +68,4 @@ static inline void assert_buffer_holds(cl_mem buffer, const void *expected, size
 
 static inline cl_mem make_sub_buffer(cl_mem parent, cl_mem_flags flags, size_t origin, size_t size) {
     return CREATE(clCreateSubBuffer, parent, flags, CL_BUFFER_CREATE_TYPE_REGION, &(cl_buffer_region){origin, size});
-}
-
-static inline cl_program make_program(const char *source) {
-    return CREATE(clCreateProgramWithSource, context, 1, &source, NULL);
 }

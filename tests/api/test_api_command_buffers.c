@@ -174,7 +174,7 @@ static void kernels_print_in_order_and_a_fault_stops_the_replay(void **state) {
     cl_mutable_dispatch_arg_khr too_deep = {0, sizeof(cl_int), &(cl_int){100000000}};
     assert_ok(update(commands, (struct mutable_dispatch_config){launches[0], 1, .arguments = &too_deep}));
     assert_int_equal(capture_replay(commands, text, sizeof text), CL_OUT_OF_RESOURCES);
-    assert_null(strstr(text, "1 3 "));
+    assert_lacks(text, "1 3 ");
     release_commands(commands);
 }
 

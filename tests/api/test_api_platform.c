@@ -68,7 +68,7 @@ static void both_lists_of_extensions_agree(void **state) {
     for (size_t i = 0; i < size / sizeof *list; i++) end = stpcpy(stpcpy(end, i ? " " : ""), list[i].name);
     assert_string_equal(STRING_INFO(clGetDeviceInfo, device, CL_DEVICE_EXTENSIONS), joined);
     assert_contains(joined, "cl_khr_fp64");
-    assert_null(strstr(joined, "__opencl_c_"));
+    assert_lacks(joined, "__opencl_c_");
 
     assert_ok(clGetDeviceInfo(device, CL_DEVICE_OPENCL_C_FEATURES, sizeof list, list, &size));
     assert_true(size > 0);

@@ -28,7 +28,7 @@ static cl_program_binary_type binary_type(cl_program program) {
 }
 
 static cl_program compiled(const char *source) {
-    cl_program program = make_program(source);
+    cl_program program = program_of(source);
     assert_ok(clCompileProgram(program, 0, NULL, NULL, 0, NULL, NULL, NULL, NULL));
     return program;
 }
@@ -73,7 +73,7 @@ static void strings_are_joined_by_their_lengths(void **state) {
 
 static void a_failed_build_has_a_log_and_can_be_repeated(void **state) {
     (void)state;
-    cl_program program = make_program(STORE_VALUE);
+    cl_program program = program_of(STORE_VALUE);
     assert_refused(clBuildProgram(program, 0, NULL, NULL, NULL, NULL), CL_BUILD_PROGRAM_FAILURE, "clBuildProgram: ");
     assert_int_equal(build_status(program), CL_BUILD_ERROR);
     assert_contains(STRING_INFO(clGetProgramBuildInfo, program, device, CL_PROGRAM_BUILD_LOG), ":1:44");
@@ -108,16 +108,16 @@ static void CL_CALLBACK note_status_and_release(cl_program program, void *status
 static void the_callback_sees_the_outcome_and_may_release(void **state) {
     (void)state;
     cl_build_status seen = CL_BUILD_NONE;
-    assert_ok(clBuildProgram(make_program(STORE_VALUE), 0, NULL, "-DVALUE=1", note_status_and_release, &seen));
+    assert_ok(clBuildProgram(program_of(STORE_VALUE), 0, NULL, "-DVALUE=1", note_status_and_release, &seen));
     assert_int_equal(seen, CL_BUILD_SUCCESS);
-    assert_refused(clBuildProgram(make_program(STORE_VALUE), 0, NULL, NULL, note_status_and_release, &seen),
+    assert_refused(clBuildProgram(program_of(STORE_VALUE), 0, NULL, NULL, note_status_and_release, &seen),
                    CL_BUILD_PROGRAM_FAILURE, "clBuildProgram");
     assert_int_equal(seen, CL_BUILD_ERROR);
 }
 
 static void a_binary_runs_as_its_source_did(void **state) {
     (void)state;
-    cl_program program = make_program(STORE_VALUE);
+    cl_program program = program_of(STORE_VALUE);
     assert_ok(clBuildProgram(program, 0, NULL, "-DVALUE=9", NULL, NULL));
     program = through_binary(program);
     assert_refused(clCompileProgram(program, 0, NULL, NULL, 0, NULL, NULL, NULL, NULL), CL_INVALID_OPERATION,
@@ -130,8 +130,8 @@ static void a_binary_runs_as_its_source_did(void **state) {
 
 static void headers_are_found_by_name(void **state) {
     (void)state;
-    cl_program header = make_program("#define VALUE 11\n");
-    cl_program program = make_program("#include \"dir/value.h\"\nkernel void test(global int *out) { *out = VALUE; }");
+    cl_program header = program_of("#define VALUE 11\n");
+    cl_program program = program_of("#include \"dir/value.h\"\nkernel void test(global int *out) { *out = VALUE; }");
     assert_ok(clCompileProgram(program, 0, NULL, NULL, 1, &header, (const char *[]){"dir/value.h"}, NULL, NULL));
     assert_int_equal(binary_type(program), CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT);
     program = through_binary(program);
@@ -156,7 +156,7 @@ static void objects_and_libraries_link(void **state) {
 
 static void a_failed_link_leaves_a_log(void **state) {
     (void)state;
-    cl_program inputs[] = {compiled(CALLER), make_program(CALLEE)};
+    cl_program inputs[] = {compiled(CALLER), program_of(CALLEE)};
     cl_int status;
     cl_program linked = clLinkProgram(context, 0, NULL, NULL, 1, inputs, NULL, NULL, &status);
     assert_refused(status, CL_LINK_PROGRAM_FAILURE, "clLinkProgram");
@@ -216,7 +216,7 @@ static void a_sub_device_goes_by_its_parents_build(void **state) {
 
 static void too_many_argument_bytes_fail_the_build(void **state) {
     (void)state;
-    cl_program program = make_program("struct big { char c[65536]; }; kernel void test(struct big b) {}");
+    cl_program program = program_of("struct big { char c[65536]; }; kernel void test(struct big b) {}");
     assert_int_equal(clBuildProgram(program, 0, NULL, NULL, NULL, NULL), CL_BUILD_PROGRAM_FAILURE);
     assert_contains(STRING_INFO(clGetProgramBuildInfo, program, device, CL_PROGRAM_BUILD_LOG), "3840 bytes");
     assert_ok(clReleaseProgram(program));
@@ -224,7 +224,7 @@ static void too_many_argument_bytes_fail_the_build(void **state) {
 
 static void bad_arguments_are_refused(void **state) {
     (void)state;
-    cl_program program = make_program(CALLEE);
+    cl_program program = program_of(CALLEE);
     const char *none = NULL;
     assert_refused(FAIL_TO_CREATE(clCreateProgramWithSource, context, 0, &none, NULL), CL_INVALID_VALUE, "empty");
     assert_refused(FAIL_TO_CREATE(clCreateProgramWithSource, context, 1, &none, NULL), CL_INVALID_VALUE, "string 0");

@@ -27,7 +27,7 @@ static void a_refused_launch_changes_nothing(void **state) {
     cl_int error = clEnqueueTask(queue, increment, 0, NULL, NULL);
     double_refuse_memory(false, false);
     assert_int_equal(error, CL_MEM_OBJECT_ALLOCATION_FAILURE);
-    assert_non_null(strstr(last_reason(), "out of memory"));
+    assert_contains(last_reason(), "out of memory");
     launch_items(queue, increment, 0, 1, NULL);
     assert_int_equal(read_word(queue, buffer, 0), 6);
 }

@@ -42,7 +42,7 @@ static void the_assemblers_errors_reach_the_build_log(void **state) {
     assert_int_equal(clBuildProgram(program, 1, &device, NULL, NULL, NULL), CL_BUILD_PROGRAM_FAILURE);
     char log[4096];
     assert_ok(clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, sizeof log, log, NULL));
-    assert_non_null(strstr(log, "no_such_operation"));
+    assert_contains(log, "no_such_operation");
     assert_ok(clReleaseProgram(program));
     assert_null(double_current_context());
 }

@@ -57,11 +57,11 @@ static void the_cpu_outlives_the_gpu(void **state) {
 
     expect_pending_work_fails(make_queue_on(context_devices[1], 0), on_gpu);
     assert_true(try_fill(make_queue(0), make_counter(), 0, sizeof(cl_uint)) < 0);
-    assert_non_null(strstr(last_reason(), "ECC"));
+    assert_contains(last_reason(), "ECC");
 
     cl_uint word;
     assert_true(clEnqueueReadBuffer(on_cpu, never_read, CL_TRUE, 0, sizeof word, &word, 0, NULL, NULL) < 0);
-    assert_non_null(strstr(last_reason(), "lost"));
+    assert_contains(last_reason(), "lost");
 
     launch_items(on_cpu, make_increment(on_both), 0, 1, NULL);
     assert_int_equal(read_word(on_cpu, on_both, 0), 1);

@@ -7,8 +7,6 @@
 
 enum { WORDS = 1 << 18, SIZE = WORDS * sizeof(cl_uint), FIRST_GPU = 0, SECOND_GPU = 1, CPU = 2 };
 
-static cl_command_queue queue_on(int index) { return make_queue_on(context_devices[index], 0); }
-
 static void expect_sent(size_t up, size_t down) {
     struct double_counts counts = double_take_counts();
     assert_int_equal(counts.bytes[WORK_UPLOAD], up);
@@ -81,7 +79,7 @@ static void managed_memory_and_buffers_share_each_card(void **state) {
     const size_t most = 300 * MIB;
     void *shared = allocate_shared(COARSE, most);
     assert_null(clSVMAlloc(context, COARSE, most, 0));
-    assert_non_null(strstr(last_reason(), "has no room"));
+    assert_contains(last_reason(), "has no room");
 
     const struct owned *mark = mark_objects();
     cl_mem buffer = make_buffer(most, NULL);
@@ -118,7 +116,7 @@ static void pages_on_a_lost_gpu_are_reported(void **state) {
     assert_null(clSVMAlloc(context, COARSE, SIZE, 0));
     assert_int_equal(clEnqueueSVMMap(queue_on(CPU), CL_TRUE, CL_MAP_READ, word, sizeof *word, 0, NULL, NULL),
                      CL_OUT_OF_RESOURCES);
-    assert_non_null(strstr(last_reason(), "lost"));
+    assert_contains(last_reason(), "lost");
     clSVMFree(context, word);
 }
 

@@ -6,8 +6,6 @@
 
 enum { WORDS = 1 << 18, SIZE = WORDS * sizeof(cl_uint), FIRST_GPU = 0, SECOND_GPU = 1, CPU = 2 };
 
-static cl_command_queue queue_on(int index) { return make_queue_on(context_devices[index], 0); }
-
 static void expect_moved(size_t up, size_t down, size_t across) {
     struct double_counts counts = double_take_counts();
     assert_int_equal(counts.bytes[WORK_UPLOAD], up);

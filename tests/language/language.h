@@ -8,20 +8,6 @@
 // OpenCL C as a string, where it needs neither directives nor lines.
 #define SOURCE(...) #__VA_ARGS__
 
-#define assert_contains(text, part)                                                                                    \
-    do {                                                                                                               \
-        const char *text_ = (text);                                                                                    \
-        if (!strstr(text_, part)) fail_msg("'%s' is not in: %s", part, text_);                                         \
-    } while (0)
-
-// The caller releases it.
-static inline cl_program program_of(const char *source) {
-    cl_int error;
-    cl_program program = clCreateProgramWithSource(context, 1, &source, NULL, &error);
-    assert_ok(error);
-    return program;
-}
-
 // It lasts until the next call.
 static inline const char *log_of(cl_program program) {
     static char log[1 << 16];

@@ -1,5 +1,6 @@
 // Source text as real programs have it, included files, and what the build log says of a wrong program.
 #include "language/language.h"
+#include "support/scratch.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -30,13 +31,6 @@ static void length_may_count_the_terminator(void **state) {
     assert_ok(clBuildProgram(program, 0, NULL, "-Werror", NULL, NULL));
     assert_int_equal(result_of_program(program), 3);
     assert_ok(clReleaseProgram(program));
-}
-
-static void write_file(const char *path, const char *text) {
-    FILE *file = fopen(path, "w");
-    assert_non_null(file);
-    fputs(text, file);
-    assert_int_equal(fclose(file), 0);
 }
 
 static void included_files(void **state) {

@@ -18,10 +18,6 @@ static const char *remarks_on(const char *source, const char *options) {
     return build_with_result(source, all, CL_SUCCESS);
 }
 
-static void assert_lacks(const char *text, const char *part) {
-    if (strstr(text, part)) fail_msg("'%s' is in: %s", part, text);
-}
-
 static void only_powers_of_two_are_widths(void **state) {
     (void)state;
     const char *source = "kernel void test() {}";

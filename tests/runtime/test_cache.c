@@ -65,13 +65,6 @@ static int work_for_value(int value) {
 
 // ---- Files ----
 
-static void write_file(const char *path, const char *text) {
-    FILE *file = fopen(path, "w");
-    assert_non_null(file);
-    fputs(text, file);
-    assert_int_equal(fclose(file), 0);
-}
-
 // Returns the bytes that the entries take, after `change`, which may be null, has been applied to each.
 static size_t visit_entries(void (*change)(const char *path, const struct stat *status)) {
     glob_t files = {0};
@@ -339,7 +332,7 @@ static void a_large_program_saves_the_kernels_that_it_has_used(void **state) {
     start_listening();
     cl_program loaded = from_binary_of(program);
     stop_listening();
-    assert_null(strstr(said, "generated"));
+    assert_lacks(said, "generated");
     assert_int_equal(work_for(loaded, NULL, 21), WARM);
 }
 

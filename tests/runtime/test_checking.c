@@ -145,7 +145,7 @@ static void try_access(cl_kernel kernel, cl_int which) {
     char position[32];
     snprintf(position, sizeof position, "<source>:%d:", which + 2);
     expect_report(status, access->report);
-    assert_non_null(strstr(written_errors(), position));
+    assert_contains(written_errors(), position);
 }
 
 static void each_kind_of_access_is_checked(void **state) {

@@ -281,7 +281,7 @@ static void an_exported_kernel_takes_only_its_own_parameters(void **state) {
     assert_ok(try_to_export(survey, CL_KERNEL_EXPORT_ENTRY_WEFT, sizeof entry, entry));
     assert_ok(try_to_export(survey, CL_KERNEL_EXPORT_SHARED_SIZE_WEFT, sizeof shared, &shared));
     assert_int_equal(shared, 0);
-    assert_null(strstr(ptx, ".local"));
+    assert_lacks(ptx, ".local");
     cl_program loaded = load(ptx);
     cl_kernel kernel = kernel_from(loaded, entry);
     assert_ok(clReleaseProgram(loaded));

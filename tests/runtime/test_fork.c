@@ -14,7 +14,7 @@
 enum { ITEMS = 1 << 18 };
 #define BYTES (ITEMS * sizeof(cl_uint))
 
-static cl_command_queue cpu_queue(void) { return make_queue_on(context_devices[context_device_count - 1], 0); }
+static cl_command_queue cpu_queue(void) { return queue_on(context_device_count - 1); }
 
 static cl_mem make_zeros(cl_command_queue on, cl_mem_flags flags) {
     cl_mem words = make_flagged_buffer(flags, BYTES, NULL);
@@ -88,7 +88,7 @@ static void incomplete_commands_stay_with_the_parent(void **state) {
     IN_A_CHILD {
         assert_int_equal(clFinish(cpu), CL_OUT_OF_RESOURCES);
         assert_int_equal(final_status(running), CL_OUT_OF_RESOURCES);
-        assert_non_null(strstr(last_reason(), "forked"));
+        assert_contains(last_reason(), "forked");
         open_gate(gate);
         sem_wait(&opened);
         assert_int_equal(status_of(held), CL_OUT_OF_RESOURCES);
@@ -165,7 +165,7 @@ static void other_threads_may_be_busy(void **state) {
 
 static void expect_refusal(cl_int status) {
     assert_true(status < 0);
-    if (!strstr(last_reason(), "forked")) fail_msg("the reason is: %s", last_reason());
+    assert_contains(last_reason(), "forked");
 }
 
 static cl_int try_read(cl_command_queue on, cl_mem buffer) {

@@ -1,5 +1,7 @@
 #include "support/runtime.h"
 
+cl_command_queue queue_on(cl_uint index) { return make_queue_on(context_devices[index], 0); }
+
 void *make_pinned(size_t size) {
     cl_int error;
     cl_mem buffer = make_flagged_buffer(CL_MEM_ALLOC_HOST_PTR, size, NULL);
@@ -39,12 +41,6 @@ cl_event make_gate(void) {
 }
 
 void open_gate(cl_event gate) { assert_ok(clSetUserEventStatus(gate, CL_COMPLETE)); }
-
-cl_int status_of(cl_event event) {
-    cl_int status;
-    assert_ok(clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL));
-    return status;
-}
 
 cl_int final_status(cl_event event) {
     cl_int error = clWaitForEvents(1, &event);

@@ -15,13 +15,6 @@ static inline void *extension_address(const char *name) {
 
 #define EXTENSION(name) ((name##_fn)extension_address(#name))
 
-// The call gives the code, and the context's callback hears a reason that holds `part`.
-#define assert_refused(call, code, part)                                                                               \
-    do {                                                                                                               \
-        assert_int_equal((cl_int)(call), (cl_int)(code));                                                              \
-        if (!strstr(last_reason(), part)) fail_msg("\"%s\" is not in \"%s\"", part, last_reason());                    \
-    } while (0)
-
 static inline void expect_buffer(cl_command_queue on, cl_mem buffer, cl_uint word, size_t count) {
     cl_uint *words = test_malloc(count * sizeof word);
     assert_ok(clEnqueueReadBuffer(on, buffer, CL_TRUE, 0, count * sizeof word, words, 0, NULL, NULL));

@@ -1,18 +1,10 @@
 #include "support/support.h"
-#include "support/runtime.h"
 
 #include <limits.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-cl_platform_id platform;
-cl_device_id device;
-cl_context context;
-cl_command_queue queue;
-const cl_device_id *context_devices;
-cl_uint context_device_count;
 
 // Tests may call the helpers from several threads, and the driver reports from its own.
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -58,7 +50,13 @@ void release_objects_since(const struct owned *mark) {
     }
 }
 
-// ---- Reasons ----
+// ---- Assertions ----
+
+void check_text(const char *text, const char *part, bool is_wanted, const char *file, int line) {
+    if ((strstr(text, part) != NULL) == is_wanted) return;
+    print_error("'%s' is %s: %s\n", part, is_wanted ? "not in" : "in", text);
+    _fail(file, line);
+}
 
 enum { REASON_SIZE = 1024 };
 static char reason[REASON_SIZE];
@@ -107,12 +105,17 @@ static void print_build_log(cl_program program) {
     free(log);
 }
 
-cl_program build_unrecorded(const char *source, const char *options) {
+cl_program program_of(const char *source) {
     cl_int error;
     cl_program program = clCreateProgramWithSource(context, 1, &source, NULL, &error);
     assert_ok(error);
+    return program;
+}
+
+cl_program build_unrecorded(const char *source, const char *options) {
+    cl_program program = program_of(source);
     own((struct owned){.program = program});
-    error = clBuildProgram(program, 0, NULL, options, NULL, NULL);
+    cl_int error = clBuildProgram(program, 0, NULL, options, NULL, NULL);
     if (error) print_build_log(program);
     assert_ok(error);
     return program;
@@ -134,7 +137,7 @@ cl_kernel kernel_from(cl_program program, const char *name) {
 
 cl_kernel build_kernel(const char *source) { return kernel_from(build_program(source, NULL), "test"); }
 
-// ---- Buffers and queues ----
+// ---- Buffers, queues and commands ----
 
 cl_mem make_flagged_buffer(cl_mem_flags flags, size_t size, void *host) {
     cl_int error;
@@ -170,99 +173,16 @@ void read_buffer(cl_mem buffer, void *content, size_t size) {
     assert_ok(clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, size, content, 0, NULL, NULL));
 }
 
+cl_int status_of(cl_event event) {
+    cl_int status;
+    assert_ok(clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL));
+    return status;
+}
+
 void run_kernel(cl_kernel kernel, size_t global, size_t local) {
     cl_event event;
     assert_ok(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &global, local ? &local : NULL, 0, NULL, &event));
     cl_int error = clWaitForEvents(1, &event);
     assert_ok(clReleaseEvent(event));
     if (error) fail_msg("the kernel failed with %d: %s", error, last_reason());
-}
-
-// ---- Running tests ----
-
-bool device_is_gpu(void) {
-    cl_device_type type;
-    assert_ok(clGetDeviceInfo(device, CL_DEVICE_TYPE, sizeof type, &type, NULL));
-    return type & CL_DEVICE_TYPE_GPU;
-}
-
-static int set_up(void **state) {
-    (void)state;
-    keep_reason("", NULL, 0, NULL);
-    cl_int error;
-    context = clCreateContext(NULL, context_device_count, context_devices, keep_reason, NULL, &error);
-    assert_ok(error);
-    queue = make_queue(0);
-    return 0;
-}
-
-static int tear_down(void **state) {
-    (void)state;
-    release_objects_since(NULL);
-    assert_ok(clReleaseContext(context));
-    return 0;
-}
-
-static bool find_weft(void) {
-    const char *renamed = getenv("WEFT_PLATFORM_NAME");
-    char name[256];
-    return !clGetPlatformIDs(1, &platform, NULL) &&
-           !clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof name, name, NULL) &&
-           !strcmp(name, renamed ? renamed : "Weft");
-}
-
-// No type at all if WEFT_TEST_DEVICE is misspelt.
-static cl_device_type wanted_type(void) {
-    const char *wanted = getenv("WEFT_TEST_DEVICE");
-    if (!wanted || !*wanted) return CL_DEVICE_TYPE_ALL;
-    if (!strcmp(wanted, "cpu")) return CL_DEVICE_TYPE_CPU;
-    return strcmp(wanted, "gpu") ? 0 : CL_DEVICE_TYPE_GPU;
-}
-
-static int run_in_context(const cl_device_id *devices, cl_uint device_count, const struct CMUnitTest *tests,
-                          size_t count) {
-    context_devices = devices;
-    context_device_count = device_count;
-    device = devices[0];
-    for (cl_uint i = 0; i < device_count; i++) {
-        char name[256];
-        assert_ok(clGetDeviceInfo(devices[i], CL_DEVICE_NAME, sizeof name, name, NULL));
-        print_message("[  DEVICE  ] %s\n", name);
-    }
-    struct CMUnitTest wrapped[count];
-    for (size_t i = 0; i < count; i++) {
-        wrapped[i] = tests[i];
-        wrapped[i].setup_func = set_up;
-        wrapped[i].teardown_func = tear_down;
-    }
-    return _cmocka_run_group_tests("tests", wrapped, count, NULL, NULL);
-}
-
-// Selects the tests, and returns the number of devices to run them on. It ends the program if there is none.
-static cl_uint start(cl_device_id devices[MAX_DEVICES], int argc, char **argv) {
-    if (!find_weft()) {
-        fprintf(stderr, "the first OpenCL platform is not Weft: set OCL_ICD_VENDORS to the build's vendors folder\n");
-        exit(EXIT_FAILURE);
-    }
-    cl_uint count;
-    if (clGetDeviceIDs(platform, wanted_type(), MAX_DEVICES, devices, &count)) {
-        fprintf(stderr, "no device matches WEFT_TEST_DEVICE, which may be cpu or gpu\n");
-        exit(EXIT_FAILURE);
-    }
-    if (argc > 1) cmocka_set_test_filter(argv[1]);
-    return min_size(count, MAX_DEVICES);
-}
-
-int run_on_each_device(const struct CMUnitTest *tests, size_t count, int argc, char **argv) {
-    cl_device_id devices[MAX_DEVICES];
-    cl_uint device_count = start(devices, argc, argv);
-    int failures = 0;
-    for (cl_uint i = 0; i < device_count; i++) failures += run_in_context(&devices[i], 1, tests, count);
-    return failures ? EXIT_FAILURE : EXIT_SUCCESS;
-}
-
-int run_on_all_devices(const struct CMUnitTest *tests, size_t count, int argc, char **argv) {
-    cl_device_id devices[MAX_DEVICES];
-    cl_uint device_count = start(devices, argc, argv);
-    return run_in_context(devices, device_count, tests, count) ? EXIT_FAILURE : EXIT_SUCCESS;
 }
