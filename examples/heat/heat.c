@@ -1,7 +1,7 @@
 // Heat spreads over a square plate whose edges are held at zero. Each rank has a band of rows, and before each step
 // trades its outermost ones with its neighbours. The host enqueues the whole run without waiting for any of it.
 //
-//   mpirun -n 4 --bind-to none heat [gpu|cpu] [SIDE] [STEPS]
+//   mpirun -n 2 --bind-to none heat [gpu|cpu] [SIDE] [STEPS]
 //
 // The plate starts as a product of sine waves, which every step only scales, so the exact result is known. The
 // checksum is the same on any number of ranks.

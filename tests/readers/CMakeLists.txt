@@ -33,7 +33,7 @@ target_compile_options(test_spirv PRIVATE --embed-dir=${modules})
 set_target_properties(test_spirv PROPERTIES C_COMPILER_LAUNCHER "") # ccache overlooks embedded files
 add_weft_test(test_spirv test_spirv)
 
-# libFuzzer targets for the code that reads an application's input. docs/spirv.md says how to run them.
+# libFuzzer targets for the code that reads an application's input. docs/testing.md says how to run them.
 option(WEFT_FUZZ_READERS "Build the fuzzers of the readers, which need libclang-rt-22-dev" OFF)
 if(NOT WEFT_FUZZ_READERS)
     return()
