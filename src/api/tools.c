@@ -12,7 +12,7 @@ enum { DEFAULT_CUDA_VERSION = 12000 };
 enum { CAPABILITY_LIMIT = 200 };
 
 const char *weft_reason(void) { return failure_reason(); }
-const char *weft_absences(void) { return platform_absences(); }
+const struct absence *weft_absences(size_t *count) { return absences_noted(count); }
 const struct target *weft_device_target(cl_device_id device) { return &device->target; }
 
 // ---- Targets ----

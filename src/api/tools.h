@@ -2,14 +2,15 @@
 // clGetExtensionFunctionAddress. They are no interface for applications.
 #pragma once
 
+#include "core/absence.h"
 #include "core/cache.h"
 #include "core/offline.h"
 
 // Of the calling thread's last failure.
 const char *weft_reason(void);
 
-// After a search for GPUs: a line for each cause of one's absence.
-const char *weft_absences(void);
+// After a search for GPUs.
+const struct absence *weft_absences(size_t *count);
 
 const struct target *weft_device_target(cl_device_id device);
 

@@ -3,7 +3,6 @@
 #include "api/tools.h"
 #include "cli/cli.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <glob.h>
 #include <stdlib.h>
@@ -52,72 +51,78 @@ static bool device_file_gives(int error) {
 static bool lacks_permission(void) { return device_file_gives(EACCES) || device_file_gives(EPERM); }
 static bool lacks_device_files(void) { return device_file_gives(ENOENT); }
 
-// ---- Causes ----
+// ---- Advice ----
 
-#define NO_LIBRARY "libcuda.so.1: cannot open"
-#define NO_START "cuInit:"
-
-// The first that fits is taken.
-static const struct cause {
-    const char *sign;    // words of the driver's reason
+// The first that fits is taken, and the last if none does.
+static const struct advice {
+    enum absence_cause cause;
+    int cuda_error;      // or 0 for any
     bool (*holds)(void); // or null
-    const char *cause, *cure;
-} CAUSES[] = {
-    {"WEFT_CUDA_DEVICES", NULL, "WEFT_CUDA_DEVICES turns the GPUs off.",
+    const char *explanation, *cure;
+} ADVICE[] = {
+    {ABSENCE_TURNED_OFF, 0, NULL, "WEFT_CUDA_DEVICES turns the GPUs off.",
      "Unset it, or list CUDA's ordinals in it, as in 0,1."},
-    {"cuDeviceGet:", NULL, "WEFT_CUDA_DEVICES lists an ordinal that CUDA does not have.",
+    {ABSENCE_NO_SUCH_ORDINAL, 0, NULL, "WEFT_CUDA_DEVICES lists an ordinal that CUDA does not have.",
      "Unset it, or correct it. CUDA counts from 0, among the GPUs that CUDA_VISIBLE_DEVICES leaves."},
-    {"has compute capability", NULL, "The card is too old.", "Weft needs a Maxwell card, of 2014, or a later one."},
-    {"driver is too old", NULL, "NVIDIA's driver is too old.", "Install a newer one, and restart the machine."},
-    {NO_LIBRARY, lacks_card, "NVIDIA's driver is not installed, and no NVIDIA card is on the PCI bus.",
+    {ABSENCE_OLD_CARD, 0, NULL, "The card is too old.", "Weft needs a Maxwell card, of 2014, or a later one."},
+    {ABSENCE_OLD_DRIVER, 0, NULL, "NVIDIA's driver is too old.", "Install a newer one, and restart the machine."},
+    {ABSENCE_NO_LIBRARY, 0, lacks_card, "NVIDIA's driver is not installed, and no NVIDIA card is on the PCI bus.",
      "None is needed to use the CPU. A virtual machine has to be given a card, and then needs NVIDIA's driver."},
-    {NO_LIBRARY, has_module, "NVIDIA's kernel module is loaded, but its library libcuda.so.1 is not found.",
+    {ABSENCE_NO_LIBRARY, 0, has_module,
+     "NVIDIA's kernel module is loaded, but its library libcuda.so.1 is missing or broken.",
      "Install the library of the same version (on Debian, libcuda1), or add its folder to LD_LIBRARY_PATH. Start a "
      "container with its GPUs, as in 'docker run --gpus all'."},
-    {NO_LIBRARY, NULL, "NVIDIA's driver is not installed.",
+    {ABSENCE_NO_LIBRARY, 0, NULL, "NVIDIA's driver is not installed.",
      "Install it (on Debian, nvidia-driver and libcuda1), and restart the machine. No CUDA toolkit is needed."},
-    {"(CUDA error 34)", NULL, "The libcuda.so.1 that was found is the CUDA toolkit's stub.",
+    {ABSENCE_NO_START, 34, NULL, "The libcuda.so.1 that was found is the CUDA toolkit's stub.",
      "Take the toolkit's stubs folder out of LD_LIBRARY_PATH."},
-    {"(CUDA error 802)", NULL, "A service that the GPUs need is not running.",
+    {ABSENCE_NO_START, 802, NULL, "A service that the GPUs need is not running.",
      "On a machine with NVSwitch, start nvidia-fabricmanager, of the driver's version."},
-    {"(CUDA error 803)", NULL, "libcuda.so.1 and NVIDIA's kernel module are of different versions.",
+    {ABSENCE_NO_START, 803, NULL, "libcuda.so.1 and NVIDIA's kernel module are of different versions.",
      "Restart the machine if the driver was just updated. Otherwise remove the other libcuda.so.1 from "
      "LD_LIBRARY_PATH, or install the driver again."},
-    {"(CUDA error 804)", NULL, "libcuda.so.1 is newer than NVIDIA's kernel module, and this card does not allow that.",
+    {ABSENCE_NO_START, 804, NULL,
+     "libcuda.so.1 is newer than NVIDIA's kernel module, and this card does not allow that.",
      "Restart the machine if the driver was just updated. Otherwise remove the package cuda-compat."},
-    {"(CUDA error 100)", hides_gpus, "CUDA_VISIBLE_DEVICES is set, and may hide every GPU.",
+    {ABSENCE_NO_START, 100, hides_gpus, "CUDA_VISIBLE_DEVICES is set, and may hide every GPU.",
      "Unset it, or list GPUs in it that 'nvidia-smi -L' shows. Under a batch system, ask for a GPU."},
-    {"(CUDA error 101)", hides_gpus, "CUDA_VISIBLE_DEVICES is not a valid list.", "Unset it, or name each GPU once."},
-    {NO_START, lacks_permission, "This user may not open /dev/nvidiactl or /dev/nvidia-uvm.",
+    {ABSENCE_NO_START, 101, hides_gpus, "CUDA_VISIBLE_DEVICES is not a valid list.",
+     "Unset it, or name each GPU once."},
+    {ABSENCE_NO_START, 0, lacks_permission, "This user may not open /dev/nvidiactl or /dev/nvidia-uvm.",
      "Join the group that owns /dev/nvidia*, often video, and log in again."},
-    {NO_START, lacks_card, "No NVIDIA card is on the PCI bus.",
+    {ABSENCE_NO_START, 0, lacks_card, "No NVIDIA card is on the PCI bus.",
      "None is needed to use the CPU. A virtual machine has to be given a card."},
-    {NO_START, has_nouveau, "The card is held by nouveau, which has no CUDA.",
+    {ABSENCE_NO_START, 0, has_nouveau, "The card is held by nouveau, which has no CUDA.",
      "Install NVIDIA's kernel module, keep nouveau from loading, and restart the machine."},
-    {NO_START, lacks_module, "NVIDIA's kernel module is not loaded.",
+    {ABSENCE_NO_START, 0, lacks_module, "NVIDIA's kernel module is not loaded.",
      "Run 'sudo modprobe nvidia'. If that fails, the module is not built for this kernel, or Secure Boot refuses it."},
-    {NO_START, lacks_device_files, "/dev/nvidiactl or /dev/nvidia-uvm is missing.",
+    {ABSENCE_NO_START, 0, lacks_device_files, "/dev/nvidiactl or /dev/nvidia-uvm is missing.",
      "Run 'sudo nvidia-modprobe -u -c 0'. Start a container with its GPUs, as in 'docker run --gpus all'."},
-    {"", NULL, "CUDA cannot use the GPU.", "See what nvidia-smi and the kernel's log say about it."},
+    {ABSENCE_OTHER, 0, NULL, "CUDA cannot use the GPU.", "See what nvidia-smi and the kernel's log say about it."},
 };
 
-static const struct cause *cause_of(const char *reason) {
-    const struct cause *cause = CAUSES;
-    while (!strstr(reason, cause->sign) || (cause->holds && !cause->holds())) cause++;
-    return cause;
+static bool fits(const struct advice *advice, const struct absence *absence) {
+    return advice->cause == absence->cause && (!advice->cuda_error || advice->cuda_error == absence->cuda_error) &&
+           (!advice->holds || advice->holds());
+}
+
+static void explain(FILE *stream, const struct absence *absence) {
+    const struct advice *advice = ADVICE, *last = &ADVICE[COUNT_OF(ADVICE) - 1];
+    while (advice < last && !fits(advice, absence)) advice++;
+    if (absence->ordinal == ALL_GPUS)
+        fputs("\nNo GPU\n", stream);
+    else
+        fprintf(stream, "\nGPU %d is left out\n", absence->ordinal);
+    print_entry(stream, "Reason", advice->explanation, MARGIN);
+    print_entry(stream, "Cure", advice->cure, MARGIN);
+    print_entry(stream, "Detail", text_string(&absence->reason), MARGIN);
 }
 
 void explain_absences(FILE *stream) {
-    char *absences = format_string("%s", CALL(weft_absences));
-    if (!*absences && (hides_gpus() || getenv("WEFT_CUDA_DEVICES")))
+    size_t count;
+    const struct absence *absences = CALL(weft_absences, &count);
+    if (!count && (hides_gpus() || getenv("WEFT_CUDA_DEVICES")))
         fprintf(stream, "\n%s is set, and may hide other GPUs.\n",
                 hides_gpus() ? "CUDA_VISIBLE_DEVICES" : "WEFT_CUDA_DEVICES");
-    for (char *line; (line = strsep(&absences, "\n")) && *line;) {
-        const char *subject = strsep(&line, ":"), *reason = line + 1;
-        const struct cause *cause = cause_of(reason);
-        fprintf(stream, "\n%c%s\n", toupper(subject[0]), subject + 1);
-        print_entry(stream, "Reason", cause->cause, MARGIN);
-        print_entry(stream, "Cure", cause->cure, MARGIN);
-        print_entry(stream, "Detail", reason, MARGIN);
-    }
+    for (size_t i = 0; i < count; i++) explain(stream, &absences[i]);
 }

@@ -13,7 +13,6 @@ static struct _cl_platform_id the_platform = {{.dispatch = &weft_dispatch, .kind
 static cl_device_id by_place[MAX_PLACES];
 static cl_device_id listed[MAX_PLACES];
 static cl_uint listed_count;
-static struct text absences;
 
 cl_platform_id platform(void) { return &the_platform; }
 
@@ -32,19 +31,6 @@ cl_device_id host_device(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, find_cpu);
     return by_place[HOST_PLACE];
-}
-
-const char *platform_absences(void) { return text_string(&absences); }
-
-void platform_note_absence(int ordinal) {
-    size_t start = absences.length;
-    if (ordinal < 0)
-        text_printf(&absences, "no GPU: ");
-    else
-        text_printf(&absences, "GPU %d is left out: ", ordinal);
-    log_message(LOG_INFO, "%s%s", platform_absences() + start, failure_reason());
-    log_escape(&absences, failure_reason());
-    text_printf(&absences, "\n");
 }
 
 static bool is_chosen(const char *choice, cl_uint index) {

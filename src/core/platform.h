@@ -17,11 +17,6 @@ const cl_device_id *platform_devices(bool with_gpus, cl_uint *count);
 // Whether a listed device is one for an application that asks for that type.
 bool platform_offers(cl_device_id device, cl_device_type type);
 
-// Why GPUs are missing from the list, a line for each cause. The search for GPUs notes them, from the thread's reason.
-// A negative ordinal stands for all GPUs.
-const char *platform_absences(void);
-void platform_note_absence(int ordinal);
-
 // The CPU device, which also does the work that any queue has in host memory.
 cl_device_id host_device(void);
 

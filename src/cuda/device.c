@@ -2,7 +2,7 @@
 #include "cuda/gpu.h"
 
 #include "base/settings.h"
-#include "core/platform.h"
+#include "core/absence.h"
 #include "core/target.h"
 #include "cuda/graph.h"
 #include "cuda/kernel.h"
@@ -82,7 +82,7 @@ static void describe_hardware(const struct gpu *gpu, struct device_info *info) {
     if (attribute(gpu, CU_DEVICE_ATTRIBUTE_HOST_NATIVE_ATOMIC_SUPPORTED)) info->svm |= CL_DEVICE_SVM_ATOMICS;
 }
 
-static cl_int describe(struct gpu *gpu, int ordinal) {
+static cl_int describe(struct gpu *gpu) {
     struct device_info *info = &gpu->device.info;
     *info = (struct device_info){
         .type = CL_DEVICE_TYPE_GPU,
@@ -98,7 +98,6 @@ static cl_int describe(struct gpu *gpu, int ordinal) {
     size_t memory;
     int version;
     TRY(CUDA(cuDriverGetVersion, &version));
-    TRY(CUDA(cuDeviceGet, &gpu->handle, ordinal));
     TRY(CUDA(cuDeviceGetName, info->name, sizeof info->name, gpu->handle));
     TRY(CUDA(cuDeviceGetUuid, info->uuid, gpu->handle));
     TRY(CUDA(cuDeviceTotalMem, &memory, gpu->handle));
@@ -110,15 +109,27 @@ static cl_int describe(struct gpu *gpu, int ordinal) {
     gpu->max_pitch = attribute(gpu, CU_DEVICE_ATTRIBUTE_MAX_PITCH);
 
     gpu->device.target = gpu_target(10 * info->nvidia.major + info->nvidia.minor, (unsigned)version);
+    return CL_SUCCESS;
+}
+
+static cl_int check_age(const struct gpu *gpu) {
+    const struct device_info *info = &gpu->device.info;
     REQUIRE(gpu->device.target.compute_capability >= OLDEST_COMPUTE_CAPABILITY, CL_DEVICE_NOT_AVAILABLE,
             "%s has compute capability %u.%u, and 5.0 is needed", info->name, info->nvidia.major, info->nvidia.minor);
     return CL_SUCCESS;
 }
 
+static cl_int examine(struct gpu *gpu, int ordinal, struct absence *absence) {
+    TRY(blame(absence, ABSENCE_NO_SUCH_ORDINAL, CUDA(cuDeviceGet, &gpu->handle, ordinal)));
+    TRY(describe(gpu));
+    return blame(absence, ABSENCE_OLD_CARD, check_age(gpu));
+}
+
 static cl_device_id create_gpu(int ordinal, unsigned place) {
     struct gpu *gpu = calloc(1, sizeof *gpu);
-    if ((gpu ? describe(gpu, ordinal) : OUT_OF_MEMORY()) != CL_SUCCESS) {
-        platform_note_absence(ordinal);
+    struct absence absence = {ordinal};
+    if ((gpu ? examine(gpu, ordinal, &absence) : OUT_OF_MEMORY()) != CL_SUCCESS) {
+        absence_note(absence);
         free(gpu);
         return NULL;
     }
@@ -143,14 +154,15 @@ static int read_ordinals(const char *list, int *ordinals, int most) {
     return count;
 }
 
-static cl_int choose_ordinals(int *ordinals, int most, int *count) {
+static cl_int choose_ordinals(int *ordinals, int most, int *count, struct absence *absence) {
     const char *list = settings()->cuda_devices;
     if (list) {
         *count = read_ordinals(list, ordinals, most);
-        REQUIRE(*count > 0, CL_DEVICE_NOT_FOUND, "WEFT_CUDA_DEVICES lists none");
-        return driver_load();
+        if (!*count)
+            return blame(absence, ABSENCE_TURNED_OFF, FAIL(CL_DEVICE_NOT_FOUND, "WEFT_CUDA_DEVICES lists none"));
+        return driver_load(absence);
     }
-    TRY(driver_load());
+    TRY(driver_load(absence));
     TRY(CUDA(cuDeviceGetCount, count));
     if (*count > most) *count = most;
     for (int i = 0; i < *count; i++) ordinals[i] = i;
@@ -160,8 +172,9 @@ static cl_int choose_ordinals(int *ordinals, int most, int *count) {
 cl_uint cuda_devices(unsigned first_place, cl_device_id *devices, cl_uint most) {
     int ordinals[MAX_PLACES], count = 0;
     cl_uint found = 0;
-    if (choose_ordinals(ordinals, (int)most, &count) != CL_SUCCESS) {
-        platform_note_absence(-1);
+    struct absence absence = {ALL_GPUS};
+    if (choose_ordinals(ordinals, (int)most, &count, &absence) != CL_SUCCESS) {
+        absence_note(absence);
         count = 0;
     }
     for (int i = 0; i < count; i++) {

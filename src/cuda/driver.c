@@ -1,5 +1,7 @@
 #include "cuda/driver.h"
 
+#include "core/absence.h"
+
 #include <dlfcn.h>
 #include <stdatomic.h>
 #include <string.h>
@@ -26,15 +28,21 @@ static bool is_optional(const char *name) {
     return false;
 }
 
-cl_int driver_load(void) {
-    void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
-    REQUIRE(library, CL_DEVICE_NOT_FOUND, "%s", dlerror());
+static cl_int find_functions(void *library) {
     for (size_t i = 0; i < COUNT_OF(SYMBOLS); i++) {
         *SYMBOLS[i].pointer = dlsym(library, SYMBOLS[i].name);
         REQUIRE(*SYMBOLS[i].pointer || is_optional(SYMBOLS[i].name), CL_DEVICE_NOT_FOUND,
                 "the NVIDIA driver is too old: it lacks %s", SYMBOLS[i].name);
     }
-    return CUDA(cuInit, 0);
+    return CL_SUCCESS;
+}
+
+cl_int driver_load(struct absence *absence) {
+    void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
+    if (!library) return blame(absence, ABSENCE_NO_LIBRARY, FAIL(CL_DEVICE_NOT_FOUND, "%s", dlerror()));
+    TRY(blame(absence, ABSENCE_OLD_DRIVER, find_functions(library)));
+    absence->cuda_error = cuda.cuInit(0);
+    return blame(absence, ABSENCE_NO_START, driver_check(absence->cuda_error, "cuInit"));
 }
 
 static const char *describe(CUresult result) {

@@ -156,8 +156,10 @@ extern struct cuda_driver {
 } cuda;
 #undef DECLARE_POINTER
 
-// Opens libcuda.so.1, fills in `cuda` and initialises it.
-cl_int driver_load(void);
+struct absence;
+
+// Opens libcuda.so.1, fills in `cuda` and initialises it. A failure leaves its cause in the absence.
+cl_int driver_load(struct absence *absence);
 
 // Turns a result into an OpenCL code with a reason, and takes note of one that ends CUDA for the process.
 cl_int driver_check(CUresult result, const char *function);
