@@ -21,3 +21,8 @@ void cpu_prepare(struct work *work);
 bool cpu_submit(struct work *work, struct work *const *after, size_t after_count);
 bool cpu_assist(struct work *work);
 void cpu_after_fork(cl_device_id device);
+bool cpu_can_batch(const struct work *work);
+cl_int cpu_prepare_batch(cl_device_id device, struct batch *batch);
+
+// target.c: that of this machine's processor, or of the lesser one that WEFT_CPU_TARGET names.
+struct target host_target(void);

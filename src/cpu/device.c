@@ -3,8 +3,6 @@
 
 #include "base/quota.h"
 #include "base/settings.h"
-#include "cpu/batch.h"
-#include "cpu/load.h"
 
 #include <cpuid.h>
 #include <stdio.h>
@@ -104,7 +102,7 @@ cl_device_id cpu_device(void) {
                 .runs_native_kernels = true,
             },
     };
-    host_target(&device.target);
+    device.target = host_target();
 
     struct device_info *info = &device.info;
     read_processor(info);

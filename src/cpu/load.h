@@ -9,6 +9,3 @@ struct loaded_object;
 // calls. Thread-safe. Fails with CL_OUT_OF_RESOURCES.
 cl_int object_load(const struct kernel_code *code, struct loaded_object **object, group_function **entry);
 void object_unload(struct loaded_object *object);
-
-// Fills in `cpu` and `cpu_features`: the host's, or those of the lesser processor that WEFT_CPU_TARGET names.
-void host_target(struct target *target);

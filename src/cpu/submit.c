@@ -4,7 +4,6 @@
 #include "base/clock.h"
 #include "core/batch.h"
 #include "core/platform.h"
-#include "cpu/batch.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,9 +2,10 @@
 #include "core/target.h"
 #include "base/log.h"
 #include "base/settings.h"
+#include "compiler/cpu_features.h"
 #include "compiler/rescue.h"
 #include "core/features.h"
-#include "cpu/load.h"
+#include "cpu/cpu.h"
 
 #include <llvm-c/TargetMachine.h>
 #include <pthread.h>
@@ -28,22 +29,9 @@ static const struct processor {
 static struct processor host;
 static const struct processor *chosen = &host;
 
-// Features are separated by commas. Returns the one after the first, or the end of the string.
-static const char *next_feature(const char *features) {
-    features += strcspn(features, ",");
-    return *features ? features + 1 : features;
-}
-
-static bool host_has(const char *feature) {
-    size_t length = strcspn(feature, ",");
-    for (const char *present = host.features; *present; present = next_feature(present))
-        if (strcspn(present, ",") == length && !strncmp(present, feature, length)) return true;
-    return false;
-}
-
 static bool host_can_run(const struct processor *level) {
-    for (const char *feature = level->features; *feature; feature = next_feature(feature))
-        if (!host_has(feature)) return false;
+    for (const char *feature = level->features; *feature; feature = next_cpu_feature(feature))
+        if (!has_cpu_feature(host.features, feature)) return false;
     return true;
 }
 
@@ -86,19 +74,19 @@ static struct target target_of(const struct processor *processor) {
         .architecture = ARCHITECTURE_X86_64,
         .extensions = COMMON_EXTENSIONS " cl_weft_host_functions",
         .stack_size = settings()->stack_size,
-        .sub_group_size = strstr(features, "+avx512f") ? 16
-                          : strstr(features, "+avx2")  ? 8
-                                                       : 4,
+        .sub_group_size = has_cpu_feature(features, "+avx512f") ? 16
+                          : has_cpu_feature(features, "+avx2")  ? 8
+                                                                : 4,
         .cpu = processor->name,
         .cpu_features = features,
         .checks_bounds = settings()->check,
     };
 }
 
-void host_target(struct target *target) {
+struct target host_target(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, choose_processor);
-    *target = target_of(chosen);
+    return target_of(chosen);
 }
 
 bool cpu_level_target(const char *name, struct target *target) {

@@ -4,8 +4,6 @@
 #include "base/settings.h"
 #include "core/absence.h"
 #include "core/target.h"
-#include "cuda/graph.h"
-#include "cuda/kernel.h"
 
 #include <stdlib.h>
 

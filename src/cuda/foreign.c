@@ -2,6 +2,7 @@
 #include "cuda/kernel.h"
 
 #include "compiler/cuda_image.h"
+#include "core/foreign.h"
 
 #include <stdlib.h>
 

@@ -114,12 +114,28 @@ cl_int gpu_load(cl_device_id device, const struct kernel_code *code, struct text
 void gpu_unload(cl_device_id device, struct loaded_kernel *kernel);
 cl_int issue_launch(const struct gpu *gpu, const struct launch *launch, CUstream stream);
 
+// foreign.c
+cl_int gpu_load_foreign(cl_device_id device, struct blob image, struct text *log, struct foreign_code **code);
+void gpu_unload_foreign(cl_device_id device, struct foreign_code *code);
+
 // transfer.c
 void gpu_prepare(struct work *work);
 void gpu_retire(struct work *work);
 cl_int issue_copy(const struct gpu *gpu, const struct copy *copy, CUstream stream);
 cl_int issue_transfer(const struct gpu *gpu, const struct work *work, CUstream stream);
 cl_int issue_fill(const struct fill *fill, CUstream stream);
+
+// The bytes of a pattern longer than four that are set a word at a time, with a stride.
+#define LONGEST_STRIDED_FILL (256 * KIB)
+
+// The bytes of a copy that CUDA can take as one box, and a copy that is no larger than that as such a box.
+size_t largest_box(const struct gpu *gpu, const struct copy *copy);
+CUDA_MEMCPY3D describe_box(const struct copy *copy);
+
+// graph.c
+bool gpu_can_batch(const struct work *work);
+cl_int gpu_prepare_batch(cl_device_id device, struct batch *batch);
+cl_int issue_batch(const struct batch *batch, CUstream stream);
 
 // bounce.c: small pinned blocks. Taking one returns null if none is free.
 enum { LARGEST_BOUNCE = 256 * KIB };

@@ -2,10 +2,10 @@
 //
 // Nodes are added one by one rather than captured from a stream. A capture would make cudaDeviceSynchronize fail on the
 // application's other threads, and would not say which node to change after an update.
-#include "cuda/graph.h"
+#include "cuda/gpu.h"
 
 #include "core/batch.h"
-#include "cuda/grid.h"
+#include "cuda/kernel.h"
 
 #include <stdlib.h>
 #include <string.h>

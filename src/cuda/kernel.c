@@ -1,8 +1,6 @@
 // Loads a cubin or PTX, and launches it.
 #include "cuda/kernel.h"
 
-#include "cuda/grid.h"
-
 #include <stdlib.h>
 #include <string.h>
 

@@ -6,7 +6,6 @@
 #include "cuda/gpu.h"
 
 #include "base/clock.h"
-#include "cuda/graph.h"
 
 // A stream that never runs dry is still seen to make progress.
 enum { MOST_UNMARKED = 64 };

@@ -3,7 +3,6 @@
 #include "cuda/gpu.h"
 
 #include "core/platform.h"
-#include "cuda/graph.h"
 
 #include <string.h>
 
