@@ -78,13 +78,6 @@ cl_int check_context_device(cl_context context, cl_device_id device) {
     return CL_SUCCESS;
 }
 
-cl_int check_buffer(cl_context context, cl_mem buffer) {
-    REQUIRE_HANDLE(buffer, OBJECT_MEMORY);
-    REQUIRE(!buffer->image, CL_INVALID_MEM_OBJECT, "the buffer given is in fact an image");
-    REQUIRE(buffer->context == context, CL_INVALID_CONTEXT, "the buffer belongs to another context");
-    return CL_SUCCESS;
-}
-
 cl_int check_callback(bool has_callback, const void *data) {
     REQUIRE(has_callback || !data, CL_INVALID_VALUE, "there is user data but no callback");
     return CL_SUCCESS;

@@ -48,5 +48,4 @@ cl_int release_checked(void *handle, enum object_kind kind);
 // The rules that entry points of several objects share.
 cl_int check_platform(cl_platform_id handle); // null stands for Weft
 cl_int check_context_device(cl_context context, cl_device_id device);
-cl_int check_buffer(cl_context context, cl_mem buffer);
 cl_int check_callback(bool has_callback, const void *data);

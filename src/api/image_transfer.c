@@ -160,7 +160,7 @@ static cl_int map(const struct request *request, const struct selection *selecti
     REQUIRE(row_pitch, CL_INVALID_VALUE, "there is nowhere to store the row pitch");
     REQUIRE(slice_pitch || !image_has_slices(image->type), CL_INVALID_VALUE,
             "there is nowhere to store the slice pitch");
-    TRY(check_map_flags(selection->image, &flags));
+    TRY(check_host_map(selection->image, &flags));
     *row_pitch = image->row_pitch;
     if (slice_pitch) *slice_pitch = image_has_slices(image->type) ? image->slice_pitch : 0;
     // The pixels between the rows of the box are mapped with it, and have to keep their content.

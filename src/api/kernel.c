@@ -71,10 +71,6 @@ cl_int check_kernel_device(cl_kernel kernel, cl_device_id *device) {
     return CL_SUCCESS;
 }
 
-const struct device_kernel *kernel_on(cl_kernel kernel, cl_device_id device) {
-    return &kernel->on_device[context_device_index(kernel->context, device)];
-}
-
 cl_int find_kernel_limits(const struct device_kernel *built, struct kernel_limits *limits) {
     struct text log = {0};
     cl_int status = variant_set_limits(built->variants, &log, limits);

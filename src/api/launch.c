@@ -2,6 +2,7 @@
 #include "api/launch.h"
 
 #include "api/cuda_code.h"
+#include "api/memory.h"
 #include "api/request.h"
 #include "core/launch.h"
 
@@ -68,7 +69,7 @@ static cl_int read_local_size(const struct given_range *given, const struct kern
 // Yields a valid kernel's description on a valid queue's device.
 static cl_int check_kernel(cl_command_queue queue, cl_kernel kernel, const struct kernel_description **description) {
     REQUIRE(kernel->context == queue->context, CL_INVALID_CONTEXT, "the kernel belongs to another context");
-    *description = kernel->on_device[context_device_index(kernel->context, queue->device)].description;
+    *description = kernel_on(kernel, queue->device)->description;
     REQUIRE(*description, CL_INVALID_PROGRAM_EXECUTABLE, "the kernel's program is not built for %s",
             queue->device->info.name);
     return CL_SUCCESS;

@@ -6,12 +6,10 @@
 #include "api/query.h"
 #include "api/region.h"
 #include "api/svm.h"
-#include "api/transfer.h"
 #include "core/image.h"
 #include "core/svm.h"
 
 #include <string.h>
-#include <weft/cuda_sharing.h>
 
 #define KERNEL_ACCESS ((cl_mem_flags)(CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY))
 #define HOST_ACCESS ((cl_mem_flags)(CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS))
@@ -21,6 +19,13 @@ static bool at_most_one(cl_mem_flags flags) { return !(flags & (flags - 1)); }
 cl_int check_memory_object(cl_context context, cl_mem memory) {
     REQUIRE_HANDLE(memory, OBJECT_MEMORY);
     REQUIRE(memory->context == context, CL_INVALID_CONTEXT, "the memory object belongs to another context");
+    return CL_SUCCESS;
+}
+
+cl_int check_buffer(cl_context context, cl_mem buffer) {
+    REQUIRE_HANDLE(buffer, OBJECT_MEMORY);
+    REQUIRE(!buffer->image, CL_INVALID_MEM_OBJECT, "the buffer given is in fact an image");
+    REQUIRE(buffer->context == context, CL_INVALID_CONTEXT, "the buffer belongs to another context");
     return CL_SUCCESS;
 }
 
@@ -49,15 +54,6 @@ cl_int check_memory_flags(cl_mem_flags flags) {
     REQUIRE(at_most_one(flags & HOST_ACCESS), CL_INVALID_VALUE, "the flags give the host two kinds of access");
     REQUIRE(!(flags & CL_MEM_USE_HOST_PTR) || at_most_one(flags & HOST_MEMORY), CL_INVALID_VALUE,
             "CL_MEM_USE_HOST_PTR excludes CL_MEM_ALLOC_HOST_PTR and CL_MEM_COPY_HOST_PTR");
-    return CL_SUCCESS;
-}
-
-// What the host may do with the buffer has no bearing on its device's memory.
-cl_int check_buffer_map_flags(cl_mem buffer, cl_map_flags *flags) {
-    if (!(*flags & CL_MAP_ON_DEVICE_WEFT)) return check_map_flags(buffer, flags);
-    cl_map_flags use = *flags & ~CL_MAP_ON_DEVICE_WEFT, read_write = CL_MAP_READ | CL_MAP_WRITE;
-    REQUIRE(!(use & ~read_write) || use == CL_MAP_WRITE_INVALIDATE_REGION, CL_INVALID_VALUE,
-            "the map flags %#lx are unknown or exclude each other", *flags);
     return CL_SUCCESS;
 }
 

@@ -5,8 +5,9 @@
 
 #define HOST_MEMORY ((cl_mem_flags)(CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR))
 
-// As check_buffer, for an object of either kind and for an image.
+// That a handle is one of the context's memory objects: of either kind, a buffer, or an image.
 cl_int check_memory_object(cl_context context, cl_mem memory);
+cl_int check_buffer(cl_context context, cl_mem buffer);
 cl_int check_image(cl_context context, cl_mem image);
 
 cl_int check_memory_properties(const cl_mem_properties *properties);
@@ -16,6 +17,3 @@ size_t largest_allocation(cl_context context);
 
 // An object that is made from another may narrow its parent's access, and inherits what it does not mention.
 cl_int inherit_flags(cl_mem_flags parent, cl_mem_flags *flags);
-
-// The flags of clEnqueueMapBuffer: check_map_flags, but they may ask for the device's memory.
-cl_int check_buffer_map_flags(cl_mem buffer, cl_map_flags *flags);

@@ -4,6 +4,7 @@
 #include "api/argument.h"
 #include "api/device_address.h"
 #include "api/request.h"
+#include "api/transfer.h"
 #include "core/svm.h"
 
 #include <string.h>
@@ -130,9 +131,7 @@ cl_int clEnqueueSVMMemcpy(cl_command_queue queue, cl_bool blocking, void *to, co
 cl_int fill_svm(const struct request *request, void *address, const void *pattern, size_t pattern_size, size_t size) {
     TRY(check_request(request));
     TRY(check_addresses(request, "pointer", address, size));
-    REQUIRE(pattern, CL_INVALID_VALUE, "the pattern is null");
-    REQUIRE(is_power_of_two(pattern_size) && pattern_size <= MAX_PATTERN, CL_INVALID_VALUE,
-            "the pattern's size %zu is not a power of two up to %d", pattern_size, MAX_PATTERN);
+    TRY(check_pattern(pattern, pattern_size));
     REQUIRE((uintptr_t)address % pattern_size == 0 && size % pattern_size == 0, CL_INVALID_VALUE,
             "the address %p and the size %zu must be multiples of the pattern's size %zu", address, size, pattern_size);
     return enqueue_svm_fill(request, address, pattern, pattern_size, size);
@@ -150,8 +149,7 @@ static cl_int map(const struct request *request, cl_map_flags flags, const void 
     TRY(check_request(request));
     TRY(check_addresses(request, "pointer", address, size));
     REQUIRE(size, CL_INVALID_VALUE, "the range is empty");
-    REQUIRE(!(flags & ~(cl_map_flags)(CL_MAP_READ | CL_MAP_WRITE)) || flags == CL_MAP_WRITE_INVALIDATE_REGION,
-            CL_INVALID_VALUE, "the map flags %#lx are unknown or exclude each other", flags);
+    TRY(check_map_flags(flags));
     return enqueue_svm_migrate(request, &address, &size, 1, true);
 }
 
@@ -176,10 +174,9 @@ cl_int clEnqueueSVMUnmap(cl_command_queue queue, void *address, cl_uint wait_cou
 
 static cl_int migrate(const struct request *request, const void *const *addresses, const size_t *sizes, cl_uint count,
                       cl_mem_migration_flags flags) {
-    const cl_mem_migration_flags known = CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
     TRY(check_request(request));
     REQUIRE(addresses && count, CL_INVALID_VALUE, "the list of pointers is empty");
-    REQUIRE(!(flags & ~known), CL_INVALID_VALUE, "unknown migration flags in %#lx", flags);
+    TRY(check_migration_flags(flags));
     for (cl_uint i = 0; i < count; i++) {
         REQUIRE(bytes_from(request->queue->context, addresses[i]), CL_INVALID_VALUE,
                 "pointer %u, %p, is in no SVM allocation of the context", i, addresses[i]);

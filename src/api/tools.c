@@ -34,16 +34,24 @@ static cl_int make_gpu_target(unsigned capability, unsigned cuda_version, struct
     return CL_SUCCESS;
 }
 
+static cl_int no_such_target(const char *name) {
+    struct text gpus = {0};
+    for (unsigned capability = 0; capability < CAPABILITY_LIMIT; capability++)
+        if (first_cuda_version(capability)) text_printf(&gpus, ", sm_%u", capability);
+    set_reason("there is no target '%.40s': use cpu, gpu, x86-64, x86-64-v2, x86-64-v3, x86-64-v4%s", name,
+               text_string(&gpus));
+    text_free(&gpus);
+    return CL_INVALID_VALUE;
+}
+
 static cl_int find_absent_gpu(const char *name, unsigned cuda_version, struct target *target) {
-    set_reason("cpu, gpu, x86-64, x86-64-v2, x86-64-v3, x86-64-v4");
     for (unsigned capability = 0; capability < CAPABILITY_LIMIT; capability++) {
-        if (!first_cuda_version(capability)) continue;
         char known[sizeof "sm_000"];
         snprintf(known, sizeof known, "sm_%u", capability);
-        if (!strcmp(name, known)) return make_gpu_target(capability, cuda_version, target);
-        set_reason("%s, %s", failure_reason(), known);
+        if (first_cuda_version(capability) && !strcmp(name, known))
+            return make_gpu_target(capability, cuda_version, target);
     }
-    return FAIL(CL_INVALID_VALUE, "there is no target '%.40s': use %s", name, failure_reason());
+    return no_such_target(name);
 }
 
 cl_int weft_find_target(const char *name, unsigned cuda_version, struct target *target) {

@@ -4,6 +4,8 @@
 #include "api/memory.h"
 #include "api/request.h"
 
+#include <weft/cuda_sharing.h>
+
 static cl_int check_buffer_request(const struct request *request, cl_mem buffer) {
     TRY(check_request(request));
     return check_buffer(request->queue->context, buffer);
@@ -136,13 +138,18 @@ cl_int clEnqueueCopyBufferRect(cl_command_queue queue, cl_mem source, cl_mem des
 
 // ---- Fills ----
 
+cl_int check_pattern(const void *pattern, size_t pattern_size) {
+    REQUIRE(pattern, CL_INVALID_VALUE, "the pattern is null");
+    REQUIRE(is_power_of_two(pattern_size) && pattern_size <= MAX_PATTERN, CL_INVALID_VALUE,
+            "the pattern's size %zu is not a power of two up to %d", pattern_size, MAX_PATTERN);
+    return CL_SUCCESS;
+}
+
 cl_int fill_buffer(const struct request *request, cl_mem buffer, const void *pattern, size_t pattern_size,
                    size_t offset, size_t size) {
     TRY(check_buffer_request(request, buffer));
     TRY(check_range(buffer, offset, size));
-    REQUIRE(pattern, CL_INVALID_VALUE, "the pattern is null");
-    REQUIRE(is_power_of_two(pattern_size) && pattern_size <= MAX_PATTERN, CL_INVALID_VALUE,
-            "the pattern's size %zu is not a power of two up to %d", pattern_size, MAX_PATTERN);
+    TRY(check_pattern(pattern, pattern_size));
     REQUIRE(offset % pattern_size == 0 && size % pattern_size == 0, CL_INVALID_VALUE,
             "the offset %zu and the size %zu must be multiples of the pattern's size %zu", offset, size, pattern_size);
     return enqueue_fill(request, buffer, pattern, pattern_size, offset, size);
@@ -156,13 +163,19 @@ cl_int clEnqueueFillBuffer(cl_command_queue queue, cl_mem buffer, const void *pa
 
 // ---- Maps ----
 
-cl_int check_map_flags(cl_mem memory, cl_map_flags *flags) {
-    const cl_map_flags read_write = CL_MAP_READ | CL_MAP_WRITE;
-    REQUIRE(!(*flags & ~read_write) || *flags == CL_MAP_WRITE_INVALIDATE_REGION, CL_INVALID_VALUE,
-            "the map flags %#lx are unknown or exclude each other", *flags);
+#define MAP_READ_WRITE ((cl_map_flags)(CL_MAP_READ | CL_MAP_WRITE))
+
+cl_int check_map_flags(cl_map_flags flags) {
+    REQUIRE(!(flags & ~MAP_READ_WRITE) || flags == CL_MAP_WRITE_INVALIDATE_REGION, CL_INVALID_VALUE,
+            "the map flags %#lx are unknown or exclude each other", flags);
+    return CL_SUCCESS;
+}
+
+cl_int check_host_map(cl_mem memory, cl_map_flags *flags) {
+    TRY(check_map_flags(*flags));
     TRY(check_host_access(memory, (*flags & CL_MAP_READ ? HOST_READS : 0) | (*flags & ~CL_MAP_READ ? HOST_WRITES : 0)));
     // The specification gives no flags no meaning, so assume the most.
-    if (!*flags) *flags = read_write;
+    if (!*flags) *flags = MAP_READ_WRITE;
     return CL_SUCCESS;
 }
 
@@ -171,7 +184,9 @@ static cl_int map(const struct request *request, cl_mem buffer, cl_map_flags fla
     TRY(check_buffer_request(request, buffer));
     TRY(check_range(buffer, offset, size));
     REQUIRE(size, CL_INVALID_VALUE, "the range is empty");
-    TRY(check_buffer_map_flags(buffer, &flags));
+    // What the host may do with the buffer has no bearing on its device's memory.
+    TRY(flags & CL_MAP_ON_DEVICE_WEFT ? check_map_flags(flags & ~CL_MAP_ON_DEVICE_WEFT)
+                                      : check_host_map(buffer, &flags));
     return enqueue_map(request, buffer, flags, offset, size, pointer);
 }
 
@@ -198,13 +213,18 @@ cl_int clEnqueueUnmapMemObject(cl_command_queue queue, cl_mem buffer, void *poin
 
 // ---- Migration ----
 
+cl_int check_migration_flags(cl_mem_migration_flags flags) {
+    const cl_mem_migration_flags known = CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
+    REQUIRE(!(flags & ~known), CL_INVALID_VALUE, "unknown migration flags in %#lx", flags);
+    return CL_SUCCESS;
+}
+
 static cl_int migrate(const struct request *request, const cl_mem *buffers, cl_uint count,
                       cl_mem_migration_flags flags) {
-    const cl_mem_migration_flags known = CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
     TRY(check_request(request));
     REQUIRE(buffers && count, CL_INVALID_VALUE, "the list of buffers is empty");
     for (cl_uint i = 0; i < count; i++) TRY(check_memory_object(request->queue->context, buffers[i]));
-    REQUIRE(!(flags & ~known), CL_INVALID_VALUE, "unknown migration flags in %#lx", flags);
+    TRY(check_migration_flags(flags));
     return enqueue_migrate(request, buffers, count, flags);
 }
 

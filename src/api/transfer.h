@@ -1,4 +1,4 @@
-// What the commands on buffers and on images share.
+// What the commands on buffers, on images and on addresses share.
 #pragma once
 
 #include "api/region.h"
@@ -7,8 +7,12 @@ enum host_access { HOST_READS = 1, HOST_WRITES = 2 };
 
 cl_int check_host_access(cl_mem memory, unsigned access);
 
-// Also gives a meaning to flags of zero.
-cl_int check_map_flags(cl_mem memory, cl_map_flags *flags);
+cl_int check_pattern(const void *pattern, size_t pattern_size);
+cl_int check_migration_flags(cl_mem_migration_flags flags);
+cl_int check_map_flags(cl_map_flags flags);
+
+// Checks the flags, and that the host may do what they say. It also gives a meaning to flags of zero.
+cl_int check_host_map(cl_mem memory, cl_map_flags *flags);
 
 cl_int transfer_with_host(const struct request *request, enum host_access access, const struct copy_side *memory,
                           const struct copy_side *host, const size_t region[3]);

@@ -3,6 +3,7 @@
 #include "api/extensions.h"
 #include "api/request.h"
 #include "api/svm.h"
+#include "api/transfer.h"
 #include "core/svm.h"
 #include "core/wait.h"
 
@@ -156,9 +157,8 @@ cl_int clEnqueueMemcpyINTEL(cl_command_queue queue, cl_bool blocking, void *to, 
 
 // Only a shared allocation can move.
 static cl_int migrate(const struct request *request, const void *address, size_t size, cl_mem_migration_flags flags) {
-    const cl_mem_migration_flags known = CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
     TRY(check_request(request));
-    REQUIRE(!(flags & ~known), CL_INVALID_VALUE, "unknown migration flags in %#lx", flags);
+    TRY(check_migration_flags(flags));
     TRY(check_svm_range(request->queue->context, address, size, CL_INVALID_VALUE));
     if (!size || allocation_at(request->queue->context, address).usm.type != CL_MEM_TYPE_SHARED_INTEL)
         return enqueue_marker(request);

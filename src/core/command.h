@@ -103,6 +103,10 @@ static inline struct command *command_of(cl_event event) { return (struct comman
 struct command *command_create(cl_context context, cl_command_queue queue, cl_command_type type, size_t accesses,
                                size_t payload_size);
 
+static inline struct command *command_for_request(const struct request *request, size_t accesses, size_t payload_size) {
+    return command_create(request->queue->context, request->queue, request->type, accesses, payload_size);
+}
+
 // Adds an access to bytes of a buffer at a place, and finds their address there, allocating the buffer if need be.
 // An access with ACCESS_READ_ANYWHERE gets its address when the command is planned.
 cl_int command_use_buffer(struct command *command, cl_mem buffer, size_t offset, size_t size, enum access_mode mode,

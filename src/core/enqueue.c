@@ -5,12 +5,8 @@
 
 #include <string.h>
 
-static struct command *new_command(const struct request *request, size_t accesses, size_t payload_size) {
-    return command_create(request->queue->context, request->queue, request->type, accesses, payload_size);
-}
-
 cl_int enqueue_marker(const struct request *request) {
-    struct command *command = new_command(request, 0, 0);
+    struct command *command = command_for_request(request, 0, 0);
     if (!command) return OUT_OF_MEMORY();
     command->is_opaque = true;
     return graph_enqueue(request, command, CL_SUCCESS);
@@ -51,7 +47,7 @@ static cl_int build_copy(struct command *command, const struct copy_side *to, co
 cl_int enqueue_copy(const struct request *request, const struct copy_side *to, const struct copy_side *from,
                     const size_t region[3]) {
     if (region_size(region) == 0) return enqueue_marker(request);
-    struct command *command = new_command(request, 2, 0);
+    struct command *command = command_for_request(request, 2, 0);
     if (!command) return OUT_OF_MEMORY();
     return graph_enqueue(request, command, build_copy(command, to, from, region));
 }
@@ -65,7 +61,7 @@ static size_t shortest_period(const unsigned char *pattern, size_t size) {
 // A single row is the source of every row.
 static cl_int fill_by_copy(const struct request *request, const struct copy_side *to, const size_t region[3],
                            const void *pattern, size_t pattern_size) {
-    struct command *command = new_command(request, 2, region[0]);
+    struct command *command = command_for_request(request, 2, region[0]);
     if (!command) return OUT_OF_MEMORY();
     for (size_t at = 0; at < region[0]; at += pattern_size)
         memcpy((char *)command->payload + at, pattern, pattern_size);
@@ -85,7 +81,7 @@ cl_int enqueue_fill(const struct request *request, cl_mem buffer, const void *pa
     if (is_misaligned(buffer, pattern, pattern_size))
         return fill_by_copy(request, &(struct copy_side){buffer, NULL, offset, pattern_size, size},
                             (size_t[3]){pattern_size, size / pattern_size, 1}, pattern, pattern_size);
-    struct command *command = new_command(request, 1, pattern_size);
+    struct command *command = command_for_request(request, 1, pattern_size);
     if (!command) return OUT_OF_MEMORY();
     struct fill *fill = &command->work.fill;
     command->work.kind = WORK_FILL;
@@ -106,7 +102,7 @@ cl_int enqueue_fill_box(const struct request *request, const struct copy_side *t
 
 cl_int enqueue_migrate(const struct request *request, const cl_mem *buffers, cl_uint count,
                        cl_mem_migration_flags flags) {
-    struct command *command = new_command(request, count, 0);
+    struct command *command = command_for_request(request, count, 0);
     if (!command) return OUT_OF_MEMORY();
     unsigned place = flags & CL_MIGRATE_MEM_OBJECT_HOST ? HOST_PLACE : request->queue->device->place;
     enum access_mode mode = flags & CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED ? ACCESS_REPLACE : ACCESS_READ;
@@ -124,7 +120,7 @@ cl_int enqueue_migrate(const struct request *request, const cl_mem *buffers, cl_
 
 cl_int enqueue_native(const struct request *request, void(CL_CALLBACK *function)(void *), const void *arguments,
                       size_t size, const cl_mem *buffers, const void *const *locations, cl_uint buffer_count) {
-    struct command *command = new_command(request, buffer_count, size);
+    struct command *command = command_for_request(request, buffer_count, size);
     if (!command) return OUT_OF_MEMORY();
     command->is_opaque = true;
     command->work.kind = WORK_CALL;

@@ -41,6 +41,11 @@ struct _cl_kernel {
     LIST_ENTRY(_cl_kernel) link; // in the program's kernels, under its lock
 };
 
+// The device is one of the context's, or a part of one.
+static inline const struct device_kernel *kernel_on(cl_kernel kernel, cl_device_id device) {
+    return &kernel->on_device[context_device_index(kernel->context, device)];
+}
+
 // The two fail with clCreateKernel's codes.
 cl_int kernel_create(cl_program program, const char *name, cl_kernel *kernel);
 cl_int kernel_clone(cl_kernel original, cl_kernel *kernel);

@@ -48,8 +48,7 @@ static struct command *create_launch(const struct request *request, const struct
                                      size_t accesses, unsigned pieces) {
     size_t size =
         pieces_offset(request->queue->device, description) + (__builtin_popcount(pieces) - 1) * sizeof(struct launch);
-    struct command *command = command_create(request->queue->context, request->queue, request->type,
-                                             accesses + description->uses_variables, size);
+    struct command *command = command_for_request(request, accesses + description->uses_variables, size);
     if (!command) return NULL;
     command->work.kind = WORK_LAUNCH;
     command->work.launch = (struct launch){.description = description, .arguments = command->payload};
@@ -71,7 +70,7 @@ static cl_int build_launch(struct command *command, cl_kernel kernel, const stru
 cl_int enqueue_kernel(const struct request *request, cl_kernel kernel, const struct range *range) {
     if (!range->global[0] || !range->global[1] || !range->global[2]) return enqueue_marker(request);
     cl_command_queue queue = request->queue;
-    const struct device_kernel *built = &kernel->on_device[context_device_index(queue->context, queue->device)];
+    const struct device_kernel *built = kernel_on(kernel, queue->device);
     const struct kernel_description *description = built->description;
     TRY(variables_prepare(built->build, queue->context));
     struct range sized = *range;

@@ -58,7 +58,7 @@ static cl_int enqueue_for(const struct request *request, cl_mem buffer, struct m
                           enum access_mode mode) {
     if (mapping->place == HOST_PLACE && buffer_is_fixed(buffer))
         return enqueue_for_copy(request, buffer, mapping, mode);
-    struct command *command = command_create(buffer->context, request->queue, request->type, 1, 0);
+    struct command *command = command_for_request(request, 1, 0);
     if (!command) return OUT_OF_MEMORY();
     command->is_opaque = true;
     return graph_enqueue(

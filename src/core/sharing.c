@@ -32,7 +32,7 @@ cl_int buffer_import(cl_context context, cl_mem_flags flags, char *address, size
 
 cl_int enqueue_stream_wait(const struct request *request, void *stream) {
     cl_device_id device = request->queue->device;
-    struct command *command = command_create(request->queue->context, request->queue, request->type, 0, 0);
+    struct command *command = command_for_request(request, 0, 0);
     if (!command) return OUT_OF_MEMORY();
     command->is_opaque = true;
     command->work.kind = WORK_WAIT;

@@ -6,10 +6,6 @@
 
 #include <string.h>
 
-static struct command *new_command(const struct request *request, size_t accesses, size_t payload_size) {
-    return command_create(request->queue->context, request->queue, request->type, accesses, payload_size);
-}
-
 // ---- Launches ----
 
 // The allocation, or else the buffer with device addresses, that holds an address. The caller releases it.
@@ -102,7 +98,7 @@ cl_int enqueue_svm_copy(const struct request *request, void *to, const void *fro
 
 static cl_int fill_host(const struct request *request, void *address, const void *pattern, size_t pattern_size,
                         size_t size) {
-    struct command *command = new_command(request, 1, pattern_size);
+    struct command *command = command_for_request(request, 1, pattern_size);
     if (!command) return OUT_OF_MEMORY();
     command->work.kind = WORK_FILL;
     command->work.fill = (struct fill){.address = address, .size = size, .pattern_size = pattern_size};
@@ -136,7 +132,7 @@ static cl_int use_range(struct command *command, const void *address, size_t siz
 
 cl_int enqueue_svm_migrate(const struct request *request, const void *const *addresses, const size_t *sizes,
                            cl_uint count, bool to_host) {
-    struct command *command = new_command(request, count, 0);
+    struct command *command = command_for_request(request, count, 0);
     if (!command) return OUT_OF_MEMORY();
     command->is_opaque = true;
     unsigned place = to_host ? HOST_PLACE : request->queue->device->place;
@@ -170,7 +166,7 @@ static void CL_CALLBACK run_freeing(void *payload) {
 
 cl_int enqueue_svm_free(const struct request *request, void *const *addresses, cl_uint count,
                         svm_free_function *function, void *data) {
-    struct command *command = new_command(request, 0, sizeof(struct freeing) + count * sizeof *addresses);
+    struct command *command = command_for_request(request, 0, sizeof(struct freeing) + count * sizeof *addresses);
     if (!command) return OUT_OF_MEMORY();
     struct freeing *freeing = command->payload;
     *freeing = (struct freeing){request->queue, function ?: free_each, data, count};
