@@ -102,7 +102,9 @@ cl_int residency_create(size_t size, void *host, cl_device_id provider, enum mem
         .storage[HOST_PLACE] = host,
         .lock = PTHREAD_MUTEX_INITIALIZER,
     };
-    cl_int status = validity_init(&made->validity, size, host ? only(HOST_PLACE) : 0);
+    // With no GPU the host is the only place, and telling written bytes from others would only lengthen the list.
+    bool starts_on_host = host || kind == MEMORY_DEVICE;
+    cl_int status = validity_init(&made->validity, size, starts_on_host ? only(HOST_PLACE) : 0);
     if (status == CL_SUCCESS && (host || kind == MEMORY_PINNED))
         status = residency_storage(made, HOST_PLACE, &made->visible);
     if (status == CL_SUCCESS)

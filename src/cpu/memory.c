@@ -4,6 +4,7 @@
 #include "base/pool.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 
 #define SMALLEST_POOLED (64 * KIB)
@@ -49,7 +50,10 @@ static cl_int take_pooled(size_t size, char **address) {
 static cl_int take_block(size_t size, char **address) {
     if (size >= SMALLEST_POOLED) return take_pooled(size, address);
     *address = aligned_alloc(BUFFER_ALIGNMENT, round_up(size, BUFFER_ALIGNMENT));
-    return *address ? CL_SUCCESS : OUT_OF_MEMORY();
+    if (!*address) return OUT_OF_MEMORY();
+    // Some applications read a small buffer before writing it, and would index with whatever the heap last held.
+    memset(*address, 0, size);
+    return CL_SUCCESS;
 }
 
 cl_int cpu_allocate(cl_device_id device, enum memory_kind kind, size_t size, char **address) {
