@@ -11,6 +11,7 @@ struct mapping {
     size_t offset, size;
     unsigned place;
     bool is_writable;
+    struct command *map; // retained, if it is writable and the map may yet fail
     struct mapping *next;
 };
 
@@ -35,8 +36,13 @@ static struct mapping *take(cl_mem buffer, const void *pointer) {
     return mapping;
 }
 
+static void free_mapping(struct mapping *mapping) {
+    release(mapping->map);
+    free(mapping);
+}
+
 void mappings_discard(cl_mem buffer) {
-    while (buffer->mappings) free(take(buffer, buffer->mappings->pointer));
+    while (buffer->mappings) free_mapping(take(buffer, buffer->mappings->pointer));
 }
 
 // The host's storage is never current for a fixed buffer, so a mapping there is a copy, read and later written back.
@@ -66,6 +72,17 @@ static cl_int enqueue_for(const struct request *request, cl_mem buffer, struct m
         command_use_buffer(command, buffer, mapping->offset, mapping->size, mode, mapping->place, &mapping->pointer));
 }
 
+// A map that fails brings no data, so its unmap must not take the range for the buffer's content, and fails too.
+static cl_int enqueue_paired(const struct request *request, cl_mem buffer, struct mapping *mapping,
+                             enum access_mode mode) {
+    struct command *command = NULL;
+    TRY(enqueue_for(&(struct request){request->queue, request->type, .built = &command}, buffer, mapping, mode));
+    if (request->type == CL_COMMAND_UNMAP_MEM_OBJECT)
+        return graph_enqueue(request, command, mapping->map ? command_depend(command, mapping->map, true) : CL_SUCCESS);
+    if (mapping->is_writable && !request->blocking) mapping->map = retain(command);
+    return graph_enqueue(request, command, CL_SUCCESS);
+}
+
 cl_int enqueue_map(const struct request *request, cl_mem buffer, cl_map_flags flags, size_t offset, size_t size,
                    void **pointer) {
     // The copies of two boxes would overwrite each other's gaps.
@@ -80,9 +97,9 @@ cl_int enqueue_map(const struct request *request, cl_mem buffer, cl_map_flags fl
         .is_writable = (flags & ~CL_MAP_ON_DEVICE_WEFT) != CL_MAP_READ,
     };
     enum access_mode mode = flags & CL_MAP_WRITE_INVALIDATE_REGION ? ACCESS_REPLACE : ACCESS_READ;
-    cl_int status = enqueue_for(request, buffer, mapping, mode);
+    cl_int status = enqueue_paired(request, buffer, mapping, mode);
     if (status != CL_SUCCESS) {
-        free(mapping);
+        free_mapping(mapping);
         return status;
     }
     *pointer = mapping->pointer;
@@ -94,9 +111,9 @@ cl_int enqueue_unmap(const struct request *request, cl_mem buffer, void *pointer
     struct mapping *mapping = take(buffer, pointer);
     REQUIRE(mapping, CL_INVALID_VALUE, "%p is not a pointer that mapping this buffer returned", pointer);
     cl_int status =
-        mapping->is_writable ? enqueue_for(request, buffer, mapping, ACCESS_REPLACE) : enqueue_marker(request);
+        mapping->is_writable ? enqueue_paired(request, buffer, mapping, ACCESS_REPLACE) : enqueue_marker(request);
     if (status == CL_SUCCESS)
-        free(mapping);
+        free_mapping(mapping);
     else
         add(buffer, mapping);
     return status;
