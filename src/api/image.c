@@ -168,7 +168,7 @@ static cl_int create_image(cl_context context, const struct creation *creation, 
     struct image image;
     TRY(read_image(context, creation, &image));
     if (image.source) TRY(inherit_flags(image.source->flags, &flags));
-    TRY(check_host_pointer(creation->flags, creation->host));
+    TRY(check_host_pointer(context, creation->flags, creation->host));
     REQUIRE(image_extent(&image) <= largest_allocation(context), CL_MEM_OBJECT_ALLOCATION_FAILURE,
             "the image takes %zu bytes, and the limit is %zu", image_extent(&image), largest_allocation(context));
     TRY(image_create(context, flags, &image, creation->host, memory));

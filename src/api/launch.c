@@ -145,7 +145,7 @@ static cl_int launch_native(const struct request *request, void(CL_CALLBACK *fun
     for (cl_uint i = 0; i < count; i++) {
         REQUIRE(holds_pointer(arguments, size, locations[i]), CL_INVALID_VALUE,
                 "the location of buffer %u is outside the arguments", i);
-        TRY(check_buffer(request->queue->context, buffers[i]));
+        if (buffers[i]) TRY(check_buffer(request->queue->context, buffers[i]));
     }
     return enqueue_native(request, function, arguments, size, buffers, locations, count);
 }

@@ -40,10 +40,14 @@ cl_int check_memory_properties(const cl_mem_properties *properties) {
     return CL_SUCCESS;
 }
 
-cl_int check_host_pointer(cl_mem_flags flags, const void *host) {
+cl_int check_host_pointer(cl_context context, cl_mem_flags flags, const void *host) {
     bool takes_pointer = flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR);
     REQUIRE(host || !takes_pointer, CL_INVALID_HOST_PTR, "the flags ask for a host pointer, but it is null");
     REQUIRE(!host || takes_pointer, CL_INVALID_HOST_PTR, "there is a host pointer, but no flag to use or copy it");
+    cl_mem allocation = host ? svm_find(context, host) : NULL;
+    bool is_on_device = allocation && buffer_is_fixed(allocation);
+    release(allocation);
+    REQUIRE(!is_on_device, CL_INVALID_HOST_PTR, "the host pointer %p is in a device's memory", host);
     return CL_SUCCESS;
 }
 
@@ -74,14 +78,6 @@ static cl_int read_properties(const cl_mem_properties *given, cl_mem_properties 
     return check_memory_properties(given + 2);
 }
 
-static cl_int check_host_can_reach(cl_context context, const void *host) {
-    cl_mem allocation = host ? svm_find(context, host) : NULL;
-    bool is_on_device = allocation && buffer_is_fixed(allocation);
-    release(allocation);
-    REQUIRE(!is_on_device, CL_INVALID_HOST_PTR, "the host pointer %p is in a device's memory", host);
-    return CL_SUCCESS;
-}
-
 static cl_int create_buffer(cl_context context, const cl_mem_properties *properties, cl_mem_flags flags, size_t size,
                             void *host, cl_mem *buffer) {
     REQUIRE_HANDLE(context, OBJECT_CONTEXT);
@@ -90,9 +86,8 @@ static cl_int create_buffer(cl_context context, const cl_mem_properties *propert
     TRY(check_memory_flags(flags));
     REQUIRE(size && size <= largest_allocation(context), CL_INVALID_BUFFER_SIZE,
             "the size is %zu bytes, and must be from 1 to %zu", size, largest_allocation(context));
-    TRY(check_host_pointer(flags, host));
+    TRY(check_host_pointer(context, flags, host));
     TRY(check_svm_range(context, host, size, CL_INVALID_BUFFER_SIZE));
-    TRY(check_host_can_reach(context, host));
     TRY((list[1] ? buffer_create_addressed : buffer_create)(context, flags, size, host, buffer));
     memcpy((*buffer)->properties, list, sizeof list);
     (*buffer)->has_property_list = properties != NULL;

@@ -32,11 +32,12 @@ static const struct setting {
     {"WEFT_CPU_AS_GPU", .flag = &values.cpu_as_gpu},
 };
 
-// A value that is not a number leaves the default; one out of range becomes the nearest in range.
+// A value that is not a number leaves the default; one out of range becomes the nearest in range. strtoul would take a
+// negative one for a huge one.
 static void read_number(const struct setting *setting, const char *value) {
     char *end;
     size_t number = strtoul(value, &end, 10);
-    if (!*end) *setting->number = min_size(max_size(number, setting->least), setting->most);
+    if (!*end && !strchr(value, '-')) *setting->number = min_size(max_size(number, setting->least), setting->most);
 }
 
 static void read_settings(void) {
