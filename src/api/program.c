@@ -81,6 +81,13 @@ cl_int clReleaseProgram(cl_program program) { return API_CALL(program, release_c
 // A program's callback may release it before a failure is reported, so each of these calls holds a reference.
 static void *hold(cl_program program) { return object_is(program, OBJECT_PROGRAM) ? retain(program) : NULL; }
 
+// It may be the last, and unloading code takes locks that a fork must not find held.
+static void let_go(void *held) {
+    gate_enter();
+    release(held);
+    gate_leave();
+}
+
 static cl_int check_program_device(cl_program program, cl_device_id device) {
     REQUIRE_HANDLE(device, OBJECT_DEVICE);
     REQUIRE(program_device_index(program, device) >= 0, CL_INVALID_DEVICE, "%s is not one of the program's devices",
@@ -113,7 +120,7 @@ cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id *dev
     void *held = hold(program);
     cl_int status =
         API_CALL(program, build(program, &(struct build_request){{devices, count}, options, callback, data}));
-    release(held);
+    let_go(held);
     return status;
 }
 
@@ -148,7 +155,7 @@ cl_int clCompileProgram(cl_program program, cl_uint count, const cl_device_id *d
     struct build_request request = {{devices, count}, options, callback, data};
     void *held = hold(program);
     cl_int status = API_CALL(program, compile(program, &request, header_count, headers, header_names));
-    release(held);
+    let_go(held);
     return status;
 }
 
