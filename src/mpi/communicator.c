@@ -198,6 +198,7 @@ cl_int weft_mpi_create(MPI_Comm ranks, cl_context context, weft_mpi_notify notif
         .answers = MPI_COMM_NULL,
         .pieces = MPI_COMM_NULL,
         .alone = MPI_COMM_NULL,
+        .enqueue_lock = PTHREAD_MUTEX_INITIALIZER,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .has_news = PTHREAD_COND_INITIALIZER,
     };

@@ -49,6 +49,8 @@ struct weft_mpi_communicator {
     struct ring *rings; // of the ranks on this machine
     int ring_count;
 
+    pthread_mutex_t enqueue_lock; // held while a command joins its queue and `enqueued`
+
     pthread_t thread;
     bool has_thread;
     pthread_mutex_t lock; // of the next four

@@ -21,8 +21,12 @@ static cl_int find_port(const struct request *request, const struct port **port)
     cl_device_id device;
     TRY_CL(communicator, clGetCommandQueueInfo, request->queue, CL_QUEUE_CONTEXT, sizeof context, &context, NULL);
     TRY_CL(communicator, clGetCommandQueueInfo, request->queue, CL_QUEUE_DEVICE, sizeof device, &device, NULL);
-    for (*port = communicator->ports; *port < communicator->ports + communicator->port_count; ++*port)
-        if (context == communicator->context && (*port)->device == device) return CL_SUCCESS;
+    // A sub-device goes by its nearest ancestor that is in the context.
+    while (device && context == communicator->context) {
+        for (*port = communicator->ports; *port < communicator->ports + communicator->port_count; ++*port)
+            if ((*port)->device == device) return CL_SUCCESS;
+        TRY_CL(communicator, clGetDeviceInfo, device, CL_DEVICE_PARENT_DEVICE, sizeof device, &device, NULL);
+    }
     return report(communicator, CL_INVALID_CONTEXT, "the queue is not of the communicator's context");
 }
 
@@ -107,21 +111,35 @@ static cl_int check_command(const struct request *request, struct command *comma
     return CL_SUCCESS;
 }
 
-// Takes over the command.
-static cl_int enqueue(const struct request *request, struct command *command) {
-    cl_event ready = NULL;
-    bool is_empty = command->count == 0;
-    cl_int status = check_command(request, command);
-    if (status == CL_SUCCESS) status = mark_start(request, is_empty ? request->event : &ready);
-    if (status == CL_SUCCESS && !is_empty) status = mark_end(request, &command->done);
-    if (status == CL_SUCCESS && !is_empty) {
+static cl_int start(const struct request *request, struct command *command) {
+    cl_event ready;
+    TRY(mark_start(request, &ready));
+    cl_int status = mark_end(request, &command->done);
+    if (status == CL_SUCCESS) {
         for (size_t i = 0; i < command->count; i++) clRetainMemObject(command->transfers[i].buffer);
         command->unsettled = command->unfinished = command->count;
         progress_add(command, ready);
-    } else {
-        free(command);
     }
-    if (ready) clReleaseEvent(ready);
+    clReleaseEvent(ready);
+    return status;
+}
+
+// Commands join their channels in the order in which they join their queues. Otherwise one could wait in its queue for
+// another that waits for it in their channel.
+static cl_int start_in_order(const struct request *request, struct command *command) {
+    pthread_mutex_lock(&request->communicator->enqueue_lock);
+    cl_int status = start(request, command);
+    pthread_mutex_unlock(&request->communicator->enqueue_lock);
+    return status;
+}
+
+// Takes over the command.
+static cl_int enqueue(const struct request *request, struct command *command) {
+    bool is_empty = command->count == 0;
+    cl_int status = check_command(request, command);
+    if (status == CL_SUCCESS)
+        status = is_empty ? mark_start(request, request->event) : start_in_order(request, command);
+    if (status != CL_SUCCESS || is_empty) free(command);
     return status;
 }
 
