@@ -142,6 +142,30 @@ static void maps_show_and_change_each_kind_of_buffer(void **state) {
     }
 }
 
+// The specification calls this an error, but applications do it.
+static void overlapping_maps_for_writing_both_arrive(void **state) {
+    (void)state;
+    cl_mem buffer = make_buffer(8, "abcdefgh");
+    char *first = CREATE(clEnqueueMapBuffer, queue, buffer, CL_TRUE, CL_MAP_WRITE, 0, 6, 0, NULL, NULL);
+    first[0] = first[3] = '1';
+    char *second = CREATE(clEnqueueMapBuffer, queue, buffer, CL_TRUE, CL_MAP_WRITE, 2, 6, 0, NULL, NULL);
+    second[2] = second[5] = '2';
+    assert_ok(clEnqueueUnmapMemObject(queue, buffer, first, 0, NULL, NULL));
+    assert_ok(clEnqueueUnmapMemObject(queue, buffer, second, 0, NULL, NULL));
+    assert_buffer_holds(buffer, "1bc12fg2", 8);
+}
+
+static void unmapping_after_a_failed_map_loses_nothing(void **state) {
+    (void)state;
+    cl_mem buffer = make_buffer(8, "abcdefgh");
+    cl_event gate = CREATE(clCreateUserEvent, context);
+    char *mapped = CREATE(clEnqueueMapBuffer, queue, buffer, CL_FALSE, CL_MAP_WRITE, 0, 8, 1, &gate, NULL);
+    assert_ok(clEnqueueUnmapMemObject(queue, buffer, mapped, 0, NULL, NULL));
+    assert_ok(clSetUserEventStatus(gate, -1));
+    assert_buffer_holds(buffer, "abcdefgh", 8);
+    assert_ok(clReleaseEvent(gate));
+}
+
 static void migration_keeps_the_content(void **state) {
     (void)state;
     unsigned char content[SIZE];
@@ -319,6 +343,8 @@ int main(int argc, char **argv) {
         cmocka_unit_test(overlap_is_exact_for_any_pitches),
         cmocka_unit_test(a_sub_buffer_is_a_window_on_its_parent),
         cmocka_unit_test(maps_show_and_change_each_kind_of_buffer),
+        cmocka_unit_test(overlapping_maps_for_writing_both_arrive),
+        cmocka_unit_test(unmapping_after_a_failed_map_loses_nothing),
         cmocka_unit_test(migration_keeps_the_content),
         cmocka_unit_test(a_buffer_lives_until_its_commands_end),
         cmocka_unit_test(bad_buffers_are_refused),

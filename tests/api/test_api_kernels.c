@@ -227,6 +227,25 @@ static void CL_CALLBACK add_natively(void *data) {
     *(cl_int *)arguments->numbers += arguments->addend;
 }
 
+static void CL_CALLBACK note_null(void *data) {
+    const struct {
+        void *given;
+        bool *is_null;
+    } *arguments = data;
+    *arguments->is_null = !arguments->given;
+}
+
+static void a_native_kernels_buffer_may_be_null(void **state) {
+    (void)state;
+    if (device_is_gpu()) skip();
+    bool is_null = false;
+    void *arguments[] = {NULL, &is_null};
+    assert_ok(clEnqueueNativeKernel(queue, note_null, arguments, sizeof arguments, 1, &(cl_mem){NULL},
+                                    &(const void *){arguments}, 0, NULL, NULL));
+    assert_ok(clFinish(queue));
+    assert_true(is_null);
+}
+
 static void a_native_kernel_gets_buffers_as_pointers(void **state) {
     (void)state;
     cl_mem buffer = make_buffer(4, &(cl_int){40});
@@ -261,6 +280,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(local_memory_is_usable_up_to_the_limit),
         cmocka_unit_test(a_bad_argument_leaves_the_old_one),
         cmocka_unit_test(bad_ranges_are_refused),
+        cmocka_unit_test(a_native_kernels_buffer_may_be_null),
         cmocka_unit_test(a_native_kernel_gets_buffers_as_pointers),
     };
     return RUN_ON_EACH_DEVICE(tests, argc, argv);

@@ -13,6 +13,9 @@ says '^Device 1: .*\(CPU\)'
 says 'WEFT_DEVICE=cpu'
 omits 'Reason'
 
+expect 0 with_gpus none WEFT_CPU_THREADS=-1 weft info
+omits 'Compute units +4096'
+
 # explains REASON [VARIABLE=VALUE...]
 explains() {
     expect 0 with_gpus 90 "${@:2}" weft info

@@ -4,7 +4,9 @@
 
 #include <weft/mpi.h>
 
+#include <dlfcn.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -402,6 +404,56 @@ static void bad_arguments_are_refused(void **state) {
     assert_ok(weft_mpi_free(world));
 }
 
+// The library flushes a queue once a command is in it, and before its own thread hears of the command.
+static _Thread_local bool flushes_slowly;
+static atomic_bool is_flushing;
+
+cl_int clFlush(cl_command_queue flushed) {
+    if (flushes_slowly) {
+        is_flushing = true;
+        usleep(50000);
+    }
+    return ((typeof(&clFlush))dlsym(RTLD_NEXT, "clFlush"))(flushed);
+}
+
+static void *send_slowly(void *buffer) {
+    flushes_slowly = true;
+    weft_mpi_send(queue, buffer, 0, SMALL, rank, 0, world, 0, NULL, NULL);
+    return NULL;
+}
+
+static void threads_may_share_a_queue_and_a_tag(void **state) {
+    (void)state;
+    open_world("");
+    cl_mem second = make_pattern(SMALL, 1), in = make_buffer(SMALL, NULL);
+    pthread_t thread;
+    is_flushing = false;
+    assert_ok(pthread_create(&thread, NULL, send_slowly, make_pattern(SMALL, 0)));
+    while (!is_flushing) usleep(100);
+    expect_success(send_after(queue, second, SMALL, rank, 0, NULL));
+    pthread_join(thread, NULL);
+    for (int seed = 0; seed < 2; seed++) {
+        expect_success(receive_after(queue, in, SMALL, rank, 0, NULL));
+        expect_pattern(in, 0, SMALL, seed, 0);
+    }
+    assert_ok(weft_mpi_free(world));
+}
+
+static void a_queue_may_be_a_sub_devices(void **state) {
+    (void)state;
+    cl_device_id part;
+    const cl_device_partition_property one_unit[] = {CL_DEVICE_PARTITION_BY_COUNTS, 1, 0, 0};
+    if (clCreateSubDevices(device, one_unit, 1, &part, NULL) != CL_SUCCESS) skip();
+    open_world("");
+    cl_command_queue on = make_queue_on(part, 0);
+    cl_mem in = make_buffer(SMALL, NULL);
+    expect_success(send_after(on, make_pattern(SMALL, rank), SMALL, next_rank, 0, NULL));
+    expect_success(receive_after(on, in, SMALL, previous_rank, 0, NULL));
+    expect_pattern(in, 0, SMALL, previous_rank, 0);
+    assert_ok(weft_mpi_free(world));
+    assert_ok(clReleaseDevice(part));
+}
+
 // Rank 0 goes on to MPI_Finalize with its message still buffered.
 static void finalising_delivers_buffered_sends(void **state) {
     (void)state;
@@ -446,6 +498,8 @@ int main(int argc, char **argv) {
         cmocka_unit_test(no_receive_gets_the_message_after_a_lost_one),
         cmocka_unit_test(freeing_tells_of_a_failure_that_had_no_event),
         cmocka_unit_test(bad_arguments_are_refused),
+        cmocka_unit_test(threads_may_share_a_queue_and_a_tag),
+        cmocka_unit_test(a_queue_may_be_a_sub_devices),
     };
     const struct CMUnitTest last[] = {cmocka_unit_test(finalising_delivers_buffered_sends)};
     if (RUN_ON_EACH_DEVICE(tests, argc, argv) != EXIT_SUCCESS) return EXIT_FAILURE;

@@ -121,6 +121,9 @@ static void a_gpus_pointers_are_cudas(void **state) {
     cl_int error;
     assert_null(clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, 4, ours, &error));
     assert_refused(error, CL_INVALID_HOST_PTR, "device's memory");
+    assert_null(
+        clCreateImage2D(context, CL_MEM_COPY_HOST_PTR, &(cl_image_format){CL_R, CL_FLOAT}, 1, 1, 0, ours, &error));
+    assert_refused(error, CL_INVALID_HOST_PTR, "device's memory");
     CUDA(cuMemFree_v2, theirs);
     release_memory(ours);
 }
