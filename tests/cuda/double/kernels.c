@@ -1,5 +1,5 @@
-// Host stand-ins for the kernels of support/runtime.h and support/svm.h. They find their work-items as compiler/abi.h
-// says.
+// Host stand-ins for the kernels of support/runtime.h, support/svm.h and test_cuda_code.c. Those that Weft compiles
+// find their work-items as compiler/abi.h says.
 #include "cuda/double/double.h"
 
 #include "compiler/abi.h"
