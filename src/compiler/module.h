@@ -1,6 +1,7 @@
 // What a module holds, and how IR gets into and out of one.
 #pragma once
 
+#include "compiler/attributes.h"
 #include "compiler/front/inputs.h"
 #include "compiler/job.h"
 
@@ -10,14 +11,6 @@ struct module {
     struct blob bitcode;
     struct inputs inputs; // of one that has just been compiled from source
 };
-
-// The build options that outlast the front end are string attributes of each function, so they survive linking.
-#define ATTRIBUTE_ARGUMENT_INFO "weft-argument-info"
-#define ATTRIBUTE_CPU_WIDTH "weft-cpu-width"
-#define ATTRIBUTE_EXACT_DIVIDE "weft-exact-divide"
-#define ATTRIBUTE_MAX_REGISTERS "weft-max-registers"
-#define ATTRIBUTE_RELAXED_MATH "weft-relaxed-math"
-#define ATTRIBUTE_REMARKS "weft-remarks"
 
 // Takes over the bitcode, also when it fails.
 cl_int module_create(const struct target *target, enum module_kind kind, struct blob bitcode, struct module **module);

@@ -222,13 +222,15 @@ static void describe_arguments(struct job *job, LLVMValueRef kernel, const struc
 
 // ---- Kernels ----
 
-// No variable is counted twice, since only the kernel that declares it can name it.
+// In SPIR-V, several functions may name one variable.
 static size_t local_memory(struct job *job, struct routine *kernel) {
     size_t size = 0;
     if (!(kernel->effects & EFFECT_LOCAL_VARIABLE)) return size;
     struct vector reached = reachable_routines(job, kernel);
+    struct map placed = {job};
     FOR_EACH_IN (struct routine *, routine, reached)
-        FOR_EACH_IN (LLVMValueRef, variable, routine->local_variables) place_variable(job, variable, &size);
+        FOR_EACH_IN (LLVMValueRef, variable, routine->local_variables)
+            if (map_add(&placed, variable)) place_variable(job, variable, &size);
     return size;
 }
 
@@ -247,7 +249,7 @@ static void describe_kernel(struct job *job, struct routine *routine, const stru
     description->local_memory = local_memory(job, routine);
     if (routine->effects & EFFECT_COLLECTIVE)
         description->local_memory = round_up(description->local_memory, LOCAL_ALIGNMENT) + COLLECTIVE_MEMORY_SIZE;
-    const char *uniform = string_attribute(job, kernel, "uniform-work-group-size");
+    const char *uniform = string_attribute(job, kernel, ATTRIBUTE_UNIFORM_GROUPS);
     description->needs_uniform_groups = uniform && !strcmp(uniform, "true");
     description->has_argument_info = string_attribute(job, kernel, ATTRIBUTE_ARGUMENT_INFO);
     description->needs_report = routine->effects & (EFFECT_PRINTF | EFFECT_RECURSION);

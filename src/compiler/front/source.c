@@ -5,6 +5,7 @@
 #include "compiler/edit.h"
 #include "compiler/front/variables.h"
 #include "compiler/ir/vector.h"
+#include "compiler/module.h"
 
 #include <llvm-c/DebugInfo.h>
 #include <llvm-c/Linker.h>

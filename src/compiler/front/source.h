@@ -6,9 +6,6 @@
 #include "compiler/front/options.h"
 #include "compiler/job.h"
 
-// Clang's own attribute, which is "true" on code that needs all work-groups of a range to have one size.
-#define ATTRIBUTE_UNIFORM_GROUPS "uniform-work-group-size"
-
 // Sets the job's module, or fails the job. Warnings go to the log. The caller frees the inputs either way.
 void source_compile(struct job *job, const struct source *source, const struct options *options, struct inputs *inputs);
 

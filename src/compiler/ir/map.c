@@ -32,3 +32,9 @@ void map_put(struct map *map, const void *key, void *value) {
     map->count += !entry->key;
     *entry = (struct map_entry){key, value};
 }
+
+bool map_add(struct map *map, void *key) {
+    if (map_get(map, key)) return false;
+    map_put(map, key, key);
+    return true;
+}

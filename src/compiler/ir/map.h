@@ -12,3 +12,5 @@ struct map {
 // Null for a key that was never put. Keys are not null.
 void *map_get(const struct map *map, const void *key);
 void map_put(struct map *map, const void *key, void *value);
+// For a map that serves as a set. Returns whether the key is new.
+bool map_add(struct map *map, void *key);

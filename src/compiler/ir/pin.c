@@ -4,6 +4,7 @@
 // that is never taken, and the blocks where an iteration's paths join get a call that cannot be copied.
 #include "compiler/ir/pin.h"
 
+#include "compiler/attributes.h"
 #include "compiler/calls.h"
 #include "compiler/ir/exchange.h"
 #include "compiler/ir/loops.h"
@@ -122,19 +123,14 @@ static void pin_joins(const struct pinner *pinner) {
     }
 }
 
-// Clang leaves blocks in the order of the source, and marks its functions so. SPIR-V may have them in any order.
-static bool follows_source(struct job *job, LLVMValueRef function) {
-    return string_attribute(job, function, "no-trapping-math");
-}
-
 void pin_exchanges(struct job *job) {
     if (!has_exchanges(job)) return;
     struct call_graph graph = call_graph_create(job);
     struct pinner pinner = {job, &graph};
     FOR_EACH_IN (struct routine *, routine, graph.routines) {
         if (!(routine->effects & EFFECT_EXCHANGE)) continue;
-        if (follows_source(job, routine->function) && analyse_function(&pinner, routine->function))
-            pin_ways_out(&pinner, routine->function);
+        bool follows_source = !string_attribute(job, routine->function, ATTRIBUTE_ANY_BLOCK_ORDER);
+        if (follows_source && analyse_function(&pinner, routine->function)) pin_ways_out(&pinner, routine->function);
         if (analyse_function(&pinner, routine->function)) pin_joins(&pinner);
     }
 }

@@ -24,7 +24,7 @@ static const struct {
     [CONSTANT_BYTES] = {"bytes of constant memory", "CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE", 64 * KIB, 64 * KIB, 64 * KIB},
     [CONSTANT_ARGUMENTS] = {"constant arguments and variables", "CL_DEVICE_MAX_CONSTANT_ARGS", 8, 8, 8},
     [ARGUMENT_BYTES] = {"bytes of arguments", "CL_DEVICE_MAX_PARAMETER_SIZE", 256, 1024, 1024},
-    [ARGUMENTS] = {"arguments", "CL_DEVICE_MAX_PARAMETER_SIZE", 128, 128, 128},
+    [ARGUMENTS] = {"arguments", "CL_DEVICE_MAX_PARAMETER_SIZE", SIZE_MAX, 128, 128},
     [READ_IMAGES] = {"images to read", "CL_DEVICE_MAX_READ_IMAGE_ARGS", 128, 128, 128},
     [WRITTEN_IMAGES] = {"images to write", "CL_DEVICE_MAX_WRITE_IMAGE_ARGS", 8, 8, 64},
     [SAMPLERS] = {"samplers", "CL_DEVICE_MAX_SAMPLERS", 16, 16, 16},

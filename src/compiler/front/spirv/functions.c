@@ -1,7 +1,8 @@
 // Functions, their parameters, and calls.
+#include "compiler/attributes.h"
 #include "compiler/front/spirv/reader.h"
 
-// Those that Clang gives every function.
+// But for the last, those that Clang gives every function.
 void set_function_attributes(struct reader *reader, LLVMValueRef function) {
     struct job *job = reader->job;
     add_attribute(job, function, LLVMAttributeFunctionIndex, "convergent", 0);
@@ -9,6 +10,7 @@ void set_function_attributes(struct reader *reader, LLVMValueRef function) {
     set_string_attribute(function, "no-trapping-math", "true");
     if (reader->options->flags & OPTION_FLUSH_DENORMALS && job->target->architecture == ARCHITECTURE_NVPTX)
         set_string_attribute(function, "denormal-fp-math-f32", "preserve-sign,preserve-sign");
+    set_string_attribute(function, ATTRIBUTE_ANY_BLOCK_ORDER, "");
 }
 
 // ---- Declaring ----
