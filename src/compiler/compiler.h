@@ -15,9 +15,10 @@ enum { MAX_CPU_WIDTH = 64 }; // work-items that the CPU runs side by side
 // What code is generated for, and the language that its programs see.
 struct target {
     enum architecture architecture;
-    const char *extensions;  // OpenCL extensions and OpenCL C features that are defined, separated by spaces
-    size_t stack_size;       // bytes that each work-item has for recursive calls
-    unsigned sub_group_size; // of every kernel: a warp, or the 32-bit lanes of a vector register
+    const char *extensions;     // OpenCL extensions and OpenCL C features that are defined, separated by spaces
+    const char *api_extensions; // those that have no macro, though a pragma may name them; or null
+    size_t stack_size;          // bytes that each work-item has for recursive calls
+    unsigned sub_group_size;    // of every kernel: a warp, or the 32-bit lanes of a vector register
     // x86-64: LLVM's names
     const char *cpu, *cpu_features;
     bool checks_bounds; // kernels check their accesses: see docs/checking.md

@@ -14,6 +14,7 @@ struct hash target_hash(const struct target *target) {
     struct hash hash = hash_of_weft();
     hash_add(&hash, numbers, sizeof numbers);
     hash_add_string(&hash, target->extensions);
+    hash_add_string(&hash, target->api_extensions);
     hash_add_string(&hash, target->cpu);
     hash_add_string(&hash, target->cpu_features);
     return hash;

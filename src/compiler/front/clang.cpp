@@ -5,6 +5,7 @@
 
 #include "compiler/front/limits.h"
 
+#include <clang/Basic/DiagnosticParse.h>
 #include <clang/Basic/TargetInfo.h>
 #include <clang/CodeGen/CodeGenAction.h>
 #include <clang/Frontend/CompilerInstance.h>
@@ -116,6 +117,25 @@ struct WatchedClock : clang::PPCallbacks {
     }
 };
 
+// Clang warns of a pragma for an extension that it does not know, that needs no pragma, or that it does not expect in
+// this version of the language. The warning would be at the name, so it is switched off for that one token.
+struct QuietPragmas : clang::PPCallbacks {
+    using Location = clang::SourceLocation;
+    llvm::ArrayRef<const char *> extensions;
+    clang::DiagnosticsEngine &diagnostics;
+
+    QuietPragmas(const clang_input &input, clang::DiagnosticsEngine &engine)
+        : extensions(input.extensions, input.extension_count), diagnostics(engine) {}
+
+    void PragmaOpenCLExtension(Location where, const clang::IdentifierInfo *name, Location after, unsigned) override {
+        if (!llvm::is_contained(extensions, name->getName())) return;
+        diagnostics.pushMappings(where);
+        diagnostics.setSeverity(clang::diag::warn_pragma_unknown_extension, clang::diag::Severity::Ignored, where);
+        diagnostics.setSeverity(clang::diag::warn_pragma_unsupported_extension, clang::diag::Severity::Ignored, where);
+        diagnostics.popMappings(after);
+    }
+};
+
 // Shows the program's own text to a watcher.
 struct WatchedText : clang::PPCallbacks {
     using Location = clang::SourceLocation;
@@ -206,13 +226,16 @@ std::unique_ptr<llvm::Module> compile(llvm::LLVMContext &context, const clang_in
 
     clang::EmitLLVMOnlyAction action(&context);
     if (!action.BeginSourceFile(compiler, compiler.getFrontendOpts().Inputs.back())) return nullptr;
-    compiler.getPreprocessor().addPPCallbacks(std::make_unique<WatchedClock>(input));
-    WatchedText text(input.watcher, compiler.getPreprocessor());
-    compiler.getPreprocessor().addPPCallbacks(std::make_unique<WatchedText>(text));
-    auto *limits = new Limits(compiler.getPreprocessor());
-    compiler.getPreprocessor().addPPCallbacks(std::unique_ptr<Limits>(limits));
-    compiler.getPreprocessor().setPreprocessToken(true);
-    compiler.getPreprocessor().setTokenWatcher(
+    clang::Preprocessor &preprocessor = compiler.getPreprocessor();
+    preprocessor.addPPCallbacks(std::make_unique<WatchedClock>(input));
+    preprocessor.addPPCallbacks(std::make_unique<QuietPragmas>(input, compiler.getDiagnostics()));
+    WatchedText text(input.watcher, preprocessor);
+    preprocessor.addPPCallbacks(std::make_unique<WatchedText>(text));
+    auto *limits = new Limits(preprocessor);
+    preprocessor.addPPCallbacks(std::unique_ptr<Limits>(limits));
+    compiler.getASTContext().setASTMutationListener(limits);
+    preprocessor.setPreprocessToken(true);
+    preprocessor.setTokenWatcher(
         [&text, limits, names = OwnNames{compiler.getLangOpts()}](const clang::Token &token) mutable {
             if (!limits->count(token)) return;
             names(token);

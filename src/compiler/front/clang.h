@@ -46,6 +46,8 @@ struct clang_input {
     void (*note)(void *data, const char *path);
     void *note_data;
     const struct clang_watcher *watcher; // may be null
+    const char *const *extensions;       // that a pragma may name without a warning
+    size_t extension_count;
 };
 
 // Returns an unoptimised module that is fit to be optimised, or null if there were errors.

@@ -13,7 +13,6 @@
 // The program and its embedded headers lie in a folder that exists only in memory, and that no message mentions.
 #define FOLDER "/<program>/"
 #define MAIN_FILE FOLDER "<source>"
-#define PRELUDE_FILE FOLDER "<prelude>"
 
 #define MAX_SOURCE_SIZE (64 * MIB)
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
@@ -22,8 +21,8 @@
 static const char COMMON_ARGUMENTS[] =
     "-D__OPENCL_VERSION__=310 -DCL_VERSION_3_1=310 -D__IMAGE_SUPPORT__=1 "
     "-D__opencl_subgroup_builtins=1 " // Clang's switch for the sub-group functions, which every version gets
-    "-Dasm=__asm__ -cl-kernel-arg-info -ferror-limit 100 -Wno-null-character -include " //
-    PRELUDE_FILE " -I" FOLDER " -fmacro-prefix-map=" FOLDER "= -fdebug-prefix-map=" FOLDER "= "
+    "-Dasm=__asm__ -cl-kernel-arg-info -ferror-limit 100 -Wno-null-character "
+    "-I" FOLDER " -fmacro-prefix-map=" FOLDER "= -fdebug-prefix-map=" FOLDER "= "
     "-debug-info-kind=line-tables-only -fdebug-compilation-dir=. -discard-value-names "
     "-no-enable-noundef-analysis"; // or passing an uninitialised variable would delete the code around the call
 
@@ -69,15 +68,6 @@ static void add_extensions(struct job *job, struct vector *arguments, const stru
         add(job, arguments, job_format(job, "-cl-ext=+%s", name));
         if (is_visible(name, language_version)) add(job, arguments, job_format(job, "-D%s=1", name));
     }
-}
-
-// Makes Clang accept a pragma for every extension.
-static struct clang_file prelude(struct job *job, const struct vector *extensions) {
-    const char *text = "";
-    FOR_EACH_IN (const char *, name, *extensions) {
-        if (!is_feature(name)) text = job_format(job, "%s#pragma OPENCL EXTENSION %s : begin\n", text, name);
-    }
-    return (struct clang_file){PRELUDE_FILE, text, strlen(text)};
 }
 
 static struct vector clang_arguments(struct job *job, const struct options *options, const struct vector *extensions) {
@@ -140,15 +130,24 @@ LLVMModuleRef source_try(struct job *job, const struct source *source, const str
     add_words(job, &extensions, job->target->extensions);
     struct vector arguments = clang_arguments(job, options, &extensions);
 
-    struct clang_file *files = job_allocate(job, source->header_count + 2, sizeof *files);
-    size_t count = 0;
-    files[count++] = main_file(job, source);
-    files[count++] = prelude(job, &extensions);
-    for (size_t i = 0; i < source->header_count; i++) files[count++] = header_file(job, &source->headers[i]);
+    struct clang_file *files = job_allocate(job, source->header_count + 1, sizeof *files);
+    files[0] = main_file(job, source);
+    for (size_t i = 0; i < source->header_count; i++) files[i + 1] = header_file(job, &source->headers[i]);
 
+    add_words(job, &extensions, job->target->api_extensions ?: "");
     struct clang_input input = {
-        (const char **)arguments.items, arguments.count, files,  count, append_diagnostics, job->log,
-        inputs ? note_input : NULL,     inputs,          watcher};
+        .arguments = (const char **)arguments.items,
+        .argument_count = arguments.count,
+        .files = files,
+        .file_count = source->header_count + 1,
+        .log = append_diagnostics,
+        .log_data = job->log,
+        .note = inputs ? note_input : NULL,
+        .note_data = inputs,
+        .watcher = watcher,
+        .extensions = (const char **)extensions.items,
+        .extension_count = extensions.count,
+    };
     return clang_compile(job->context, &input);
 }
 
