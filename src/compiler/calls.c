@@ -169,13 +169,24 @@ struct vector reachable_routines(struct job *job, struct routine *from) {
     struct vector reached = {0};
     struct map seen = {job};
     vector_push(job, &reached, from);
-    map_put(&seen, from, from);
-    FOR_EACH_IN (struct routine *, routine, reached) {
-        FOR_EACH_IN (struct routine *, callee, routine->callees) {
-            if (map_get(&seen, callee)) continue;
-            map_put(&seen, callee, callee);
-            vector_push(job, &reached, callee);
+    map_add(&seen, from);
+    FOR_EACH_IN (struct routine *, routine, reached)
+        FOR_EACH_IN (struct routine *, callee, routine->callees)
+            if (map_add(&seen, callee)) vector_push(job, &reached, callee);
+    return reached;
+}
+
+struct vector sources_across_calls(struct job *job, LLVMValueRef value) {
+    struct vector sources = {0};
+    if (LLVMIsAArgument(value)) {
+        unsigned index = parameter_index(value);
+        FOR_EACH_USE (use, LLVMGetParamParent(value))
+            vector_push(job, &sources, LLVMGetOperand(LLVMGetUser(use), index));
+    } else if (called_function(value)) {
+        FOR_EACH_BLOCK (block, called_function(value)) {
+            LLVMValueRef last = LLVMGetBasicBlockTerminator(block);
+            if (LLVMIsAReturnInst(last)) vector_push(job, &sources, LLVMGetOperand(last, 0));
         }
     }
-    return reached;
+    return sources;
 }

@@ -41,3 +41,6 @@ struct call_graph call_graph_create(struct job *job);
 
 // The routines that can be reached from one, itself included.
 struct vector reachable_routines(struct job *job, struct routine *from);
+
+// The arguments that a parameter is given, or the values that a call's function returns. None for any other value.
+struct vector sources_across_calls(struct job *job, LLVMValueRef value);

@@ -28,6 +28,11 @@ LLVMAttributeRef get_attribute(LLVMValueRef holder, LLVMAttributeIndex index, co
     return (LLVMIsAFunction(holder) ? LLVMGetEnumAttributeAtIndex : LLVMGetCallSiteEnumAttribute)(holder, index, kind);
 }
 
+LLVMTypeRef by_value_type(LLVMValueRef parameter) {
+    LLVMAttributeRef by_value = get_attribute(LLVMGetParamParent(parameter), parameter_index(parameter) + 1, "byval");
+    return by_value ? LLVMGetTypeAttributeValue(by_value) : NULL;
+}
+
 void mark_pure(struct job *job, LLVMValueRef holder) {
     static const char *const NAMES[] = {"memory", "nounwind", "willreturn", "nosync"};
     for (size_t i = 0; i < COUNT_OF(NAMES); i++) add_attribute(job, holder, LLVMAttributeFunctionIndex, NAMES[i], 0);

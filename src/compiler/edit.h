@@ -25,6 +25,10 @@ static inline LLVMTypeRef scalar_of(LLVMTypeRef type) { return is_vector(type) ?
 
 static inline unsigned component_count(LLVMTypeRef type) { return is_vector(type) ? LLVMGetVectorSize(type) : 1; }
 
+static inline LLVMTypeRef with_components(LLVMTypeRef scalar, unsigned count) {
+    return count > 1 ? LLVMVectorType(scalar, count) : scalar;
+}
+
 static inline bool is_aggregate(LLVMTypeRef type) {
     return LLVMGetTypeKind(type) == LLVMStructTypeKind || LLVMGetTypeKind(type) == LLVMArrayTypeKind;
 }
@@ -69,6 +73,8 @@ void add_attribute(struct job *job, LLVMValueRef holder, LLVMAttributeIndex inde
 void remove_attribute(LLVMValueRef holder, LLVMAttributeIndex index, const char *name);
 LLVMAttributeRef get_attribute(LLVMValueRef holder, LLVMAttributeIndex index, const char *name);
 
+// The type of a struct that a parameter passes by value, or null.
+LLVMTypeRef by_value_type(LLVMValueRef parameter);
 // States that a function or call computes its result from its arguments and does nothing else.
 void mark_pure(struct job *job, LLVMValueRef holder);
 

@@ -8,6 +8,9 @@
 
 enum address_space { ADDRESS_PRIVATE = 0, ADDRESS_GLOBAL = 1, ADDRESS_LOCAL = 3 };
 
+// Bits of the mask of llvm.is.fpclass.
+enum { CLASS_NAN = 0x003, CLASS_INFINITE = 0x204, CLASS_NORMAL = 0x108, CLASS_FINITE = 0x1f8 };
+
 // Clang calls it to turn the bits of a constant sampler into a sampler.
 #define SAMPLER_FUNCTION "__translate_sampler_initializer"
 
@@ -51,6 +54,12 @@ static inline bool calls(LLVMValueRef instruction, const char *prefix) {
 
 static inline LLVMValueRef function_of(LLVMValueRef instruction) {
     return LLVMGetBasicBlockParent(LLVMGetInstructionParent(instruction));
+}
+
+static inline unsigned parameter_index(LLVMValueRef parameter) {
+    unsigned index = 0;
+    while (LLVMGetParam(LLVMGetParamParent(parameter), index) != parameter) index++;
+    return index;
 }
 
 static inline void replace_instruction(LLVMValueRef instruction, LLVMValueRef replacement) {

@@ -82,8 +82,7 @@ BUILTIN float native_log(float x) { return native_log2(x) * M_LN2_F; }
 BUILTIN float native_log10(float x) { return native_log2(x) * LOG10_2; }
 BUILTIN float native_powr(float x, float y) { return native_exp2(y * native_log2(x)); }
 
-// ---- Under the fast-math options, which allow subnormal numbers to be flushed and invalid arguments to be ignored
-// ----
+// ---- Under the fast-math options, which may flush subnormal numbers and ignore invalid arguments ----
 
 #if ON_GPU
 

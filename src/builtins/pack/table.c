@@ -9,9 +9,7 @@
 
 enum { MAX_FUNCTIONS = 4096, BYTES_PER_LINE = 28 };
 
-static bool is_stored(LLVMValueRef function) {
-    return strncmp(value_name(function), STORED_PREFIX, strlen(STORED_PREFIX)) == 0;
-}
+static bool is_stored(LLVMValueRef function) { return starts_with(value_name(function), STORED_PREFIX); }
 
 static int compare_symbols(const void *a, const void *b) { return strcmp(*(const char **)a, *(const char **)b); }
 

@@ -26,6 +26,15 @@ static const struct {
     {"_cxa_guard", "static variables of a function whose initial value is not a constant"},
 };
 
+static const struct {
+    enum effect effect;
+    const char *construct;
+} NOT_IN_RECURSION[] = {
+    {EFFECT_BARRIER, "a barrier"},
+    {EFFECT_EXCHANGE, "a sub-group function"},
+    {EFFECT_LOCAL_VARIABLE, "the declaration of a local variable"},
+};
+
 // Looks through constant expressions, which have no position.
 LLVMValueRef first_user(LLVMValueRef value) {
     LLVMValueRef user = NULL;
@@ -54,7 +63,7 @@ static bool is_sampler_function(struct job *job, LLVMValueRef function) {
 
 static void check_declaration(struct job *job, LLVMValueRef function) {
     if (is_printf(function) || is_work_item_function(job, function) || is_sampler_function(job, function) ||
-        is_pointer_query(job, function) || builtins_provide(job, function) || is_import_name(value_name(function)))
+        is_pointer_query(job, function) || builtins_provide(function) || is_import_name(value_name(function)))
         return;
     const char *symbol = value_name(function);
     LLVMValueRef where = first_user(function);
@@ -94,24 +103,7 @@ static void check_variable(struct job *job, LLVMValueRef variable) {
         job_fail(job, first_user(variable), "undefined variable '%s'", value_name(variable));
 }
 
-// LLVM would make as many copies of a loop's body as it is asked for. The count is only a hint.
-static void limit_unrolling(struct job *job, LLVMValueRef branch) {
-    enum { MOST_COPIES = 1024 };
-    LLVMValueRef loop = LLVMGetMetadata(branch, metadata_kind(job, "llvm.loop"));
-    for (int i = 1; loop && i < LLVMGetNumOperands(loop); i++) {
-        LLVMValueRef hint = LLVMGetOperand(loop, i);
-        if (!hint || !LLVMIsAMDNode(hint) || LLVMGetNumOperands(hint) != 2) continue;
-        LLVMValueRef name = LLVMGetOperand(hint, 0), count = LLVMGetOperand(hint, 1);
-        if (!name || strcmp(LLVMGetMDString(name, &(unsigned){0}) ?: "", "llvm.loop.unroll.count") != 0) continue;
-        if (!LLVMIsAConstantInt(count) || LLVMConstIntGetZExtValue(count) <= MOST_COPIES) continue;
-        LLVMMetadataRef fewer[] = {LLVMValueAsMetadata(name),
-                                   LLVMValueAsMetadata(LLVMConstInt(LLVMTypeOf(count), MOST_COPIES, false))};
-        LLVMReplaceMDNodeOperandWith(loop, (unsigned)i, LLVMMDNodeInContext2(job->context, fewer, 2));
-    }
-}
-
 static void check_instruction(struct job *job, LLVMValueRef instruction) {
-    if (LLVMIsATerminatorInst(instruction)) limit_unrolling(job, instruction);
     if (LLVMIsAIndirectBrInst(instruction) || LLVMIsACallBrInst(instruction))
         job_fail(job, instruction, "computed jumps are not supported");
     if (LLVMIsAAllocaInst(instruction) && !LLVMIsAConstantInt(LLVMGetOperand(instruction, 0)))
@@ -126,13 +118,10 @@ static void check_instruction(struct job *job, LLVMValueRef instruction) {
 }
 
 static void check_recursion(struct job *job, const struct routine *routine) {
-    if (routine->is_recursive && routine->effects & EFFECT_EXCHANGE && !(routine->effects & EFFECT_BARRIER))
-        job_fail(job, routine->function, "recursive function '%s' reaches a sub-group function, which is not supported",
-                 source_name(job, routine->function));
-    if (!routine->is_recursive || !(routine->effects & (EFFECT_BARRIER | EFFECT_LOCAL_VARIABLE))) return;
-    job_fail(job, routine->function, "recursive function '%s' reaches %s, which is not supported",
-             source_name(job, routine->function),
-             routine->effects & EFFECT_BARRIER ? "a barrier" : "the declaration of a local variable");
+    for (size_t i = 0; routine->is_recursive && i < COUNT_OF(NOT_IN_RECURSION); i++)
+        if (routine->effects & NOT_IN_RECURSION[i].effect)
+            job_fail(job, routine->function, "recursive function '%s' reaches %s, which is not supported",
+                     source_name(job, routine->function), NOT_IN_RECURSION[i].construct);
 }
 
 void check_program(struct job *job, const struct call_graph *graph) {

@@ -1,10 +1,10 @@
 // Describes kernels from their parameters and Clang's metadata, and lays out their argument blocks.
 #include "compiler/front/describe.h"
 
+#include "compiler/attributes.h"
 #include "compiler/edit.h"
 #include "compiler/front/writes.h"
 #include "compiler/image.h"
-#include "compiler/module.h"
 
 #include <stdlib.h>
 
@@ -76,7 +76,7 @@ static uint64_t number_at(struct job *job, struct vector operands, size_t index)
     return LLVMConstIntGetZExtValue(operands.items[index]);
 }
 
-static const char *string_at(struct job *job, struct vector operands, size_t index) {
+const char *metadata_string(struct job *job, struct vector operands, size_t index) {
     unsigned length;
     const char *string = index < operands.count ? LLVMGetMDString(operands.items[index], &length) : NULL;
     if (!string) job_fail(job, NULL, "invalid metadata");
@@ -128,10 +128,10 @@ struct argument_metadata {
 // Only images and pipes have an access qualifier.
 static void classify_argument(struct job *job, LLVMValueRef kernel, const struct argument_metadata *metadata,
                               unsigned index, struct argument_description *argument) {
-    const char *type = string_at(job, metadata->base_types, index);
+    const char *type = metadata_string(job, metadata->base_types, index);
     uint64_t space = number_at(job, metadata->spaces, index);
     bool is_pointer = LLVMGetTypeKind(LLVMTypeOf(LLVMGetParam(kernel, index))) == LLVMPointerTypeKind;
-    argument->access = value_named(ACCESSES, string_at(job, metadata->accesses, index));
+    argument->access = value_named(ACCESSES, metadata_string(job, metadata->accesses, index));
     argument->image_type = value_named(IMAGE_TYPES, type);
     bool has_access = argument->access != CL_KERNEL_ARG_ACCESS_NONE;
     if (is_pointer && has_access && argument->image_type)
@@ -151,9 +151,9 @@ struct layout {
 static struct layout layout_of(struct job *job, LLVMValueRef kernel, unsigned index, enum argument_kind kind) {
     if (kind == ARGUMENT_IMAGE) return (struct layout){sizeof(struct image_argument), _Alignof(struct image_argument)};
     if (kind == ARGUMENT_SAMPLER) return (struct layout){sizeof(sampler_argument), _Alignof(sampler_argument)};
-    LLVMAttributeRef by_value = get_attribute(kernel, index + 1, "byval");
+    LLVMTypeRef by_value = by_value_type(LLVMGetParam(kernel, index));
     LLVMAttributeRef stated_alignment = by_value ? get_attribute(kernel, index + 1, "align") : NULL;
-    LLVMTypeRef type = by_value ? LLVMGetTypeAttributeValue(by_value) : LLVMTypeOf(LLVMGetParam(kernel, index));
+    LLVMTypeRef type = by_value ?: LLVMTypeOf(LLVMGetParam(kernel, index));
     return (struct layout){size_of_type(job, type),
                            max_size(LLVMABIAlignmentOfType(LLVMGetModuleDataLayout(job->module), type),
                                     stated_alignment ? LLVMGetEnumAttributeValue(stated_alignment) : 1)};
@@ -176,10 +176,10 @@ static void place_argument(struct job *job, LLVMValueRef kernel, unsigned index,
 
 static void describe_argument(struct job *job, LLVMValueRef kernel, const struct argument_metadata *metadata,
                               unsigned index, struct argument_description *argument) {
-    argument->name = keep(job, string_at(job, metadata->names, index));
-    argument->type_name = keep(job, string_at(job, metadata->types, index));
+    argument->name = keep(job, metadata_string(job, metadata->names, index));
+    argument->type_name = keep(job, metadata_string(job, metadata->types, index));
     classify_argument(job, kernel, metadata, index, argument);
-    const char *qualifiers = string_at(job, metadata->qualifiers, index);
+    const char *qualifiers = metadata_string(job, metadata->qualifiers, index);
     for (size_t i = 0; i < COUNT_OF(QUALIFIERS); i++)
         if (strstr(qualifiers, QUALIFIERS[i].word)) argument->type_qualifier |= QUALIFIERS[i].bit;
 }

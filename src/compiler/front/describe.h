@@ -14,3 +14,5 @@ void free_descriptions(struct executable *executable);
 
 // The operands of one of a kernel's nodes; none if it does not have the node.
 struct vector kernel_metadata(struct job *job, LLVMValueRef kernel, const char *name);
+// One of those, terminated. Fails the job if it is not a string.
+const char *metadata_string(struct job *job, struct vector operands, size_t index);

@@ -2,10 +2,10 @@
 // macros, and the application's options.
 #include "compiler/front/source.h"
 
+#include "compiler/attributes.h"
 #include "compiler/edit.h"
 #include "compiler/front/variables.h"
 #include "compiler/ir/vector.h"
-#include "compiler/module.h"
 
 #include <llvm-c/DebugInfo.h>
 #include <llvm-c/Linker.h>

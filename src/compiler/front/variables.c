@@ -30,12 +30,6 @@ static bool is_literal(LLVMValueRef variable) {
            !LLVMGetNumOperands(LLVMGetInitializer(variable));
 }
 
-static bool is_first_visit(struct map *seen, LLVMValueRef value) {
-    if (map_get(seen, value)) return false;
-    map_put(seen, value, value);
-    return true;
-}
-
 // ---- Addresses that leave a kernel ----
 
 struct flow {
@@ -47,7 +41,7 @@ struct flow {
 
 static void escape(struct flow *flow, LLVMValueRef value) {
     bool is_pointer = LLVMGetTypeKind(LLVMTypeOf(value)) == LLVMPointerTypeKind;
-    if (is_pointer && is_first_visit(&flow->escaping, value)) vector_push(flow->job, &flow->pending, value);
+    if (is_pointer && map_add(&flow->escaping, value)) vector_push(flow->job, &flow->pending, value);
 }
 
 // The distance between two pointers is the same in every copy of a constant.
@@ -67,23 +61,12 @@ static void find_escapes(struct flow *flow, LLVMValueRef instruction) {
         escape(flow, LLVMGetOperand(instruction, 0));
 }
 
-static void escape_arguments_for(struct flow *flow, LLVMValueRef parameter) {
-    LLVMValueRef function = LLVMGetParamParent(parameter);
-    unsigned index = 0;
-    while (LLVMGetParam(function, index) != parameter) index++;
-    FOR_EACH_USE (use, function) escape(flow, LLVMGetOperand(LLVMGetUser(use), index));
-}
-
 // Marks what a pointer was derived from.
 static void escape_sources(struct flow *flow, LLVMValueRef value) {
     if (LLVMIsAGlobalValue(value)) return;
-    if (LLVMIsAArgument(value)) {
-        escape_arguments_for(flow, value);
-    } else if (called_function(value) && !LLVMIsDeclaration(called_function(value))) {
-        FOR_EACH_BLOCK (block, called_function(value)) {
-            LLVMValueRef last = LLVMGetBasicBlockTerminator(block);
-            if (LLVMIsAReturnInst(last)) escape(flow, LLVMGetOperand(last, 0));
-        }
+    if (LLVMIsAArgument(value) || (called_function(value) && !LLVMIsDeclaration(called_function(value)))) {
+        struct vector sources = sources_across_calls(flow->job, value);
+        FOR_EACH_IN (LLVMValueRef, source, sources) escape(flow, source);
     } else if (!LLVMIsALoadInst(value)) {
         for (int i = 0; i < LLVMGetNumOperands(value); i++) escape(flow, LLVMGetOperand(value, i));
     }
@@ -120,7 +103,7 @@ static void add(struct layout *layout, LLVMValueRef variable) {
 static void add_held(struct layout *layout, LLVMValueRef constant) {
     if (LLVMIsAGlobalVariable(constant))
         add(layout, constant);
-    else if (LLVMGetNumOperands(constant) && is_first_visit(&layout->held, constant))
+    else if (LLVMGetNumOperands(constant) && map_add(&layout->held, constant))
         for (int i = 0; i < LLVMGetNumOperands(constant); i++) add_held(layout, LLVMGetOperand(constant, i));
 }
 
@@ -130,7 +113,7 @@ static void add_holders(struct layout *layout, LLVMValueRef constant) {
         LLVMValueRef user = LLVMGetUser(use);
         if (LLVMIsAGlobalVariable(user))
             add(layout, user);
-        else if (LLVMIsAConstant(user) && is_first_visit(&layout->holding, user))
+        else if (LLVMIsAConstant(user) && map_add(&layout->holding, user))
             add_holders(layout, user);
     }
 }

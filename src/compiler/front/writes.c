@@ -4,6 +4,7 @@
 // was derived from, across calls too. Declared types play no part, since a `const` can be cast away.
 #include "compiler/front/writes.h"
 
+#include "compiler/calls.h"
 #include "compiler/edit.h"
 #include "compiler/ir/address.h"
 #include "compiler/ir/vector.h"
@@ -28,9 +29,7 @@ struct marks {
 
 static void mark(struct marks *marks, LLVMValueRef value) {
     bool may_be_global = is_pointer_in(value, ADDRESS_GLOBAL) || is_pointer_in(value, ADDRESS_PRIVATE);
-    if (!may_be_global || map_get(&marks->set, value)) return;
-    map_put(&marks->set, value, value);
-    vector_push(marks->job, &marks->pending, value);
+    if (may_be_global && map_add(&marks->set, value)) vector_push(marks->job, &marks->pending, value);
 }
 
 static bool builtin_only_reads(struct job *job, LLVMValueRef builtin, int operand) {
@@ -56,23 +55,9 @@ static void mark_harmful_operands(struct marks *marks, LLVMValueRef instruction)
     }
 }
 
-static void mark_arguments_for(struct marks *marks, LLVMValueRef parameter) {
-    LLVMValueRef function = LLVMGetParamParent(parameter);
-    unsigned index = 0;
-    while (LLVMGetParam(function, index) != parameter) index++;
-    FOR_EACH_USE (use, function) mark(marks, LLVMGetOperand(LLVMGetUser(use), index));
-}
-
-static void mark_results_of(struct marks *marks, LLVMValueRef function) {
-    FOR_EACH_BLOCK (block, function) {
-        LLVMValueRef last = LLVMGetBasicBlockTerminator(block);
-        if (LLVMIsAReturnInst(last)) mark(marks, LLVMGetOperand(last, 0));
-    }
-}
-
 static void mark_sources(struct marks *marks, LLVMValueRef value) {
-    if (LLVMIsAArgument(value)) mark_arguments_for(marks, value);
-    if (called_function(value)) mark_results_of(marks, called_function(value));
+    struct vector sources = sources_across_calls(marks->job, value);
+    FOR_EACH_IN (LLVMValueRef, source, sources) mark(marks, source);
     if (derives_pointer(value))
         for (int i = 0; i < LLVMGetNumOperands(value); i++) mark(marks, LLVMGetOperand(value, i));
 }

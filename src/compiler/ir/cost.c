@@ -17,16 +17,12 @@ enum {
 
 static uint64_t add(uint64_t a, uint64_t b) { return a > UNBOUNDED - b ? UNBOUNDED : a + b; }
 
-static uint64_t count_lanes(LLVMValueRef value) {
-    LLVMTypeRef type = LLVMTypeOf(value);
-    return is_vector(type) ? LLVMGetVectorSize(type) : 1;
-}
-
 static uint64_t function_cost(struct map *costs, LLVMValueRef function);
 
 static uint64_t instruction_cost(struct map *costs, LLVMValueRef instruction) {
-    uint64_t lanes = count_lanes(instruction);
-    if (LLVMGetNumOperands(instruction)) lanes = max_size(lanes, count_lanes(LLVMGetOperand(instruction, 0)));
+    uint64_t lanes = component_count(LLVMTypeOf(instruction));
+    if (LLVMGetNumOperands(instruction))
+        lanes = max_size(lanes, component_count(LLVMTypeOf(LLVMGetOperand(instruction, 0))));
     if (LLVMGetInstructionOpcode(instruction) == LLVMFRem) return lanes * REMAINDER_COST;
     if (!LLVMIsACallInst(instruction)) return lanes * SIMPLE_COST;
 

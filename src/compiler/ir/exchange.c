@@ -56,7 +56,7 @@ bool has_exchanges(struct job *job) {
 unsigned cluster_size(struct job *job, LLVMValueRef call) {
     LLVMValueRef size = LLVMIsAConstantInt(LLVMGetOperand(call, OPERAND));
     uint64_t lanes = size ? LLVMConstIntGetZExtValue(size) : 0;
-    if (!lanes || lanes & (lanes - 1)) job_fail(job, call, "the size of a cluster must be a constant power of two");
+    if (!is_power_of_two(lanes)) job_fail(job, call, "the size of a cluster must be a constant power of two");
     return min_size(lanes, job->target->sub_group_size);
 }
 

@@ -32,10 +32,7 @@ static const struct family *family_of(LLVMValueRef declaration, struct signature
     return NULL;
 }
 
-bool builtins_provide(struct job *job, LLVMValueRef declaration) {
-    (void)job; // both targets have the same built-ins
-    return family_of(declaration, &(struct signature){0});
-}
+bool builtins_provide(LLVMValueRef declaration) { return family_of(declaration, &(struct signature){0}); }
 
 static void build_return(const struct body *body, LLVMValueRef result) {
     LLVMTypeRef nothing = LLVMVoidTypeInContext(body->job->context);

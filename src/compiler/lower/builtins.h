@@ -3,8 +3,8 @@
 
 #include "compiler/job.h"
 
-// Whether a function that a program declares and does not define is one of the library's, on the job's target.
-bool builtins_provide(struct job *job, LLVMValueRef declaration);
+// Whether a function that a program declares and does not define is one of the library's.
+bool builtins_provide(LLVMValueRef declaration);
 
 // Defines, with internal linkage, every library function that the module uses, and leaves other declarations alone.
 // The definitions may call the work-item functions (get_local_id and its kin, which are not the library's),

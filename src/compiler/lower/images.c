@@ -76,8 +76,7 @@ static LLVMValueRef build_record(struct job *job, LLVMValueRef argument, cl_mem_
 
 // A fact reaches only the functions that are inlined into the one that knows it.
 static void inline_receivers(struct job *job, LLVMValueRef value, struct map *seen) {
-    if (map_get(seen, value)) return;
-    map_put(seen, value, value);
+    if (!map_add(seen, value)) return;
     FOR_EACH_USE (use, value) {
         LLVMValueRef call = LLVMGetUser(use), callee = called_function(call);
         if (!callee || LLVMIsDeclaration(callee)) continue;

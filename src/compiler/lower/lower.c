@@ -1,9 +1,9 @@
 // Lowers one kernel to the form that lower.h describes.
+#include "compiler/attributes.h"
 #include "compiler/calls.h"
 #include "compiler/edit.h"
 #include "compiler/lower/builtins.h"
 #include "compiler/lower/steps.h"
-#include "compiler/module.h"
 
 // Clang takes every OpenCL function for non-recursive, and a function may return though it says that it does not.
 static void drop_promises(LLVMValueRef holder) {

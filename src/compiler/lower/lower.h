@@ -4,6 +4,7 @@
 #include "compiler/checking.h"
 #include "compiler/job.h"
 #include "compiler/llvm.h"
+#include "compiler/memory_model.h"
 
 enum { MAX_FUNCTION_SIZE = 4000000 }; // instructions, once its callees are inlined
 
@@ -78,6 +79,3 @@ static inline bool is_host_function(LLVMValueRef function) {
 // name, from malloc, which the target replaces if it cannot use it. The caller frees `code` if the job fails.
 void ptx_generate(struct job *job, const struct lowered_kernel *kernel, struct kernel_code *code);
 void simd_generate(struct job *job, const struct lowered_kernel *kernel, struct kernel_code *code);
-
-// OpenCL C's cl_mem_fence_flags.
-enum { LOCAL_MEM_FENCE = 1, GLOBAL_MEM_FENCE = 2 };

@@ -46,10 +46,6 @@ static bool is_literal_choice(LLVMValueRef pointer, unsigned depth) {
     return true;
 }
 
-static unsigned element_count(LLVMValueRef value) {
-    return is_vector(LLVMTypeOf(value)) ? LLVMGetVectorSize(LLVMTypeOf(value)) : 1;
-}
-
 // Also fills in the item's kind and bits. A struct, which nothing can print, arrives as a pointer.
 static LLVMValueRef build_item_value(struct job *job, LLVMValueRef element, struct record_item *item) {
     LLVMBuilderRef builder = job->builder;
@@ -85,7 +81,7 @@ static void add_argument(struct list *list, LLVMValueRef argument, bool wants_st
     struct job *job = list->job;
     LLVMTypeRef type = LLVMTypeOf(argument);
     bool is_string = wants_string && LLVMGetTypeKind(type) == LLVMPointerTypeKind;
-    unsigned count = element_count(argument);
+    unsigned count = component_count(type);
     for (unsigned i = 0; i < count; i++) {
         LLVMValueRef element =
             is_vector(type) ? LLVMBuildExtractElement(job->builder, argument, integer(job, 32, i), "") : argument;
@@ -98,7 +94,7 @@ static void add_argument(struct list *list, LLVMValueRef argument, bool wants_st
 static void lower_call(struct job *job, LLVMValueRef call, LLVMValueRef writer) {
     enum { MAX_CHOICE_DEPTH = 4 };
     unsigned argument_count = LLVMGetNumArgOperands(call), item_count = 0;
-    for (unsigned i = 0; i < argument_count; i++) item_count += element_count(LLVMGetOperand(call, i));
+    for (unsigned i = 0; i < argument_count; i++) item_count += component_count(LLVMTypeOf(LLVMGetOperand(call, i)));
     build_at_start(job, function_of(call));
     LLVMTypeRef type =
         LLVMArrayType2(integer_type(job, 64), item_count * sizeof(struct record_item) / sizeof(uint64_t));

@@ -43,17 +43,6 @@ struct usage {
 
 // ---- Arguments ----
 
-static const char *string_of(struct job *job, struct vector strings, size_t index) {
-    unsigned length;
-    const char *string = LLVMGetMDString(strings.items[index], &length);
-    return job_format(job, "%.*s", (int)length, string);
-}
-
-static size_t argument_size(struct job *job, LLVMValueRef kernel, unsigned index) {
-    LLVMAttributeRef by_value = get_attribute(kernel, index + 1, "byval");
-    return size_of_type(job, by_value ? LLVMGetTypeAttributeValue(by_value) : LLVMTypeOf(LLVMGetParam(kernel, index)));
-}
-
 static void count_arguments(struct usage *usage, LLVMValueRef kernel) {
     struct job *job = usage->job;
     struct vector spaces = kernel_metadata(job, kernel, "kernel_arg_addr_space");
@@ -61,8 +50,9 @@ static void count_arguments(struct usage *usage, LLVMValueRef kernel) {
     struct vector types = kernel_metadata(job, kernel, "kernel_arg_base_type");
     usage->amounts[ARGUMENTS] = spaces.count;
     for (unsigned i = 0; i < spaces.count; i++) {
-        const char *access = string_of(job, accesses, i), *type = string_of(job, types, i);
-        usage->amounts[ARGUMENT_BYTES] += argument_size(job, kernel, i);
+        const char *access = metadata_string(job, accesses, i), *type = metadata_string(job, types, i);
+        LLVMValueRef parameter = LLVMGetParam(kernel, i);
+        usage->amounts[ARGUMENT_BYTES] += size_of_type(job, by_value_type(parameter) ?: LLVMTypeOf(parameter));
         usage->amounts[CONSTANT_ARGUMENTS] += LLVMConstIntGetZExtValue(spaces.items[i]) == SPIR_CONSTANT_SPACE;
         usage->amounts[SAMPLERS] += !strcmp(type, "sampler_t");
         if (!strcmp(access, "none")) continue;
@@ -84,18 +74,12 @@ static void count_variable(struct usage *usage, LLVMValueRef variable) {
     }
 }
 
-static bool is_new(struct usage *usage, LLVMValueRef constant) {
-    if (map_get(&usage->seen, constant)) return false;
-    map_put(&usage->seen, constant, constant);
-    return true;
-}
-
 // The operand of a variable is its initial value.
 static void count_operands(struct usage *usage, LLVMValueRef user) {
     for (int i = 0; i < LLVMGetNumOperands(user); i++) {
         LLVMValueRef operand = LLVMGetOperand(user, i);
         if (!LLVMIsAConstant(operand) || LLVMIsAFunction(operand) || LLVMIsAConstantInt(operand) ||
-            !is_new(usage, operand))
+            !map_add(&usage->seen, operand))
             continue;
         if (LLVMIsAGlobalVariable(operand)) count_variable(usage, operand);
         count_operands(usage, operand);
@@ -106,7 +90,7 @@ static void count_body(struct usage *usage, LLVMValueRef function) {
     FOR_EACH_BLOCK (block, function) {
         FOR_EACH_INSTRUCTION (instruction, block) {
             if (calls(instruction, SAMPLER_FUNCTION))
-                usage->amounts[SAMPLERS] += is_new(usage, LLVMGetOperand(instruction, 0));
+                usage->amounts[SAMPLERS] += map_add(&usage->seen, LLVMGetOperand(instruction, 0));
             count_operands(usage, instruction);
         }
     }

@@ -1,9 +1,6 @@
 // Arithmetic on reals, and their comparisons.
 #include "compiler/front/spirv/reader.h"
 
-// Bits of the mask of llvm.is.fpclass.
-enum { CLASS_NAN = 0x003, CLASS_INFINITE = 0x204, CLASS_NORMAL = 0x108, CLASS_FINITE = 0x1f8 };
-
 static const struct {
     SpvFPFastMathModeMask mode;
     LLVMFastMathFlags flags;

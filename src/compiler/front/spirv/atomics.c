@@ -1,11 +1,7 @@
 // Atomic operations, fences and barriers, as calls of OpenCL C's. Scopes and semantics may be computed at run time, so
 // they are translated by instructions, which fold when they are constants.
 #include "compiler/front/spirv/reader.h"
-
-// OpenCL C's values.
-enum { SCOPE_WORK_GROUP = 1, SCOPE_DEVICE = 2, SCOPE_ALL_DEVICES = 3, SCOPE_SUB_GROUP = 4 };
-enum { ORDER_RELAXED = 0, ORDER_ACQUIRE = 2, ORDER_RELEASE = 3, ORDER_ACQUIRE_RELEASE = 4, ORDER_SEQUENTIAL = 5 };
-enum { FENCE_LOCAL = 1, FENCE_GLOBAL = 2, FENCE_IMAGE = 4 };
+#include "compiler/memory_model.h"
 
 struct translation {
     uint32_t from, to;
@@ -22,15 +18,15 @@ static const struct translation SCOPES[] = {
 static const struct translation ORDERS[] = {
     {SpvMemorySemanticsAcquireMask, ORDER_ACQUIRE},
     {SpvMemorySemanticsReleaseMask, ORDER_RELEASE},
-    {SpvMemorySemanticsAcquireMask | SpvMemorySemanticsReleaseMask, ORDER_ACQUIRE_RELEASE},
-    {SpvMemorySemanticsAcquireReleaseMask, ORDER_ACQUIRE_RELEASE},
-    {SpvMemorySemanticsSequentiallyConsistentMask, ORDER_SEQUENTIAL},
+    {SpvMemorySemanticsAcquireMask | SpvMemorySemanticsReleaseMask, ORDER_ACQ_REL},
+    {SpvMemorySemanticsAcquireReleaseMask, ORDER_ACQ_REL},
+    {SpvMemorySemanticsSequentiallyConsistentMask, ORDER_SEQ_CST},
 };
 
 static const struct translation FENCES[] = {
-    {SpvMemorySemanticsWorkgroupMemoryMask, FENCE_LOCAL},
-    {SpvMemorySemanticsCrossWorkgroupMemoryMask, FENCE_GLOBAL},
-    {SpvMemorySemanticsImageMemoryMask, FENCE_IMAGE},
+    {SpvMemorySemanticsWorkgroupMemoryMask, LOCAL_MEM_FENCE},
+    {SpvMemorySemanticsCrossWorkgroupMemoryMask, GLOBAL_MEM_FENCE},
+    {SpvMemorySemanticsImageMemoryMask, IMAGE_MEM_FENCE},
 };
 
 static LLVMValueRef word(struct reader *reader, uint32_t value) { return integer(reader->job, 32, value); }
@@ -44,7 +40,7 @@ static LLVMValueRef has_bits(struct reader *reader, LLVMValueRef value, uint32_t
 }
 
 static struct argument next_scope(struct reader *reader) {
-    LLVMValueRef given = next_integer(reader, 32), scope = word(reader, 0);
+    LLVMValueRef given = next_integer(reader, 32), scope = word(reader, SCOPE_WORK_ITEM);
     for (size_t i = 0; i < COUNT_OF(SCOPES); i++)
         scope = LLVMBuildSelect(reader->builder, equals(reader, given, SCOPES[i].from), word(reader, SCOPES[i].to),
                                 scope, "");

@@ -225,10 +225,6 @@ bool holds_reals(LLVMTypeRef type);
 
 static inline bool is_address(LLVMTypeRef type) { return LLVMGetTypeKind(type) == LLVMPointerTypeKind; }
 
-static inline LLVMTypeRef with_components(LLVMTypeRef scalar, unsigned count) {
-    return count > 1 ? LLVMVectorType(scalar, count) : scalar;
-}
-
 static inline unsigned component_bits(struct reader *reader, LLVMTypeRef type) {
     return bits_of_type(reader->job, scalar_of(type));
 }

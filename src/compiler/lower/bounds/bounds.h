@@ -27,7 +27,7 @@ struct checker {
     const struct lowered_kernel *kernel;
     struct map origins;    // by pointer
     struct map slots;      // by call: where the callee has kept the origins of the pointers in its result
-    bool keeps_pointers;   // some function stores or returns one
+    bool keeps_pointers;   // some function stores one
     LLVMValueRef test;     // the function that tests an access
     LLVMValueRef function; // the one being worked on, and three of its values:
     LLVMValueRef item;     // the work-item's global linear id

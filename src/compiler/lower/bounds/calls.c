@@ -28,14 +28,13 @@ static LLVMValueRef add_variable(struct job *job, LLVMValueRef function, LLVMTyp
 static LLVMValueRef build_argument(struct checker *checker, LLVMValueRef call, unsigned index) {
     struct job *job = checker->job;
     LLVMValueRef argument = LLVMGetOperand(call, index), callee = called_function(call);
-    LLVMAttributeRef by_value = get_attribute(callee, index + 1, "byval");
-    if (!by_value) return argument;
+    LLVMTypeRef type = by_value_type(LLVMGetParam(callee, index));
+    if (!type) return argument;
     bool is_handed_on = LLVMIsAArgument(argument) && function_of(call) == checker->kernel->function &&
                         private_size(job, argument) && !LLVMGetNextUse(LLVMGetFirstUse(argument)) &&
                         LLVMCountBasicBlocks(function_of(call)) == 1;
     if (is_handed_on) return argument;
 
-    LLVMTypeRef type = LLVMGetTypeAttributeValue(by_value);
     LLVMValueRef copy = add_variable(job, function_of(call), type);
     LLVMAttributeRef alignment = get_attribute(callee, index + 1, "align");
     if (alignment) LLVMSetAlignment(copy, max_size(LLVMGetAlignment(copy), LLVMGetEnumAttributeValue(alignment)));

@@ -18,20 +18,13 @@ static LLVMValueRef load_word(struct job *job, LLVMValueRef base, size_t offset)
     return LLVMBuildLoad2(job->builder, integer_type(job, 64), build_field_address(job, base, offset), "");
 }
 
-static unsigned parameter_index(LLVMValueRef parameter) {
-    unsigned index = 0;
-    while (LLVMGetParam(LLVMGetParamParent(parameter), index) != parameter) index++;
-    return index;
-}
-
 // ---- Objects ----
 
 size_t private_size(struct job *job, LLVMValueRef pointer) {
     if (LLVMIsAAllocaInst(pointer))
         return size_of_type(job, LLVMGetAllocatedType(pointer)) * LLVMConstIntGetZExtValue(LLVMGetOperand(pointer, 0));
-    if (!LLVMIsAArgument(pointer)) return 0;
-    LLVMAttributeRef by_value = get_attribute(LLVMGetParamParent(pointer), parameter_index(pointer) + 1, "byval");
-    return by_value ? size_of_type(job, LLVMGetTypeAttributeValue(by_value)) : 0;
+    LLVMTypeRef type = LLVMIsAArgument(pointer) ? by_value_type(pointer) : NULL;
+    return type ? size_of_type(job, type) : 0;
 }
 
 // Private variables have lost their names, but one's life starts where it is declared.

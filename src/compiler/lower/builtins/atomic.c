@@ -3,10 +3,7 @@
 // Each is one relaxed access (update.c). A C11 function's order and scope are run-time values, so it stands between two
 // calls of the library that fence as those demand, and fold when they are constants.
 #include "compiler/lower/builtins/update.h"
-
-// Values of memory_order and memory_scope.
-enum { ORDER_RELEASE = 3, ORDER_ACQ_REL = 4, ORDER_SEQ_CST = 5 };
-enum { SCOPE_WORK_GROUP = 1, SCOPE_DEVICE = 2, SCOPE_ALL_DEVICES = 3 };
+#include "compiler/lower/lower.h"
 
 enum { FIRST_GPU_WITH_SCOPES = 60 };
 
@@ -181,7 +178,7 @@ static LLVMValueRef scope_of_fences(const struct object *object, LLVMValueRef sc
     struct job *job = object->body->job;
     LLVMValueRef address = object->address, is_local = integer(job, 1, is_pointer_in(address, ADDRESS_LOCAL));
     if (is_gpu(object->body) && is_pointer_in(address, ADDRESS_PRIVATE))
-        is_local = build_intrinsic(job, "llvm.nvvm.isspacep.shared", NULL, &address, 1);
+        is_local = build_intrinsic(job, TEST_FOR_LOCAL, NULL, &address, 1);
     return LLVMBuildSelect(job->builder, is_local, integer(job, 32, SCOPE_WORK_GROUP), scope, "");
 }
 

@@ -19,19 +19,13 @@ LLVMTypeRef type_of_scalar(LLVMContextRef context, enum scalar scalar) {
     }
 }
 
-LLVMTypeRef type_with_width(LLVMTypeRef element, unsigned width) {
-    return width == 1 ? element : LLVMVectorType(element, width);
-}
-
 LLVMTypeRef type_of_parameter(LLVMContextRef context, const struct parameter *parameter) {
-    return type_with_width(type_of_scalar(context, parameter->scalar), parameter->width);
+    return with_components(type_of_scalar(context, parameter->scalar), parameter->width);
 }
 
 LLVMTypeRef type_like(LLVMTypeRef type, enum scalar scalar) {
-    return type_with_width(type_of_scalar(LLVMGetTypeContext(type), scalar), width_of(type));
+    return with_components(type_of_scalar(LLVMGetTypeContext(type), scalar), component_count(type));
 }
-
-unsigned width_of(LLVMTypeRef type) { return is_vector(type) ? LLVMGetVectorSize(type) : 1; }
 
 unsigned element_bits(LLVMTypeRef type) {
     switch (LLVMGetTypeKind(scalar_of(type))) {
@@ -43,7 +37,7 @@ unsigned element_bits(LLVMTypeRef type) {
 }
 
 LLVMTypeRef integers_like(LLVMTypeRef type) {
-    return type_with_width(LLVMIntTypeInContext(LLVMGetTypeContext(type), element_bits(type)), width_of(type));
+    return with_components(LLVMIntTypeInContext(LLVMGetTypeContext(type), element_bits(type)), component_count(type));
 }
 
 static LLVMValueRef constant_splat(LLVMValueRef scalar, unsigned width) {
@@ -54,11 +48,11 @@ static LLVMValueRef constant_splat(LLVMValueRef scalar, unsigned width) {
 
 LLVMValueRef integer_constant(LLVMTypeRef type, uint64_t value) {
     uint64_t mask = UINT64_MAX >> (64 - element_bits(type));
-    return constant_splat(LLVMConstInt(scalar_of(type), value & mask, false), width_of(type));
+    return constant_splat(LLVMConstInt(scalar_of(type), value & mask, false), component_count(type));
 }
 
 LLVMValueRef real_constant(LLVMTypeRef type, double value) {
-    return constant_splat(LLVMConstReal(scalar_of(type), value), width_of(type));
+    return constant_splat(LLVMConstReal(scalar_of(type), value), component_count(type));
 }
 
 static LLVMValueRef lane_number(LLVMValueRef value, unsigned lane) {
@@ -73,12 +67,6 @@ LLVMValueRef build_get_lane(LLVMBuilderRef builder, LLVMValueRef value, unsigned
 LLVMValueRef build_set_lane(LLVMBuilderRef builder, LLVMValueRef whole, unsigned lane, LLVMValueRef value) {
     if (!is_vector(LLVMTypeOf(whole))) return value;
     return LLVMBuildInsertElement(builder, whole, value, lane_number(value, lane), "");
-}
-
-LLVMValueRef build_splat(LLVMBuilderRef builder, LLVMValueRef scalar, unsigned width) {
-    LLVMValueRef nothing = LLVMGetPoison(LLVMVectorType(LLVMTypeOf(scalar), width));
-    LLVMValueRef first = build_set_lane(builder, nothing, 0, scalar);
-    return LLVMBuildShuffleVector(builder, first, nothing, constant_splat(lane_number(scalar, 0), width), "");
 }
 
 LLVMValueRef build_sign_test(LLVMBuilderRef builder, LLVMValueRef value) {

@@ -26,11 +26,8 @@ extern const struct family atomic_family, conversion_family, copy_family, dot_fa
 
 LLVMTypeRef type_of_scalar(LLVMContextRef context, enum scalar scalar);
 
-// A vector, or `element` itself for a width of 1.
-LLVMTypeRef type_with_width(LLVMTypeRef element, unsigned width);
 LLVMTypeRef type_of_parameter(LLVMContextRef context, const struct parameter *parameter); // the pointee, for a pointer
 LLVMTypeRef type_like(LLVMTypeRef type, enum scalar scalar);                              // of the same width
-unsigned width_of(LLVMTypeRef type);
 unsigned element_bits(LLVMTypeRef type);
 
 // The integer type of the same width and element size.
@@ -39,8 +36,6 @@ LLVMTypeRef integers_like(LLVMTypeRef type);
 // Constants with one value in every lane.
 LLVMValueRef integer_constant(LLVMTypeRef type, uint64_t value);
 LLVMValueRef real_constant(LLVMTypeRef type, double value);
-
-LLVMValueRef build_splat(LLVMBuilderRef builder, LLVMValueRef scalar, unsigned width);
 
 // One lane of a vector; a scalar is its own every lane.
 LLVMValueRef build_get_lane(LLVMBuilderRef builder, LLVMValueRef value, unsigned lane);

@@ -64,7 +64,7 @@ static LLVMValueRef move_scalar(const struct body *body, struct exchange exchang
 static LLVMValueRef move(const struct body *body, enum exchange_kind kind, LLVMValueRef operand) {
     struct exchange exchange = {kind, .operand = as_word(body, operand), .is_whole = is_whole(body)};
     LLVMValueRef value = body->arguments[0];
-    for (unsigned i = 0; i < width_of(LLVMTypeOf(value)); i++)
+    for (unsigned i = 0; i < component_count(LLVMTypeOf(value)); i++)
         value = build_set_lane(body->builder, value, i,
                                move_scalar(body, exchange, build_get_lane(body->builder, value, i)));
     return value;
@@ -90,7 +90,7 @@ static LLVMValueRef all_equal(const struct body *body) {
     LLVMValueRef differs = scalar_is_real(body->signature->parameters[0].scalar)
                                ? LLVMBuildFCmp(body->builder, LLVMRealUNE, own, first(body), "")
                                : LLVMBuildICmp(body->builder, LLVMIntNE, own, first(body), "");
-    LLVMTypeRef bits = integer_type(body->job, width_of(LLVMTypeOf(own)));
+    LLVMTypeRef bits = integer_type(body->job, component_count(LLVMTypeOf(own)));
     return holds_nowhere(body, build_is_true(body, LLVMBuildBitCast(body->builder, differs, bits, "")));
 }
 

@@ -127,7 +127,7 @@ static LLVMValueRef collect_at_once(const struct body *body, struct exchange exc
 // ---- The functions ----
 
 LLVMValueRef build_collective(const struct body *body, struct exchange exchange) {
-    return (is_gpu_from(body, 0) ? collect_at_once : collect_in_turn)(body, exchange);
+    return (is_gpu(body) ? collect_at_once : collect_in_turn)(body, exchange);
 }
 
 LLVMValueRef build_work_group_broadcast(const struct body *body) {
@@ -149,7 +149,7 @@ LLVMValueRef build_work_group_broadcast(const struct body *body) {
 static LLVMValueRef build_any(const struct body *body, LLVMValueRef condition) {
     struct job *job = body->job;
     LLVMValueRef zero = integer(job, 32, 0);
-    if (is_gpu_from(body, 0))
+    if (is_gpu(body))
         return build_intrinsic(job, "llvm.nvvm.barrier.cta.red.or.aligned.all", NULL, (LLVMValueRef[]){zero, condition},
                                2);
     struct exchange vote = {

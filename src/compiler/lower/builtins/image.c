@@ -15,8 +15,8 @@ static LLVMTypeRef four(LLVMTypeRef element) { return LLVMVectorType(element, 4)
 
 // Drops lanes, or adds lanes of zeros.
 static LLVMValueRef with_width(const struct body *body, LLVMValueRef value, unsigned width) {
-    LLVMValueRef result = LLVMConstNull(type_with_width(scalar_of(LLVMTypeOf(value)), width));
-    for (unsigned lane = 0; lane < min_size(width, width_of(LLVMTypeOf(value))); lane++)
+    LLVMValueRef result = LLVMConstNull(with_components(scalar_of(LLVMTypeOf(value)), width));
+    for (unsigned lane = 0; lane < min_size(width, component_count(LLVMTypeOf(value))); lane++)
         result = build_set_lane(body->builder, result, lane, build_get_lane(body->builder, value, lane));
     return result;
 }
@@ -93,7 +93,7 @@ static LLVMValueRef build_query(const struct body *body, const struct image_quer
         build_image_field(job, body->arguments[0], query->answer == CHANNEL_CODE ? IMAGE_STATE : IMAGE_SIZE);
     switch (query->answer) {
     case SIZE: return build_get_lane(body->builder, field, query->position);
-    case ALL_SIZES: return with_width(body, field, width_of(result_type(body)));
+    case ALL_SIZES: return with_width(body, field, component_count(result_type(body)));
     case LAYERS:
         return LLVMBuildZExt(body->builder, build_get_lane(body->builder, field, query->position),
                              integer_type(job, 64), "");

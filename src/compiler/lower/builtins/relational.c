@@ -1,9 +1,6 @@
 // Computes the comparisons and classifications of reals. They give 1 for true on scalars, and all ones on vectors.
 #include "compiler/lower/builtins/family.h"
 
-// Bits of the mask of llvm.is.fpclass.
-enum { CLASS_NAN = 0x003, CLASS_INFINITE = 0x204, CLASS_NORMAL = 0x108, CLASS_FINITE = 0x1f8 };
-
 static LLVMValueRef compare(const struct body *body, int predicate) {
     return LLVMBuildFCmp(body->builder, (LLVMRealPredicate)predicate, body->arguments[0], body->arguments[1], "");
 }
@@ -44,7 +41,7 @@ static LLVMValueRef build(const struct body *body) {
     const struct relation *relation = find(body->signature);
     LLVMValueRef truth = relation->test(body, relation->detail);
     LLVMTypeRef type = LLVMTypeOf(body->arguments[0]);
-    if (width_of(type) == 1) return LLVMBuildZExt(body->builder, truth, integer_type(body->job, 32), "");
+    if (component_count(type) == 1) return LLVMBuildZExt(body->builder, truth, integer_type(body->job, 32), "");
     return LLVMBuildSExt(body->builder, truth, integers_like(type), "");
 }
 

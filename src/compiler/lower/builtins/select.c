@@ -5,7 +5,7 @@ static LLVMValueRef reduce_signs(const struct body *body, LLVMOpcode opcode) {
     LLVMBuilderRef builder = body->builder;
     LLVMValueRef mask = body->arguments[0];
     LLVMValueRef result = build_get_lane(builder, mask, 0);
-    for (unsigned lane = 1; lane < width_of(LLVMTypeOf(mask)); lane++)
+    for (unsigned lane = 1; lane < component_count(LLVMTypeOf(mask)); lane++)
         result = LLVMBuildBinOp(builder, opcode, result, build_get_lane(builder, mask, lane), "");
     return LLVMBuildZExt(builder, build_sign_test(builder, result), integer_type(body->job, 32), "");
 }
@@ -16,7 +16,7 @@ static LLVMValueRef build_all(const struct body *body) { return reduce_signs(bod
 static LLVMValueRef build_select(const struct body *body) {
     LLVMBuilderRef builder = body->builder;
     LLVMValueRef mask = body->arguments[2];
-    bool is_scalar = width_of(LLVMTypeOf(mask)) == 1;
+    bool is_scalar = component_count(LLVMTypeOf(mask)) == 1;
     LLVMValueRef chosen = is_scalar ? LLVMBuildIsNotNull(builder, mask, "") : build_sign_test(builder, mask);
     return LLVMBuildSelect(builder, chosen, body->arguments[1], body->arguments[0], "");
 }
@@ -48,8 +48,8 @@ static LLVMValueRef pick_lane(const struct body *body, LLVMValueRef index) {
 // With a constant mask, the optimiser makes one vector shuffle of this.
 static LLVMValueRef build_shuffle(const struct body *body) {
     LLVMValueRef mask = body->arguments[body->signature->count - 1];
-    unsigned width = width_of(LLVMTypeOf(mask));
-    LLVMValueRef result = LLVMGetPoison(type_with_width(scalar_of(LLVMTypeOf(body->arguments[0])), width));
+    unsigned width = component_count(LLVMTypeOf(mask));
+    LLVMValueRef result = LLVMGetPoison(with_components(scalar_of(LLVMTypeOf(body->arguments[0])), width));
     for (unsigned lane = 0; lane < width; lane++)
         result =
             build_set_lane(body->builder, result, lane, pick_lane(body, build_get_lane(body->builder, mask, lane)));

@@ -90,7 +90,7 @@ static LLVMValueRef call_for_each_lane(const struct body *body, LLVMValueRef fun
     LLVMTypeRef output_type = parameter ? type_of_parameter(body->job->context, parameter) : NULL;
     LLVMValueRef output = parameter ? LLVMBuildAlloca(builder, output_type, "output") : NULL;
 
-    LLVMValueRef result = LLVMGetPoison(type_with_width(LLVMGetReturnType(LLVMGlobalGetValueType(function)), lanes));
+    LLVMValueRef result = LLVMGetPoison(with_components(LLVMGetReturnType(LLVMGlobalGetValueType(function)), lanes));
     for (unsigned lane = 0; lane < lanes; lane++)
         result = build_set_lane(builder, result, lane, call_for_lane(body, function, lane, output));
     if (output)

@@ -33,7 +33,7 @@ static LLVMValueRef build(const struct body *body) {
 
     enum scalar scalar = access.of_halves ? SCALAR_HALF : body->signature->parameters[last].scalar;
     LLVMTypeRef element = type_of_scalar(context, scalar);
-    LLVMTypeRef type = type_with_width(element, access.width);
+    LLVMTypeRef type = with_components(element, access.width);
     unsigned stride = access.is_aligned && access.width == 3 ? 4 : access.width;
     unsigned alignment = element_bits(element) / 8 * (access.is_aligned ? stride : 1);
     LLVMValueRef offset = body->arguments[last - 1];

@@ -29,7 +29,7 @@ static const char *lanewise_intrinsic(LLVMValueRef instruction) {
 
 static bool has_vector_form(LLVMValueRef instruction) {
     LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
-    if (width_of(LLVMTypeOf(instruction)) > 1) return false;
+    if (component_count(LLVMTypeOf(instruction)) > 1) return false;
     return LLVMIsABinaryOperator(instruction) || LLVMIsACastInst(instruction) || LLVMIsACmpInst(instruction) ||
            opcode == LLVMSelect || opcode == LLVMFNeg || opcode == LLVMFreeze || opcode == LLVMRet ||
            lanewise_intrinsic(instruction);
@@ -43,7 +43,7 @@ bool can_widen(LLVMValueRef function) {
 
 static LLVMValueRef vector_of(const struct widening *widening, LLVMValueRef scalar) {
     LLVMValueRef vector = map_get(&widening->vectors, scalar);
-    return vector ? vector : build_splat(widening->body->builder, scalar, widening->width);
+    return vector ? vector : build_broadcast(widening->body->job, scalar, widening->width);
 }
 
 static LLVMValueRef widen_call(const struct widening *widening, LLVMValueRef call) {
@@ -82,7 +82,7 @@ LLVMValueRef build_widened(const struct body *body, LLVMValueRef function, unsig
     struct widening widening = {body, width, {body->job}};
     for (unsigned i = 0; i < LLVMCountParams(function); i++) {
         LLVMValueRef argument = body->arguments[i];
-        if (width_of(LLVMTypeOf(argument)) == 1) argument = build_splat(body->builder, argument, width);
+        if (component_count(LLVMTypeOf(argument)) == 1) argument = build_broadcast(body->job, argument, width);
         map_put(&widening.vectors, LLVMGetParam(function, i), argument);
     }
     LLVMValueRef vector = NULL;
