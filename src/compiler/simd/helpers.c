@@ -1,15 +1,17 @@
 // Layout of memory, and small pieces of IR that several steps build.
 #include "compiler/simd/simd.h"
 
+#include "compiler/cpu_features.h"
+
 // Keeps every size that the runtime computes from ours far from overflowing.
 #define MAX_AREA_SIZE (4 * GIB)
 
 struct processor processor_of(const struct job *job) {
     const char *features = job->target->cpu_features;
-    if (strstr(features, "+avx512bw") && strstr(features, "+avx512vl"))
+    if (has_cpu_feature(features, "+avx512bw") && has_cpu_feature(features, "+avx512vl"))
         return (struct processor){512, 32, true, !starts_with(job->target->cpu, "znver"),
-                                  strstr(features, "+avx512vbmi")};
-    return (struct processor){strstr(features, "+avx2") ? 256 : 128, 16};
+                                  has_cpu_feature(features, "+avx512vbmi")};
+    return (struct processor){has_cpu_feature(features, "+avx2") ? 256 : 128, 16};
 }
 
 // ---- Functions ----
