@@ -32,7 +32,8 @@ BUILTIN float native_exp(float x) { return native_exp2(x * M_LOG2E_F); }
 // sin(2 pi t) / t and (cos(2 pi t) - 1) / t^2 for |t| <= 1/2, in t^2.
 static constant float TURN_SIN[] = {0x1.921fbp2,   -0x1.4abb4ep5, 0x1.4662ap6,
                                     -0x1.324fd6p6, 0x1.4983fap5,  -0x1.87c004p3};
-static constant float TURN_COS[] = {-0x1.3bd2d2p4, 0x1.03b5c2p6, -0x1.5505dcp6, 0x1.d5b338p5, -0x1.4f151ap4};
+static constant float TURN_COS[] = {-0x1.3bd3c8p4, 0x1.03c1ap6,   -0x1.55cc4p6,
+                                    0x1.e14b8ep5,  -0x1.9f2416p4, 0x1.9ffae6p2};
 
 static float part_of_turn(float x) {
     float turns = x * (float)(M_1_PI / 2);
