@@ -30,8 +30,9 @@ compile_for(maths/native.cl float)
 compile_for(maths/pow.cl float double)
 compile_for(maths/roots.cl float double)
 compile_for(maths/trig.cl float double)
-include(group/units.cmake)
-include(image/units.cmake)
+compile_for(group/barrier.cl void)
+compile_for(image/pixel.cl void)
+compile_for(image/sample.cl void)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cl *.h)
 add_custom_command(OUTPUT stored_functions.c

@@ -1,1 +1,0 @@
-compile_for(group/barrier.cl void)

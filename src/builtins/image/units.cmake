@@ -1,2 +1,0 @@
-compile_for(image/pixel.cl void)
-compile_for(image/sample.cl void)
