@@ -276,6 +276,6 @@ struct blob job_emit_assembly(struct job *job) {
 }
 
 struct blob job_emit(struct job *job) {
-    if (job->keeps_ir) return job_take_buffer(job, LLVMWriteBitcodeToMemoryBuffer(job->module));
-    return job->target->architecture == ARCHITECTURE_NVPTX ? job_emit_assembly(job) : emit(job, LLVMObjectFile);
+    return job->keeps_ir ? job_take_buffer(job, LLVMWriteBitcodeToMemoryBuffer(job->module))
+                         : emit(job, LLVMObjectFile);
 }

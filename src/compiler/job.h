@@ -56,7 +56,7 @@ void job_run_portable_passes(struct job *job, const char *pipeline);
 // Marks the end of a step. With WEFT_DUMP set, verifies the module and writes it to that folder.
 void job_step_done(struct job *job, const char *step);
 
-// Generates PTX (terminated) or an ELF object from the module. The caller frees the result.
+// Generates an ELF object from the module. The caller frees the result.
 struct blob job_emit(struct job *job);
 
 // The same as text, which is terminated.

@@ -3,6 +3,7 @@
 #include "compiler/listing.h"
 
 #include "compiler/executable.h"
+#include "compiler/lower/lower.h"
 #include "compiler/module.h"
 
 #include <llvm-c/Linker.h>
@@ -27,7 +28,7 @@ static void list(struct job *job, void *data) {
         text_printf(request->listing, "%s", text);
         LLVMDisposeMessage(text);
     } else {
-        char *text = job_emit_assembly(job).data;
+        char *text = (job->target->architecture == ARCHITECTURE_NVPTX ? ptx_emit : job_emit_assembly)(job).data;
         text_printf(request->listing, "%s", text);
         free(text);
     }

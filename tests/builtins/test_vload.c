@@ -142,12 +142,44 @@ static void halves_are_gathered_scattered_and_masked(void **state) {
     free(got);
 }
 
+// A back end may store these in pieces, straight from the register that holds the sum.
+static void sums_keep_their_bits_in_narrow_and_packed_stores(void **state) {
+    (void)state;
+    static const char SOURCE[] = "struct __attribute__((packed)) sums { uint low; ushort lower; uchar lowest;"
+                                 "                                      double wide; float narrow; };"
+                                 "kernel void test(global struct sums *s, double a, float b) {"
+                                 "    s->low = as_ulong(a + 1);"
+                                 "    s->lower = as_uint(b + 1);"
+                                 "    s->lowest = as_uint(b + 2);"
+                                 "    s->wide = a + 2;"
+                                 "    s->narrow = b + 3;"
+                                 "}";
+    const cl_double a = 0x1.23456789abcdep20;
+    const cl_float b = 0x1.23456ap10F;
+    struct __attribute__((packed)) {
+        cl_uint low;
+        cl_ushort lower;
+        cl_uchar lowest;
+        cl_double wide;
+        cl_float narrow;
+    } got, expected = {0x789abcde, 0xc2b5, 0xb5, a + 2, b + 3};
+    cl_kernel kernel = kernel_from(build_program(SOURCE, ""), "test");
+    cl_mem buffer = make_buffer(sizeof got, NULL);
+    SET_ARG(kernel, 0, buffer);
+    SET_ARG(kernel, 1, a);
+    SET_ARG(kernel, 2, b);
+    run_kernel(kernel, 1, 1);
+    read_buffer(buffer, &got, sizeof got);
+    assert_memory_equal(&got, &expected, sizeof got);
+}
+
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(unaligned_vectors_pass_through_every_address_space),
         cmocka_unit_test(aligned_halves_of_width_three_are_four_apart),
         cmocka_unit_test(halves_are_gathered_scattered_and_masked),
         cmocka_unit_test(asynchronous_copies_move_whole_vectors),
+        cmocka_unit_test(sums_keep_their_bits_in_narrow_and_packed_stores),
     };
     return RUN_ON_EACH_DEVICE(tests, argc, argv);
 }

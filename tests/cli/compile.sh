@@ -38,6 +38,8 @@ expect 0 compile --target sm_120 -o two.ptx
 expect 0 "$CUDA_DOUBLE_PTXAS" -v -arch sm_120 two.ptx -o two.cubin
 says "entry function 'triple'"
 says "entry function 'pick'"
+expect 0 weft compile - --target sm_90 --emit ptx <<<'kernel void a(global uint *p, double x) { *p = as_ulong(x + 1); }'
+says 'st.global.b32.*%cut0'
 expect 0 with_gpus 61 weft compile - --emit ptx --kernel b --local-size 8,4 <<<'kernel void a() {} kernel void b() {}'
 says '^\.target sm_61$'
 says '^\.reqntid 8, 4, 1$'

@@ -79,3 +79,6 @@ static inline bool is_host_function(LLVMValueRef function) {
 // name, from malloc, which the target replaces if it cannot use it. The caller frees `code` if the job fails.
 void ptx_generate(struct job *job, const struct lowered_kernel *kernel, struct kernel_code *code);
 void simd_generate(struct job *job, const struct lowered_kernel *kernel, struct kernel_code *code);
+
+// The module as PTX, which is terminated and which the caller frees.
+struct blob ptx_emit(struct job *job);

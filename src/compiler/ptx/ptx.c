@@ -80,7 +80,7 @@ void ptx_generate(struct job *job, const struct lowered_kernel *kernel, struct k
 
     measure(job, kernel, entry, code);
     code->cost = bound_cost(job, entry);
-    code->image = job_emit(job);
+    code->image = job->keeps_ir ? job_emit(job) : ptx_emit(job);
     // A load of memory that is said never to change may be moved above the wait.
     code->may_start_early = waits && !kernel->description->has_assembly && !strstr(code->image.data, "ld.global.nc");
 }
