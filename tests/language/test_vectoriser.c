@@ -103,6 +103,18 @@ static void chasing_pointers_is_not_vectorised(void **state) {
                     "not vectorised: it would be slower");
 }
 
+static void a_huge_kernel_is_not_vectorised(void **state) {
+    (void)state;
+    skip_on_gpu();
+    const char *source = "#define TEN(x) x x x x x x x x x x\n"
+                         "kernel void test(global float *p) {"
+                         "    float x = p[get_global_id(0)];"
+                         "    TEN(TEN(TEN(if (x < 0) x = p[(int)x]; x = x * x - 1;)))"
+                         "    p[get_global_id(0)] = x;"
+                         "}";
+    assert_contains(remarks_on(source, ""), "not vectorised: it would take too long to compile");
+}
+
 // ---- Results ----
 
 // A page of ints with nothing that can be touched on either side.
@@ -266,6 +278,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(common_indices_need_no_gather),
         cmocka_unit_test(lanes_follow_the_dimension_that_is_contiguous),
         cmocka_unit_test(chasing_pointers_is_not_vectorised),
+        cmocka_unit_test(a_huge_kernel_is_not_vectorised),
         cmocka_unit_test(masked_off_lanes_touch_no_memory),
         cmocka_unit_test(a_single_lane_stores_no_more_than_its_element),
         cmocka_unit_test(masked_off_lanes_do_not_trap),

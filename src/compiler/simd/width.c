@@ -6,6 +6,7 @@
 
 enum { MAX_REGISTERS_PER_VALUE = 4 }; // of 32-bit lanes, or of 64-bit ones if the kernel moves those
 enum { MAX_WIDER_SIZE = 2500 };       // machine instructions, beyond which a wider chunk takes too long to compile
+enum { MAX_ADDED_SIZE = 20000 };      // by any width, to the code for one work-item at a time
 enum { SHORT_ROW = 8 };
 #define MAX_CHUNK_ARRAYS (16 * MIB)
 
@@ -114,6 +115,15 @@ static bool has_vector_types(LLVMValueRef function) {
     return false;
 }
 
+// Nobody waits for a variant of strong facts, so it may be larger.
+static const char *find_drawback(const struct simd_kernel *kernel, struct choice best, struct choice scalar) {
+    if (kernel->forced_width) return NULL;
+    if (!best.width) return "no row of a group has work-items that differ";
+    if (time_with_fetches(best) * VECTOR_GAIN >= scalar.time + best.chunk.line_time) return "it would be slower";
+    double allowed = scalar.chunk.size + MAX_ADDED_SIZE * (kernel->lowered->facts->strong.known ? 3 : 1);
+    return best.chunk.size > allowed ? "it would take too long to compile" : NULL;
+}
+
 // Vector arithmetic is split into components first, so that each has a shape of its own. Where one work-item at a time
 // wins after all, the kernel goes back to what it was. Returns why, or null.
 static const char *compare_choices(struct simd_kernel *kernel) {
@@ -126,14 +136,14 @@ static const char *compare_choices(struct simd_kernel *kernel) {
 
     struct choice best = best_dimension(kernel);
     if (best.width) best = best_width(kernel, merge_accesses(kernel, best));
-    if (kernel->forced_width ||
-        (best.width && time_with_fetches(best) * VECTOR_GAIN < scalar.time + best.chunk.line_time)) {
+    const char *drawback = find_drawback(kernel, best, scalar);
+    if (!drawback) {
         adopt(kernel, best);
         return NULL;
     }
     kernel->item = LLVMGetNamedFunction(original, value_name(kernel->item));
     job->module = original;
-    return best.width ? "it would be slower" : "no row of a group has work-items that differ";
+    return drawback;
 }
 
 static const char *find_obstacle(const struct simd_kernel *kernel) {
