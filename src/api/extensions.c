@@ -51,7 +51,7 @@ struct names {
 };
 
 static struct names names_of(cl_device_id device) {
-    return (struct names){device->target.extensions, 0, device->info.api_extensions};
+    return (struct names){device->target.extensions, 0, device->target.api_extensions};
 }
 
 static bool next_name(struct names *names) {

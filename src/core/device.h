@@ -23,9 +23,6 @@ struct device_info {
     char name[256];
     const char *vendor;
     cl_uint vendor_id;
-    // Beyond target.extensions: those that a program cannot see, separated by spaces. Queries of an extension that is
-    // in neither list are errors.
-    const char *api_extensions;
     cl_uint compute_units, clock_mhz;
     cl_ulong global_memory, max_allocation, cache_size, local_memory, max_constant_buffer;
     size_t streaming_size; // what a launch touches if it has the fact `streams`; 0 where the fact is of no use

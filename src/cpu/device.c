@@ -84,7 +84,6 @@ cl_device_id cpu_device(void) {
             {
                 .type = CL_DEVICE_TYPE_CPU,
                 .name = "x86-64 processor",
-                .api_extensions = COMMON_API_EXTENSIONS,
                 .cache_line = 64,
                 .local_memory = 256 * KIB,
                 .local_memory_type = CL_GLOBAL,

@@ -73,6 +73,7 @@ static struct target target_of(const struct processor *processor) {
     return (struct target){
         .architecture = ARCHITECTURE_X86_64,
         .extensions = COMMON_EXTENSIONS " cl_weft_host_functions",
+        .api_extensions = COMMON_API_EXTENSIONS,
         .stack_size = settings()->stack_size,
         .sub_group_size = has_cpu_feature(features, "+avx512f") ? 16
                           : has_cpu_feature(features, "+avx2")  ? 8

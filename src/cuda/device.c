@@ -86,7 +86,6 @@ static cl_int describe(struct gpu *gpu) {
         .type = CL_DEVICE_TYPE_GPU,
         .vendor = "NVIDIA Corporation",
         .vendor_id = 0x10DE,
-        .api_extensions = COMMON_API_EXTENSIONS " cl_khr_pci_bus_info cl_weft_cuda_sharing cl_weft_cuda_code",
         .max_constant_buffer = 16 * MIB,
         .cache_line = 128,
         .local_memory_type = CL_LOCAL,

@@ -153,6 +153,31 @@ static void deep_programs_build_or_are_refused(void **state) {
     build_with_result(repeated("constant char list[] = {", "1,", 60000, "}; *out = list[a];"), NULL, CL_SUCCESS);
 }
 
+static void declarations_that_double_are_refused(void **state) {
+    (void)state;
+    const char *members = "template <int N> struct P : P<N - 1> { P<N - 1> b; }; template <> struct P<0> { int a; };"
+                          "kernel void test() { P<40> x{}; }";
+    assert_contains(failed_build(members, "-cl-std=CLC++"), "more than 250,000 members");
+    const char *instances =
+        "template <int> struct T; template <class...> struct L {};"
+        "template <class, int... N> struct All : L<T<N>...> {}; __make_integer_seq<All, int, 100001> *many;"
+        "kernel void test() { (void)sizeof *many; }";
+    assert_contains(failed_build(instances, "-cl-std=CLC++"), "more than 100,000 instances");
+}
+
+static void a_pragma_may_name_each_of_the_devices_extensions(void **state) {
+    (void)state;
+    static char names[8192], source[32768];
+    assert_ok(clGetDeviceInfo(device, CL_DEVICE_EXTENSIONS, sizeof names, names, NULL));
+    char *next = source;
+    for (char *name = strtok(names, " "); name; name = strtok(NULL, " "))
+        next += sprintf(next, "#pragma OPENCL EXTENSION %s : enable\n", name);
+    build_with_result(source, "-Werror", CL_SUCCESS);
+    build_with_result(source, "-Werror -cl-std=CL3.0", CL_SUCCESS);
+    stpcpy(next, "#pragma OPENCL EXTENSION cl_khr_mipmap_image : enable\n");
+    assert_contains(failed_build(source, "-Werror"), "cl_khr_mipmap_image");
+}
+
 static void own_names_hide_optional_built_ins(void **state) {
     (void)state;
     const char *source = SOURCE(
@@ -203,6 +228,8 @@ int main(int argc, char **argv) {
         cmocka_unit_test(errors_have_line_and_column),
         cmocka_unit_test(what_is_absent_is_a_clear_error),
         cmocka_unit_test(deep_programs_build_or_are_refused),
+        cmocka_unit_test(declarations_that_double_are_refused),
+        cmocka_unit_test(a_pragma_may_name_each_of_the_devices_extensions),
         cmocka_unit_test(own_names_hide_optional_built_ins),
         cmocka_unit_test(unrolling_keeps_the_result),
     };

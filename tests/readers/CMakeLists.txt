@@ -24,6 +24,7 @@ compile_to_spirv(${CMAKE_CURRENT_SOURCE_DIR}/modules/kernels.cl -O0 test_modules
 compile_to_spirv(${CMAKE_CURRENT_SOURCE_DIR}/modules/kernels.cl -O2 test_modules)
 assemble_spirv(instructions test_modules)
 assemble_spirv(importer test_modules)
+assemble_spirv(optimised test_modules)
 assemble_spirv(mistyped test_modules)
 add_custom_target(test_modules DEPENDS ${test_modules})
 

@@ -21,6 +21,9 @@ static const unsigned char IMPORTER[] = {
 #embed "importer.spv"
 };
 
+static const unsigned char OPTIMISED[] = {
+#embed "optimised.spv"
+};
 static const unsigned char MISTYPED[] = {
 #embed "mistyped.spv"
 };
@@ -270,6 +273,19 @@ static void a_corrupt_module_is_refused_with_a_reason(void **state) {
     }
 }
 
+static void blocks_lie_in_any_order_and_functions_share_local_variables(void **state) {
+    (void)state;
+    cl_program program = built(program_of_il(OPTIMISED, sizeof OPTIMISED));
+    cl_kernel kernel = kernel_from(program, "test");
+    cl_ulong local_size;
+    assert_ok(clGetKernelWorkGroupInfo(kernel, device, CL_KERNEL_LOCAL_MEM_SIZE, sizeof local_size, &local_size, NULL));
+    assert_int_equal(local_size, 1000 * sizeof(cl_int));
+    cl_int sums[4] = {0}; // no sub-group has fewer lanes
+    run_in_place(kernel, sums, sizeof sums, COUNT_OF(sums), COUNT_OF(sums));
+    for (size_t i = 0; i < COUNT_OF(sums); i++) assert_int_equal(sums[i], 0 + 1 + 2 + 3);
+    assert_ok(clReleaseProgram(program));
+}
+
 static void a_built_in_is_imported_only_with_its_own_type(void **state) {
     (void)state;
     const char *reason = refusal_of(MISTYPED, sizeof MISTYPED);
@@ -282,6 +298,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(the_other_byte_order_is_read_and_kept),
         cmocka_unit_test(specialised_constants_reach_the_binary),
         cmocka_unit_test(a_module_links_with_a_source),
+        cmocka_unit_test(blocks_lie_in_any_order_and_functions_share_local_variables),
         cmocka_unit_test(a_truncated_module_is_refused),
         cmocka_unit_test(a_corrupt_module_is_refused_with_a_reason),
         cmocka_unit_test(a_built_in_is_imported_only_with_its_own_type),
