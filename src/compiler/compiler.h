@@ -101,7 +101,7 @@ struct kernel_description {
     bool has_argument_info;     // whether clGetKernelArgInfo may answer
     bool needs_report;          // it prints or may fault: see struct kernel_report
     bool has_assembly;          // it holds inline PTX, which only the device's assembler can check
-    bool has_independent_items; // it has no local memory, barrier or exchange
+    bool has_independent_items; // it has no local memory, barrier, fence, atomic or exchange
     bool has_remarks;           // generating its code tells the log how it was vectorised
     bool has_hidden_effects;    // it may touch memory that its arguments do not lead to
     // It is CUDA's code, and has no launch_info. Its last argument is not one of its own parameters: that is a local

@@ -115,6 +115,17 @@ static void a_huge_kernel_is_not_vectorised(void **state) {
     assert_contains(remarks_on(source, ""), "not vectorised: it would take too long to compile");
 }
 
+static void a_loop_that_counts_waits_for_nobody(void **state) {
+    (void)state;
+    skip_on_gpu();
+    const char *source = "kernel void test(global int *p, global float4 *v) {"
+                         "    for (int k = 0; CONDITION; k += 2)"
+                         "        if (atomic_inc(p + 1) < 100) v[get_global_id(0)] *= 3, p[2] = 1;"
+                         "}";
+    assert_lacks(remarks_on(source, "-weft-cpu-width=8 -DCONDITION=k<p[0]"), "may wait");
+    assert_contains(remarks_on(source, "-weft-cpu-width=8 -DCONDITION=!p[2]"), "not vectorised: a loop may wait");
+}
+
 // ---- Results ----
 
 // A page of ints with nothing that can be touched on either side.
@@ -253,6 +264,9 @@ static void a_lock_does_not_deadlock(void **state) {
     const char *body =
         SOURCE(while (atomic_cmpxchg(out, 0, 1)); ((volatile global int *)out)[1] += i; atomic_xchg(out, 0););
     check_widths(body, 64, 64);
+    check_widths(SOURCE(for (int k = 0; k < 1 << 30 && atomic_cmpxchg(out, 0, 1); k++);
+                        ((volatile global int *)out)[1] += i; atomic_xchg(out, 0);),
+                 64, 64);
 }
 
 static void items_may_wait_while_others_are_in_a_grid_stride_loop(void **state) {
@@ -279,6 +293,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(lanes_follow_the_dimension_that_is_contiguous),
         cmocka_unit_test(chasing_pointers_is_not_vectorised),
         cmocka_unit_test(a_huge_kernel_is_not_vectorised),
+        cmocka_unit_test(a_loop_that_counts_waits_for_nobody),
         cmocka_unit_test(masked_off_lanes_touch_no_memory),
         cmocka_unit_test(a_single_lane_stores_no_more_than_its_element),
         cmocka_unit_test(masked_off_lanes_do_not_trap),

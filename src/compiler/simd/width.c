@@ -115,6 +115,17 @@ static bool has_vector_types(LLVMValueRef function) {
     return false;
 }
 
+// Without barriers, a hazard anywhere keeps all of the kernel from running in lanes.
+static const char *find_hazard_to_all(struct simd_kernel *kernel, struct choice choice) {
+    struct analysis analysis;
+    LLVMValueRef where;
+    if (kernel->has_exchanges) return NULL;
+    FOR_EACH_BLOCK (block, kernel->item)
+        FOR_EACH_INSTRUCTION (instruction, block)
+            if (calls(instruction, PLACEHOLDER_BARRIER)) return NULL;
+    return analyse_item(kernel, choice.dimension, choice.width, &analysis) ? find_hazard(&analysis, &where) : NULL;
+}
+
 // Nobody waits for a variant of strong facts, so it may be larger.
 static const char *find_drawback(const struct simd_kernel *kernel, struct choice best, struct choice scalar) {
     if (kernel->forced_width) return NULL;
@@ -131,12 +142,13 @@ static const char *compare_choices(struct simd_kernel *kernel) {
     LLVMModuleRef original = LLVMCloneModule(job->module);
     job_run_function_passes(job, kernel->item, CANONICAL_PASSES);
     struct choice scalar = weigh(kernel, 0, 1);
-    if (has_vector_types(kernel->item))
-        job_run_function_passes(job, kernel->item, "scalarizer,early-cse,adce," CANONICAL_PASSES);
+    bool has_vectors = has_vector_types(kernel->item);
+    if (has_vectors) job_run_function_passes(job, kernel->item, "scalarizer,early-cse,adce," CANONICAL_PASSES);
 
     struct choice best = best_dimension(kernel);
     if (best.width) best = best_width(kernel, merge_accesses(kernel, best));
     const char *drawback = find_drawback(kernel, best, scalar);
+    if (!drawback && has_vectors) drawback = find_hazard_to_all(kernel, best);
     if (!drawback) {
         adopt(kernel, best);
         return NULL;

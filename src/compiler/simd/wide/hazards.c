@@ -40,6 +40,83 @@ static bool may_steer_loop(const struct analysis *analysis, struct map *seen, LL
     return false;
 }
 
+// ---- Loops that count ----
+
+static bool is_within(const struct analysis *analysis, const struct loop *loop, LLVMValueRef value) {
+    return LLVMIsAInstruction(value) &&
+           loop_contains(&analysis->loops, loop, node_of_instruction(analysis->graph, value));
+}
+
+static LLVMValueRef before_casts(LLVMValueRef value) {
+    while (LLVMIsACastInst(value)) value = LLVMGetOperand(value, 0);
+    return value;
+}
+
+// Whether the value is always what a plain load found at one address, which it leaves in `address`.
+static bool rereads(struct map *seen, LLVMValueRef value, LLVMValueRef *address) {
+    if (LLVMIsALoadInst(value) && !listens(value)) {
+        if (!*address) *address = LLVMGetOperand(value, 0);
+        return *address == LLVMGetOperand(value, 0);
+    }
+    if (!LLVMIsAPHINode(value)) return false;
+    if (map_get(seen, value)) return true;
+    map_put(seen, value, value);
+    for (unsigned i = 0; i < LLVMCountIncoming(value); i++)
+        if (!rereads(seen, LLVMGetIncomingValue(value, i), address)) return false;
+    return true;
+}
+
+// The stores in a loop keep LLVM from hoisting the load of its bound.
+static bool is_fixed(const struct analysis *analysis, const struct loop *loop, LLVMValueRef value) {
+    value = before_casts(value);
+    if (!is_within(analysis, loop, value)) return true;
+    LLVMValueRef address = NULL;
+    return rereads(&(struct map){analysis->job}, value, &address) && address && !is_within(analysis, loop, address);
+}
+
+// What a sum adds a fixed step to, or else null.
+static LLVMValueRef before_step(const struct analysis *analysis, const struct loop *loop, LLVMValueRef sum) {
+    if (!LLVMIsAInstruction(sum) || LLVMGetInstructionOpcode(sum) != LLVMAdd) return NULL;
+    for (unsigned i = 0; i < 2; i++)
+        if (is_fixed(analysis, loop, LLVMGetOperand(sum, !i))) return LLVMGetOperand(sum, i);
+    return NULL;
+}
+
+static bool is_count(const struct analysis *analysis, const struct loop *loop, LLVMValueRef value) {
+    LLVMValueRef phi = before_step(analysis, loop, before_casts(value)) ?: before_casts(value);
+    if (!LLVMIsAPHINode(phi) || LLVMGetInstructionParent(phi) != loop->header->block) return false;
+    for (unsigned i = 0; i < LLVMCountIncoming(phi); i++) {
+        bool returns = is_within(analysis, loop, LLVMGetBasicBlockTerminator(LLVMGetIncomingBlock(phi, i)));
+        if (returns && before_step(analysis, loop, LLVMGetIncomingValue(phi, i)) != phi) return false;
+    }
+    return true;
+}
+
+// Whether every iteration comes to this block, and leaves the loop there when a count has reached its bound.
+static bool ends_count(const struct analysis *analysis, const struct loop *loop, const struct node *node) {
+    bool is_passed = node == loop->header;
+    FOR_EACH_IN (struct node *, successor, node->successors) is_passed |= successor == loop->header;
+    LLVMValueRef branch = LLVMIsABranchInst(LLVMGetBasicBlockTerminator(node->block));
+    LLVMValueRef test = is_passed && branch ? LLVMIsAICmpInst(LLVMGetCondition(branch)) : NULL;
+    for (unsigned i = 0; test && i < 2; i++)
+        if (is_count(analysis, loop, LLVMGetOperand(test, i)) && is_fixed(analysis, loop, LLVMGetOperand(test, !i)))
+            return true;
+    return false;
+}
+
+// Such loops make the same number of turns whatever other work-items do.
+static bool is_in_counting_loops(const struct analysis *analysis, const struct node *node) {
+    for (const struct loop *loop = analysis->loops.of_node[node->index]; loop->parent; loop = loop->parent) {
+        if (!loop->exits.count) return false;
+        FOR_EACH_IN (struct node *, exit, loop->exits)
+            FOR_EACH_IN (struct node *, from, exit->predecessors)
+                if (!ends_count(analysis, loop, from)) return false;
+    }
+    return true;
+}
+
+// ---- Hazards ----
+
 static size_t count_parts(LLVMTypeRef type) {
     if (LLVMGetTypeKind(type) == LLVMArrayTypeKind)
         return LLVMGetArrayLength2(type) * count_parts(LLVMGetElementType(type));
@@ -59,7 +136,8 @@ const char *find_hazard(const struct analysis *analysis, LLVMValueRef *where) {
     FOR_EACH_IN (struct node *, node, analysis->graph->nodes) {
         FOR_EACH_INSTRUCTION (instruction, node->block) {
             *where = instruction;
-            if (listens(instruction) && may_steer_loop(analysis, &values, instruction))
+            if (listens(instruction) && !is_in_counting_loops(analysis, node) &&
+                may_steer_loop(analysis, &values, instruction))
                 return "a loop may wait for another work-item";
             if (callee_listens(&callees, instruction))
                 return "a function that is not inlined may wait for another work-item";
@@ -77,11 +155,8 @@ const char *find_hazard(const struct analysis *analysis, LLVMValueRef *where) {
 static bool takes_lock(const struct analysis *analysis, const struct loop *loop, LLVMValueRef instruction) {
     bool swaps = LLVMIsAAtomicRMWInst(instruction) && LLVMGetAtomicRMWBinOp(instruction) == LLVMAtomicRMWBinOpXchg;
     if (!swaps && !LLVMIsAAtomicCmpXchgInst(instruction)) return false;
-    for (int i = 0; i < LLVMGetNumOperands(instruction); i++) {
-        LLVMValueRef operand = LLVMIsAInstruction(LLVMGetOperand(instruction, i));
-        if (operand && loop_contains(&analysis->loops, loop, node_of_instruction(analysis->graph, operand)))
-            return false;
-    }
+    for (int i = 0; i < LLVMGetNumOperands(instruction); i++)
+        if (is_within(analysis, loop, LLVMGetOperand(instruction, i))) return false;
     return may_steer_loop(analysis, &(struct map){analysis->job}, instruction);
 }
 
