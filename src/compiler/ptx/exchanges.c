@@ -16,10 +16,6 @@ struct warp {
 
 static LLVMValueRef word(const struct warp *warp, uint32_t value) { return integer(warp->job, 32, value); }
 
-static LLVMValueRef read_register(const struct warp *warp, const char *name) {
-    return build_intrinsic(warp->job, job_format(warp->job, "llvm.nvvm.read.ptx.sreg.%s", name), NULL, NULL, 0);
-}
-
 // Of a value of 32 or 64 bits.
 static LLVMValueRef shuffle(const struct warp *warp, enum exchange_kind kind, LLVMValueRef value,
                             LLVMValueRef operand) {
@@ -56,7 +52,7 @@ static LLVMValueRef reduce_full(const struct warp *warp) {
 static LLVMValueRef scan_full(const struct warp *warp) {
     LLVMBuilderRef builder = warp->job->builder;
     const struct exchange *exchange = &warp->exchange;
-    LLVMValueRef value = exchange->value, lane = read_register(warp, "laneid");
+    LLVMValueRef value = exchange->value, lane = build_special(warp->job, "laneid");
     for (unsigned distance = 1; distance < WARP_SIZE; distance *= 2) {
         LLVMValueRef exists = LLVMBuildICmp(builder, LLVMIntUGE, lane, word(warp, distance), "");
         value = combine_if(warp, exists, shuffle(warp, EXCHANGE_UP, value, word(warp, distance)), value);
@@ -85,10 +81,11 @@ static LLVMValueRef is_lane(const struct warp *warp, LLVMValueRef lane) {
 // Complexity of Parallel Computations", 1979).
 static LLVMValueRef combine_some(const struct warp *warp) {
     LLVMBuilderRef builder = warp->job->builder;
-    LLVMValueRef start = LLVMBuildAnd(builder, read_register(warp, "laneid"), word(warp, -warp->cluster), "");
+    LLVMValueRef start = LLVMBuildAnd(builder, build_special(warp->job, "laneid"), word(warp, -warp->cluster), "");
     LLVMValueRef cluster = LLVMBuildShl(builder, word(warp, UINT32_MAX >> (WARP_SIZE - warp->cluster)), start, "");
     LLVMValueRef peers = LLVMBuildAnd(builder, warp->mask, cluster, "");
-    LLVMValueRef previous = highest_lane(warp, LLVMBuildAnd(builder, peers, read_register(warp, "lanemask.lt"), ""));
+    LLVMValueRef previous =
+        highest_lane(warp, LLVMBuildAnd(builder, peers, build_special(warp->job, "lanemask.lt"), ""));
     LLVMValueRef value = warp->exchange.value, source = previous;
     for (unsigned reach = 1; reach < warp->cluster; reach *= 2) {
         LLVMValueRef exists = is_lane(warp, source);

@@ -3,11 +3,6 @@
 #include "compiler/edit.h"
 #include "compiler/ptx/steps.h"
 
-static LLVMValueRef build_extent(struct job *job, const char *name, int dimension) {
-    char axis = "xyz"[dimension];
-    return build_intrinsic(job, job_format(job, "llvm.nvvm.read.ptx.sreg.%s.%c", name, axis), NULL, NULL, 0);
-}
-
 static void store_element(struct job *job, LLVMValueRef info, size_t offset, int index, LLVMValueRef value) {
     offset += index * size_of_type(job, LLVMTypeOf(value));
     LLVMBuildStore(job->builder, value, build_field_address(job, info, offset));
@@ -18,8 +13,8 @@ static void fill_in(struct job *job, LLVMValueRef info) {
     LLVMTypeRef wide = integer_type(job, 64);
     LLVMValueRef dimensions = integer(job, 32, 1);
     for (int d = 0; d < 3; d++) {
-        LLVMValueRef threads = build_extent(job, "ntid", d);
-        LLVMValueRef blocks = LLVMBuildZExt(builder, build_extent(job, "nctaid", d), wide, "");
+        LLVMValueRef threads = build_special_along(job, "ntid", d);
+        LLVMValueRef blocks = LLVMBuildZExt(builder, build_special_along(job, "nctaid", d), wide, "");
         LLVMValueRef size = LLVMBuildNUWMul(builder, blocks, LLVMBuildZExt(builder, threads, wide, ""), "");
         store_element(job, info, offsetof(struct launch_info, local_size), d, threads);
         store_element(job, info, offsetof(struct launch_info, range_group_count), d, blocks);

@@ -31,7 +31,7 @@ static bool follows_operands(const struct masks *masks, const struct node *node,
     if (LLVMIsAtomic(instruction) || LLVMIsAAllocaInst(instruction)) return false;
     if (LLVMIsALoadInst(instruction)) return !LLVMGetVolatile(instruction);
     if (!LLVMIsACallInst(instruction)) return true;
-    if (calls(instruction, "llvm.nvvm.")) return calls(instruction, "llvm.nvvm.read.ptx.sreg.ctaid.");
+    if (calls(instruction, "llvm.nvvm.")) return calls(instruction, SPECIAL_REGISTER "ctaid.");
     return LLVMIsAIntrinsicInst(instruction);
 }
 

@@ -6,10 +6,16 @@
 // Before this compute capability, the threads of a warp never run apart.
 enum { FIRST_INDEPENDENT_THREADS = 70 };
 
+LLVMValueRef build_special(struct job *job, const char *name) {
+    return build_intrinsic(job, job_format(job, SPECIAL_REGISTER "%s", name), NULL, NULL, 0);
+}
+
+LLVMValueRef build_special_along(struct job *job, const char *name, unsigned axis) {
+    return build_special(job, job_format(job, "%s.%c", name, "xyz"[axis]));
+}
+
 static LLVMValueRef build_register(struct job *job, const char *name, LLVMValueRef call) {
-    char axis = "xyz"[LLVMConstIntGetZExtValue(LLVMGetOperand(call, 0))];
-    LLVMValueRef value =
-        build_intrinsic(job, job_format(job, "llvm.nvvm.read.ptx.sreg.%s.%c", name, axis), NULL, NULL, 0);
+    LLVMValueRef value = build_special_along(job, name, LLVMConstIntGetZExtValue(LLVMGetOperand(call, 0)));
     if (LLVMTypeOf(value) == LLVMTypeOf(call)) copy_attributes(job, value, call, LLVMAttributeReturnIndex);
     return LLVMBuildZExtOrBitCast(job->builder, value, LLVMTypeOf(call), "");
 }

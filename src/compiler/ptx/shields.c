@@ -44,7 +44,7 @@ static bool is_constant_table(LLVMValueRef pointer) {
 
 static enum variation variation_of(LLVMValueRef value, int *budget) {
     if (LLVMIsAConstant(value)) return CONSTANT;
-    if (LLVMIsAArgument(value) || calls(value, "llvm.nvvm.read.ptx.sreg.")) return VARIES;
+    if (LLVMIsAArgument(value) || calls(value, SPECIAL_REGISTER)) return VARIES;
     if (!LLVMIsAInstruction(value) || LLVMIsAPHINode(value) || LLVMIsAAllocaInst(value) || --*budget < 0) return UNSURE;
     enum variation variation = CONSTANT;
     if (LLVMIsALoadInst(value)) {
@@ -82,11 +82,8 @@ void ptx_shield_approximations(struct job *job) { visit_instructions(job, shield
 static LLVMValueRef build_hidden_zero(struct job *job, LLVMValueRef function, LLVMValueRef entry) {
     LLVMBuilderRef builder = job->builder;
     LLVMTypeRef type = integer_type(job, 32);
-    if (function != entry) {
-        LLVMValueRef blocks = build_intrinsic(job, "llvm.nvvm.read.ptx.sreg.nctaid.x", NULL, NULL, 0);
-        return LLVMBuildUDiv(builder, build_intrinsic(job, "llvm.nvvm.read.ptx.sreg.ctaid.x", NULL, NULL, 0), blocks,
-                             "");
-    }
+    if (function != entry)
+        return LLVMBuildUDiv(builder, build_special(job, "ctaid.x"), build_special(job, "nctaid.x"), "");
     LLVMValueRef address = build_field_address(job, LLVMGetLastParam(entry), offsetof(struct launch_info, zero));
     return LLVMBuildLoad2(builder, type, address, "");
 }

@@ -21,6 +21,11 @@ void ptx_derive_launch_info(struct job *job, LLVMValueRef entry);
 bool ptx_uses_local_null(struct job *job);
 void ptx_convert_local_nulls(struct job *job);
 
+// Reads one of the GPU's special registers, such as "laneid", or with an axis from 0 to 2 such as "ctaid".
+#define SPECIAL_REGISTER "llvm.nvvm.read.ptx.sreg."
+LLVMValueRef build_special(struct job *job, const char *name);
+LLVMValueRef build_special_along(struct job *job, const char *name, unsigned axis);
+
 // The first leaves the exchanges to the second.
 void ptx_replace_placeholders(struct job *job);
 void ptx_replace_exchanges(struct job *job, LLVMValueRef entry, const struct launch_facts *facts);

@@ -15,8 +15,7 @@ static const char SIMPLIFY[] =
 static void limit_group_ids(struct job *job, const struct launch_facts *facts) {
     for (unsigned d = 0; d < 3; d++) {
         uint64_t size = facts->strong.values[FACT_GLOBAL_SIZE + d];
-        LLVMValueRef id =
-            LLVMGetNamedFunction(job->module, job_format(job, "llvm.nvvm.read.ptx.sreg.ctaid.%c", "xyz"[d]));
+        LLVMValueRef id = LLVMGetNamedFunction(job->module, job_format(job, SPECIAL_REGISTER "ctaid.%c", "xyz"[d]));
         if (!size || !id) continue;
         FOR_EACH_USE (use, id) set_result_limit(job, LLVMGetUser(use), divide_up(size, facts->local_size[d]));
     }

@@ -69,7 +69,7 @@ static void return_to(struct job *job, LLVMValueRef entry, LLVMBasicBlockRef tar
 
 // The builder stands after the turn's phi.
 static void renumber_groups(struct job *job, LLVMValueRef turn, uint64_t blocks, LLVMValueRef turns) {
-    static const char NAME[] = "llvm.nvvm.read.ptx.sreg.ctaid.x";
+    static const char NAME[] = SPECIAL_REGISTER "ctaid.x";
     LLVMValueRef block = build_intrinsic(job, NAME, NULL, NULL, 0);
     set_result_limit(job, block, blocks);
     LLVMValueRef first = LLVMBuildNUWMul(job->builder, block, turns, "");
