@@ -15,7 +15,7 @@ cl_mutable_command_khr mutable_command_create(cl_kernel original, const struct l
     object_init(&launch->object, OBJECT_MUTABLE_COMMAND, NULL);
     launch->original = retain(original);
     launch->state = *state;
-    retain(state->kernel);
+    kernel_keep_buffers(retain(state->kernel));
     return launch;
 }
 
@@ -41,6 +41,7 @@ void mutable_command_exchange(cl_mutable_command_khr launch, struct launch_state
     struct launch_state old_state = launch->state;
     struct command *old_model = item->model;
     adopt(buffer, *model);
+    kernel_keep_buffers(state->kernel);
     launch->state = *state;
     item->model = *model;
     item->version++;

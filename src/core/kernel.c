@@ -22,8 +22,16 @@ static void destroy_kernel(struct object *object) {
     pthread_mutex_lock(&program->lock);
     LIST_REMOVE(kernel, link);
     pthread_mutex_unlock(&program->lock);
+    for (uint32_t i = 0; kernel->keeps_buffers && i < kernel->description->argument_count; i++)
+        release(kernel->arguments[i].buffer);
     free_kernel(kernel);
     release(program);
+}
+
+void kernel_keep_buffers(cl_kernel kernel) {
+    for (uint32_t i = 0; !kernel->keeps_buffers && i < kernel->description->argument_count; i++)
+        if (kernel->arguments[i].buffer) retain(kernel->arguments[i].buffer);
+    kernel->keeps_buffers = true;
 }
 
 // A kernel that is on no device yet and in no list, or null if memory runs out.

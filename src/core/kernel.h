@@ -28,6 +28,7 @@ struct _cl_kernel {
     cl_program program;                           // retained
     const struct kernel_description *description; // on the first device that has it; the layout is the same on all
     struct kernel_argument *arguments;
+    bool keeps_buffers;                       // those of its arguments are retained after all
     char *block;                              // the argument block, in which only values are filled in
     bool uses_addresses;                      // it has at some time been given one, as an argument or by what follows
     struct pointer_list indirect[LIST_KINDS]; // into the memory that it reaches through pointers that it finds
@@ -49,6 +50,9 @@ static inline const struct device_kernel *kernel_on(cl_kernel kernel, cl_device_
 // The two fail with clCreateKernel's codes.
 cl_int kernel_create(cl_program program, const char *name, cl_kernel *kernel);
 cl_int kernel_clone(cl_kernel original, cl_kernel *kernel);
+
+// Keeps the buffers of its arguments alive for as long as the kernel, on which no more arguments may be set.
+void kernel_keep_buffers(cl_kernel kernel);
 
 // As clCreateKernelsInProgram: counts the kernels that are defined alike on every device that the program is built
 // for, and creates them unless `kernels` is null.

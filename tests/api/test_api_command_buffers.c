@@ -123,6 +123,28 @@ static void arguments_may_come_later_and_an_update_is_all_or_nothing(void **stat
     release_commands(commands);
 }
 
+static void note_end(cl_mem buffer, void *has_ended) {
+    (void)buffer;
+    *(bool *)has_ended = true;
+}
+
+static void a_launch_that_lacks_arguments_keeps_those_it_has(void **state) {
+    (void)state;
+    bool has_ended = false;
+    cl_mem buffer = clCreateBuffer(context, 0, sizeof(cl_int), NULL, NULL);
+    assert_ok(clSetMemObjectDestructorCallback(buffer, note_end, &has_ended));
+    cl_kernel kernel = make_store();
+    SET_ARG(kernel, 0, buffer);
+    cl_command_buffer_khr commands = begin_commands(queue, CL_COMMAND_BUFFER_MUTABLE_KHR);
+    cl_mutable_command_khr launch = record_items(commands, kernel, 1, 1);
+    finalize(commands);
+    assert_ok(clReleaseMemObject(buffer));
+    assert_false(has_ended);
+    assert_ok(update_buffer(commands, launch, make_counter()));
+    assert_true(has_ended);
+    release_commands(commands);
+}
+
 static void only_what_was_declared_updatable_changes(void **state) {
     (void)state;
     cl_kernel empty = kernel_from(build_program("kernel void test(void) {}", "-cl-std=CL3.0"), "test");
@@ -183,6 +205,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(creation_and_queries),
         cmocka_unit_test(refused_commands_leave_no_trace),
         cmocka_unit_test(arguments_may_come_later_and_an_update_is_all_or_nothing),
+        cmocka_unit_test(a_launch_that_lacks_arguments_keeps_those_it_has),
         cmocka_unit_test(only_what_was_declared_updatable_changes),
         cmocka_unit_test(kernels_print_in_order_and_a_fault_stops_the_replay),
     };
