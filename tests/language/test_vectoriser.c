@@ -115,6 +115,17 @@ static void a_huge_kernel_is_not_vectorised(void **state) {
     assert_contains(remarks_on(source, ""), "not vectorised: it would take too long to compile");
 }
 
+static void a_kernel_of_very_many_branches_is_not_vectorised(void **state) {
+    (void)state;
+    skip_on_gpu();
+    const char *source = "#define SIX(x) x x x x x x\n"
+                         "kernel void test(global int *p, int n) {"
+                         "    int x = p[get_global_id(0)];"
+                         "    SIX(SIX(SIX(SIX(p += 1024; if (x & n++) p[get_global_id(0)] = x;))))"
+                         "}";
+    assert_contains(remarks_on(source, ""), "not vectorised: it would take too long to compile");
+}
+
 static void a_loop_that_counts_waits_for_nobody(void **state) {
     (void)state;
     skip_on_gpu();
@@ -293,6 +304,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(lanes_follow_the_dimension_that_is_contiguous),
         cmocka_unit_test(chasing_pointers_is_not_vectorised),
         cmocka_unit_test(a_huge_kernel_is_not_vectorised),
+        cmocka_unit_test(a_kernel_of_very_many_branches_is_not_vectorised),
         cmocka_unit_test(a_loop_that_counts_waits_for_nobody),
         cmocka_unit_test(masked_off_lanes_touch_no_memory),
         cmocka_unit_test(a_single_lane_stores_no_more_than_its_element),

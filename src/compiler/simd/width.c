@@ -7,6 +7,7 @@
 enum { MAX_REGISTERS_PER_VALUE = 4 }; // of 32-bit lanes, or of 64-bit ones if the kernel moves those
 enum { MAX_WIDER_SIZE = 2500 };       // machine instructions, beyond which a wider chunk takes too long to compile
 enum { MAX_ADDED_SIZE = 20000 };      // by any width, to the code for one work-item at a time
+enum { MAX_BLOCKS = 2500 };           // masks and vectors live across them, for which LLVM's time grows as their square
 enum { SHORT_ROW = 8 };
 #define MAX_CHUNK_ARRAYS (16 * MIB)
 
@@ -131,8 +132,10 @@ static const char *find_drawback(const struct simd_kernel *kernel, struct choice
     if (kernel->forced_width) return NULL;
     if (!best.width) return "no row of a group has work-items that differ";
     if (time_with_fetches(best) * VECTOR_GAIN >= scalar.time + best.chunk.line_time) return "it would be slower";
-    double allowed = scalar.chunk.size + MAX_ADDED_SIZE * (kernel->lowered->facts->strong.known ? 3 : 1);
-    return best.chunk.size > allowed ? "it would take too long to compile" : NULL;
+    unsigned patience = kernel->lowered->facts->strong.known ? 3 : 1;
+    bool is_too_large = best.chunk.size > scalar.chunk.size + patience * MAX_ADDED_SIZE ||
+                        LLVMCountBasicBlocks(kernel->item) > patience * MAX_BLOCKS;
+    return is_too_large ? "it would take too long to compile" : NULL;
 }
 
 // Vector arithmetic is split into components first, so that each has a shape of its own. Where one work-item at a time
