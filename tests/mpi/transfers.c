@@ -408,12 +408,12 @@ static void bad_arguments_are_refused(void **state) {
 static _Thread_local bool flushes_slowly;
 static atomic_bool is_flushing;
 
-cl_int clFlush(cl_command_queue flushed) {
+cl_int clFlush(cl_command_queue command_queue) {
     if (flushes_slowly) {
         is_flushing = true;
         usleep(50000);
     }
-    return ((typeof(&clFlush))dlsym(RTLD_NEXT, "clFlush"))(flushed);
+    return ((typeof(&clFlush))dlsym(RTLD_NEXT, "clFlush"))(command_queue);
 }
 
 static void *send_slowly(void *buffer) {
