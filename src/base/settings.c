@@ -28,6 +28,7 @@ static const struct setting {
     {"WEFT_CPU_STREAMING", .number = &values.cpu_streaming, .least = 1, .most = SIZE_MAX},
     {"WEFT_STACK_SIZE", .number = &values.stack_size, .least = KIB, .most = 16 * MIB},
     {"WEFT_CHECK", .flag = &values.check},
+    {"WEFT_VERIFY", .flag = &values.verify},
     {"WEFT_SUMMARY", .flag = &values.summary},
     {"WEFT_CPU_AS_GPU", .flag = &values.cpu_as_gpu},
 };

@@ -240,23 +240,31 @@ void job_run_function_passes(struct job *job, LLVMValueRef function, const char 
     run_passes(job, function, pipeline, job_machine(job));
 }
 
-void job_verify(struct job *job) {
+static void verify(struct job *job, const char *what) {
     char *message;
     if (LLVMVerifyModule(job->module, LLVMReturnStatusAction, &message))
-        fail_with_message(job, "invalid IR", message, LLVMDisposeMessage);
+        fail_with_message(job, what, message, LLVMDisposeMessage);
     LLVMDisposeMessage(message);
 }
 
-void job_step_done(struct job *job, const char *step) {
+void job_verify(struct job *job) { verify(job, "invalid IR"); }
+
+void job_pass_done(struct job *job, const char *pass) {
+    if (settings()->verify || settings()->dump) verify(job, job_format(job, "invalid IR after %s", pass));
+}
+
+static void dump(struct job *job, const char *folder, const char *step) {
     static atomic_uint dumped_runs;
-    const char *folder = settings()->dump;
-    if (!folder) return;
     struct run *run = run_of(job);
     if (!run->number) run->number = ++dumped_runs;
     char *path = job_format(job, "%s/%d-%03u-%02u-%s.ll", folder, getpid(), run->number, ++run->steps, step);
     char *message;
     if (LLVMPrintModuleToFile(job->module, path, &message)) fail_with_message(job, path, message, LLVMDisposeMessage);
-    job_verify(job);
+}
+
+void job_step_done(struct job *job, const char *step) {
+    if (settings()->dump) dump(job, settings()->dump, step);
+    job_pass_done(job, step);
 }
 
 static struct blob emit(struct job *job, LLVMCodeGenFileType type) {

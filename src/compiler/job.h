@@ -53,7 +53,11 @@ void job_run_function_passes(struct job *job, LLVMValueRef function, const char 
 // The same as job_run_passes with no machine: for a module that does not have its target's triple yet.
 void job_run_portable_passes(struct job *job, const char *pipeline);
 
-// Marks the end of a step. With WEFT_DUMP set, verifies the module and writes it to that folder.
+// Runs one of Weft's passes, whose first parameter is the job. With WEFT_VERIFY or WEFT_DUMP set, verifies the module.
+#define RUN_PASS(pass, job, ...) (pass(job, ##__VA_ARGS__), job_pass_done(job, #pass))
+void job_pass_done(struct job *job, const char *pass);
+
+// Marks the end of a step, which is a run of passes. With WEFT_DUMP set, also writes the module to that folder.
 void job_step_done(struct job *job, const char *step);
 
 // Generates an ELF object from the module. The caller frees the result.
