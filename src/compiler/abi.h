@@ -58,3 +58,20 @@ typedef void host_function(void);
 // CPU code calls a routine of this name, `enum memory_space (const void *)`, to learn where a generic pointer leads.
 #define SPACE_ROUTINE "__weft_space_of"
 enum memory_space { SPACE_PRIVATE, SPACE_GLOBAL, SPACE_LOCAL };
+
+// On the CPU, the work-items of a group that have waited at the same barriers so far are a cohort, with one copy of the
+// group's uniform values. A correct program has only one. Others take turns, each as far as its next barrier, so that
+// any barrier matches any other as on the GPU. `waits_at` has the number of each item's barrier, or 0 once it has
+// ended.
+struct cohort_queue {
+    uint32_t first, count; // of the records, which form a ring with room for a cohort for each item
+    char uniforms[];       // of the cohort that has just run, and then of the one that runs next
+};
+
+#define COHORT_RECORD_SIZE(uniforms_size) (sizeof(uint32_t) + (uniforms_size))
+
+// `uint32_t (waits_at, uint32_t items, uint32_t barrier)`: whether any item waits elsewhere than at that barrier.
+#define STRAGGLERS_ROUTINE "__weft_find_stragglers"
+// `uint32_t (waits_at, uint32_t items, queue, records, uint32_t uniforms_size)`: parks the items that have just run,
+// as a cohort for each barrier, and returns the barrier of the cohort whose turn it is. Some item must be waiting.
+#define COHORT_ROUTINE "__weft_switch_cohort"

@@ -1,4 +1,4 @@
-// The string attributes through which the front end tells later steps about a function.
+// The string attributes and metadata through which the front end tells later steps about a function.
 #pragma once
 
 // Build options, which in this form survive linking.
@@ -12,3 +12,9 @@
 
 // A function from SPIR-V has it. The order of its blocks says nothing of where they stood in a source.
 #define ATTRIBUTE_ANY_BLOCK_ORDER "weft-any-block-order"
+// So has one whose module's producer left the source's control flow as it was.
+#define ATTRIBUTE_UNOPTIMISED "weft-unoptimised"
+
+// Where SPIR-V states the extent of a loop, the terminators of its header and of the block after it have one number.
+#define METADATA_LOOP_HEADER "weft.loop-header"
+#define METADATA_LOOP_MERGE "weft.loop-merge"

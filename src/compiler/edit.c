@@ -8,6 +8,12 @@ size_t place_variable(struct job *job, LLVMValueRef variable, size_t *size) {
     return offset;
 }
 
+void set_metadata(struct job *job, LLVMValueRef instruction, const char *name, LLVMMetadataRef *operands,
+                  size_t count) {
+    LLVMValueRef node = LLVMMetadataAsValue(job->context, LLVMMDNodeInContext2(job->context, operands, count));
+    LLVMSetMetadata(instruction, metadata_kind(job, name), node);
+}
+
 // ---- Attributes ----
 
 static void attach(LLVMValueRef holder, LLVMAttributeIndex index, LLVMAttributeRef attribute) {
@@ -71,11 +77,47 @@ LLVMValueRef build_call_to(struct job *job, LLVMValueRef function, LLVMValueRef 
     return LLVMBuildCall2(job->builder, LLVMGlobalGetValueType(function), function, arguments, count, "");
 }
 
+LLVMValueRef build_external_call(struct job *job, const char *name, LLVMTypeRef result, LLVMValueRef *arguments,
+                                 unsigned count) {
+    LLVMValueRef function = LLVMGetNamedFunction(job->module, name);
+    if (!function) {
+        LLVMTypeRef *types = job_allocate(job, count + 1, sizeof *types);
+        for (unsigned i = 0; i < count; i++) types[i] = LLVMTypeOf(arguments[i]);
+        LLVMTypeRef type = LLVMFunctionType(result ?: LLVMVoidTypeInContext(job->context), types, count, false);
+        function = LLVMAddFunction(job->module, name, type);
+        add_attribute(job, function, LLVMAttributeFunctionIndex, "nounwind", 0);
+    }
+    return build_call_to(job, function, arguments, count);
+}
+
+LLVMValueRef build_call_with_more(struct job *job, LLVMValueRef call, LLVMValueRef callee, const LLVMValueRef *more) {
+    unsigned given = LLVMGetNumArgOperands(call), count = LLVMCountParams(callee);
+    LLVMValueRef *arguments = job_allocate(job, count, sizeof *arguments);
+    for (unsigned i = 0; i < count; i++) arguments[i] = i < given ? LLVMGetOperand(call, i) : more[i - given];
+    build_before(job, call);
+    LLVMValueRef copy = build_call_to(job, callee, arguments, count);
+    for (unsigned index = LLVMAttributeReturnIndex; index <= given; index++) copy_attributes(job, copy, call, index);
+    return copy;
+}
+
 LLVMValueRef build_intrinsic(struct job *job, const char *name, LLVMTypeRef overload, LLVMValueRef *arguments,
                              unsigned count) {
     unsigned id = LLVMLookupIntrinsicID(name, strlen(name));
     return build_call_to(job, LLVMGetIntrinsicDeclaration(job->module, id, &overload, overload != NULL), arguments,
                          count);
+}
+
+LLVMValueRef build_opaque_copy(struct job *job, const char *name, LLVMValueRef value) {
+    LLVMTypeRef type = LLVMTypeOf(value);
+    const char *symbol = job_format(job, "%s.%u.%u.%zu", name, LLVMGetTypeKind(scalar_of(type)),
+                                    is_vector(type) ? LLVMGetVectorSize(type) : 0, bits_of_type(job, type));
+    LLVMValueRef function = LLVMGetNamedFunction(job->module, symbol);
+    if (!function) {
+        function = LLVMAddFunction(job->module, symbol, LLVMFunctionType(type, &type, 1, false));
+        mark_pure(job, function);
+        add_attribute(job, function, LLVMAttributeFunctionIndex, "speculatable", 0);
+    }
+    return build_call_to(job, function, &value, 1);
 }
 
 LLVMValueRef build_field_address(struct job *job, LLVMValueRef pointer, size_t offset) {

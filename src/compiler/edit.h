@@ -56,6 +56,8 @@ static inline unsigned metadata_kind(struct job *job, const char *name) {
     return LLVMGetMDKindIDInContext(job->context, name, strlen(name));
 }
 
+void set_metadata(struct job *job, LLVMValueRef instruction, const char *name, LLVMMetadataRef *operands, size_t count);
+
 // Whether the program has inline assembly outside its functions.
 static inline bool has_module_assembly(struct job *job) {
     size_t length;
@@ -94,9 +96,19 @@ void build_at_start(struct job *job, LLVMValueRef function);
 
 LLVMValueRef build_call_to(struct job *job, LLVMValueRef function, LLVMValueRef *arguments, unsigned count);
 
+// Declares the function on its first use. `result` is null if it has none.
+LLVMValueRef build_external_call(struct job *job, const char *name, LLVMTypeRef result, LLVMValueRef *arguments,
+                                 unsigned count);
+
+// Before a call, builds one of a function that takes the same arguments and then `more`.
+LLVMValueRef build_call_with_more(struct job *job, LLVMValueRef call, LLVMValueRef callee, const LLVMValueRef *more);
+
 // `overload` is the one type that the intrinsic's name depends on, or null.
 LLVMValueRef build_intrinsic(struct job *job, const char *name, LLVMTypeRef overload, LLVMValueRef *arguments,
                              unsigned count);
+
+// Calls a pure function that LLVM knows nothing else of, and that stands for its operand. The type follows the name.
+LLVMValueRef build_opaque_copy(struct job *job, const char *name, LLVMValueRef value);
 
 LLVMValueRef build_field_address(struct job *job, LLVMValueRef pointer, size_t offset);
 

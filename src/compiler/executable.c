@@ -7,6 +7,7 @@
 #include "compiler/front/imports.h"
 #include "compiler/front/unrolling.h"
 #include "compiler/front/variables.h"
+#include "compiler/ir/undefined.h"
 #include "compiler/lower/steps.h"
 #include "compiler/module.h"
 #include "compiler/volumes.h"
@@ -55,9 +56,13 @@ static void keep_what_kernels_reach(struct job *job) {
         else
             internalize(global);
     }
-    // SROA drops an access that is plainly outside its variable.
-    job_run_portable_passes(job,
-                            job->target->checks_bounds ? "globaldce,function(mem2reg)" : "globaldce,function(sroa)");
+    job_run_portable_passes(job, "globaldce");
+}
+
+// SROA drops an access that is plainly outside its variable.
+static void promote_variables(struct job *job) {
+    RUN_PASS(define_unset_values, job);
+    job_run_portable_passes(job, job->target->checks_bounds ? "function(mem2reg)" : "function(sroa)");
 }
 
 // Neighbouring elements can then be loaded together.
@@ -82,15 +87,16 @@ static void create(struct job *job, void *data) {
     struct executable *executable = &creation->executable->public;
     spread_uniform_groups(job);
     bool has_constructor = gather_constructors(job);
-    keep_what_kernels_reach(job);
-    align_local_arrays(job);
+    RUN_PASS(keep_what_kernels_reach, job);
+    RUN_PASS(promote_variables, job);
+    RUN_PASS(align_local_arrays, job);
     struct call_graph graph = call_graph_create(job);
     check_program(job, &graph);
-    limit_unrolling(job);
+    RUN_PASS(limit_unrolling, job);
     if (gather_imports(job, executable)) graph = call_graph_create(job);
     describe_kernels(job, &graph, executable);
-    if (job->target->checks_bounds) prepare_bounds_checks(job);
-    place_program_variables(job, &graph, executable);
+    if (job->target->checks_bounds) RUN_PASS(prepare_bounds_checks, job);
+    RUN_PASS(place_program_variables, job, &graph, executable);
     executable->has_constructor = has_constructor;
     executable->kernel_count -= has_constructor;
 

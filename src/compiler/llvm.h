@@ -56,6 +56,12 @@ static inline LLVMValueRef function_of(LLVMValueRef instruction) {
     return LLVMGetBasicBlockParent(LLVMGetInstructionParent(instruction));
 }
 
+// What a pointer is an offset into, or a cast of.
+static inline LLVMValueRef base_of_pointer(LLVMValueRef pointer) {
+    while (LLVMIsAGetElementPtrInst(pointer) || LLVMIsAAddrSpaceCastInst(pointer)) pointer = LLVMGetOperand(pointer, 0);
+    return pointer;
+}
+
 static inline unsigned parameter_index(LLVMValueRef parameter) {
     unsigned index = 0;
     while (LLVMGetParam(LLVMGetParamParent(parameter), index) != parameter) index++;

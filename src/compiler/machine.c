@@ -25,6 +25,10 @@ static const char *const LLVM_OPTIONS[] = {
     "-disable-early-taildup",
     // Below this many blocks, preparing a function for instruction selection starts over after each change.
     "-cgpp-huge-func=500",
+    // The assemblers of CUDA 12.8 to 13.0 fuse mul.rn.f32x2 with add.rn.f32x2, which must each round.
+    "-nvptx-no-f32x2",
+    // Conversions between reals and 128-bit integers would call a library, which the GPU does not have.
+    "-expand-fp-convert-bits=64",
 };
 
 // The first CUDA version that accepts each PTX version, newest first.

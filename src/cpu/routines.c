@@ -1,6 +1,7 @@
 #include "cpu/routines.h"
 
 #include "cpu/checking.h"
+#include "cpu/cohorts.h"
 #include "cpu/shadow.h"
 
 #include <math.h>
@@ -17,17 +18,30 @@ static __int128_t remainder_signed(__int128_t a, __int128_t b) { return a % b; }
 static __uint128_t divide_unsigned(__uint128_t a, __uint128_t b) { return a / b; }
 static __uint128_t remainder_unsigned(__uint128_t a, __uint128_t b) { return a % b; }
 
-static float signed_to_float(__int128_t x) { return (float)x; }
-static double signed_to_double(__int128_t x) { return (double)x; }
-static float unsigned_to_float(__uint128_t x) { return (float)x; }
-static double unsigned_to_double(__uint128_t x) { return (double)x; }
-static __int128_t float_to_signed(float x) { return (__int128_t)x; }
-static __int128_t double_to_signed(double x) { return (__int128_t)x; }
-static __uint128_t float_to_unsigned(float x) { return (__uint128_t)x; }
-static __uint128_t double_to_unsigned(double x) { return (__uint128_t)x; }
+// Debian 12's libgcc lacks these two.
+static __bf16 float_to_bfloat(float x) {
+    uint32_t bits;
+    memcpy(&bits, &x, sizeof bits);
+    uint16_t high = isnan(x) ? bits >> 16 | 0x40 : (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
+    __bf16 result;
+    memcpy(&result, &high, sizeof result);
+    return result;
+}
+
+// Rounding to odd first keeps the second rounding right.
+static __bf16 double_to_bfloat(double x) {
+    float near = (float)x;
+    uint32_t bits;
+    memcpy(&bits, &near, sizeof bits);
+    if (!isnan(x) && near != x) bits = (bits - (fabsf(near) > fabs(x))) | 1;
+    memcpy(&near, &bits, sizeof near);
+    return float_to_bfloat(near);
+}
 
 const struct routine ROUTINES[] = {
     {SPACE_ROUTINE, space_of},
+    {STRAGGLERS_ROUTINE, find_stragglers},
+    {COHORT_ROUTINE, switch_cohort},
 
     {EXTENTS_ROUTINE, argument_extents},
     {FAULT_ROUTINE, fail_access},
@@ -37,6 +51,8 @@ const struct routine ROUTINES[] = {
     {RECALL_ROUTINE, recall_origin},
     {COPY_ROUTINE, copy_origins},
 
+    {"bcmp", memcmp},
+    {"memcmp", memcmp},
     {"memcpy", memcpy},
     {"memmove", memmove},
     {"memset", memset},
@@ -72,19 +88,13 @@ const struct routine ROUTINES[] = {
     {"__extendhfdf2", half_to_double},
     {"__truncsfhf2", float_to_half},
     {"__truncdfhf2", double_to_half},
+    {"__truncsfbf2", float_to_bfloat},
+    {"__truncdfbf2", double_to_bfloat},
 
     {"__divti3", divide_signed},
     {"__modti3", remainder_signed},
     {"__udivti3", divide_unsigned},
     {"__umodti3", remainder_unsigned},
-    {"__floattisf", signed_to_float},
-    {"__floattidf", signed_to_double},
-    {"__floatuntisf", unsigned_to_float},
-    {"__floatuntidf", unsigned_to_double},
-    {"__fixsfti", float_to_signed},
-    {"__fixdfti", double_to_signed},
-    {"__fixunssfti", float_to_unsigned},
-    {"__fixunsdfti", double_to_unsigned},
 };
 
 const size_t ROUTINE_COUNT = COUNT_OF(ROUTINES);

@@ -157,6 +157,53 @@ static void a_way_out_of_a_loop_belongs_to_its_iteration(void **state) {
                     2);
 }
 
+// A constant that decides an exit shows only once the function is inlined, and each `case` is a join.
+static void the_source_decides_who_meets(void **state) {
+    (void)state;
+    check_in_shapes(
+        "#define SEEN sub_group_ballot(1).x\n"
+        "uint lanes(int size, uint of_eight) { return of_eight * 0x01010101 & ~0u >> (32 - size); }\n"
+        "uint in_turn(int lane, bool stops) { uint seen = 0;"
+        "    for (int i = 0; i < 4; i++) if (lane % 4 == i) { seen = SEEN; if (stops) break; } return seen; }\n"
+        "__attribute__((noinline)) uint unless(bool leaves, int turns, global int *spare) {"
+        "    EACH(i, turns) { int old = atomic_or(spare, 0); if (leaves && i > old) return 0; } return SEEN; }\n"
+        "KERNEL uint seen = 0; int n = lane % 8;\n"
+        "CHECK(in_turn(lane, true) == lanes(size, 0x11 << lane % 4) && in_turn(lane, false) == in_turn(lane, true));\n"
+        "CHECK(unless(n & 1, 2 + n, spare) == (n & 1 ? 0 : lanes(size, 0x55)));\n"
+        "if (n == 0 || (n & 1 && unless(n == 7, 9 * n, spare))) CHECK(SEEN == lanes(size, 0x2b));\n"
+        "switch (n) { case 0: CHECK(SEEN == lanes(size, 1)); case 2: case 3: CHECK(SEEN == lanes(size, 0x0d));"
+        "    if (n == 2) break; default: CHECK(SEEN == lanes(size, 0x7b)); case 7: seen = SEEN; }\n"
+        "CHECK(seen == (n == 2 ? 0 : lanes(size, 0xfb)) && SEEN == lanes(size, 0xff));\n"
+        "int outer = 0, inner = 0; do { do inner++; while (inner % (n + 1)); CHECK(SEEN == lanes(size, 0xff)); }"
+        "    while (++outer < 3 + *spare);\n"
+        "for (int i = 0;; i++) { int odd = n & 1; if (i < n / 2) continue; if (odd) goto odd;"
+        "    CHECK(SEEN == lanes(size, 1 << n)); break; } CHECK(SEEN == lanes(size, 0x55));\n"
+        "odd: CHECK(SEEN == lanes(size, 0xff));\n"
+        "if (n > 5) { out[get_global_linear_id()] = failed ?: -1; return; }\n"
+        "CHECK(sub_group_reduce_add(1.0f) == popcount(lanes(size, 0x3f))); END",
+        COUNT_OF(SHAPES));
+}
+
+static void an_image_in_a_loop_leaves_the_sub_group_whole(void **state) {
+    (void)state;
+    const char *source = SOURCE(kernel void test(global uint * out, read_only image1d_t image, int count) {
+        uint sum = 0, item = get_global_id(0);
+        for (int i = 0; i < item % 4; i++) sum += read_imageui(image, i).x;
+        sum = 4 * sub_group_reduce_add(sum) / get_max_sub_group_size();
+        if (item < count) out[item] = sum;
+    });
+    cl_uint ones[] = {1, 1, 1}, sums[64] = {0};
+    cl_int count = COUNT_OF(sums);
+    cl_mem image = clCreateImage(context, CL_MEM_COPY_HOST_PTR, &(cl_image_format){CL_R, CL_UNSIGNED_INT32},
+                                 &(cl_image_desc){CL_MEM_OBJECT_IMAGE1D, COUNT_OF(ones)}, ones, NULL);
+    cl_kernel kernel = kernel_from(build_program(source, "-cl-std=CL3.0"), "test");
+    SET_ARG(kernel, 1, image);
+    SET_ARG(kernel, 2, count);
+    run_in_place(kernel, sums, sizeof sums, count, count);
+    for (cl_int i = 0; i < count; i++) assert_int_equal(sums[i], 6);
+    assert_ok(clReleaseMemObject(image));
+}
+
 static void work_groups_combine(void **state) {
     (void)state;
     check_in_shapes("KERNEL int x = input(item), sum = 0, before = 0, high = INT_MIN;\n"
@@ -257,6 +304,8 @@ int main(int argc, char **argv) {
         cmocka_unit_test(only_active_lanes_take_part),
         cmocka_unit_test(lanes_meet_again),
         cmocka_unit_test(a_way_out_of_a_loop_belongs_to_its_iteration),
+        cmocka_unit_test(the_source_decides_who_meets),
+        cmocka_unit_test(an_image_in_a_loop_leaves_the_sub_group_whole),
         cmocka_unit_test(work_groups_combine),
         cmocka_unit_test(awkward_kernels_keep_their_sub_groups),
         cmocka_unit_test(a_lock_for_all_lanes_is_refused_on_the_cpu),

@@ -40,6 +40,16 @@ says "entry function 'triple'"
 says "entry function 'pick'"
 expect 0 weft compile - --target sm_90 --emit ptx <<<'kernel void a(global uint *p, double x) { *p = as_ulong(x + 1); }'
 says 'st.global.b32.*%cut0'
+ptx() { weft compile - --emit ptx --target "$1" <<<"kernel void a(global const int *restrict in, global int *out) { $2 }"; }
+expect 0 ptx sm_90 '*out = *in;'
+says 'ld.global.nc'
+for wait in '*out = *(volatile global int *)in;' 'mem_fence(CLK_GLOBAL_MEM_FENCE);' 'while (!atomic_or(out, 0));'; do
+    expect 0 ptx sm_90 "$wait out[1] = in[1];"
+    omits 'ld.global.nc'
+done
+expect 0 ptx sm_100 'float2 x = as_float2(vload2(0, in)), y = x * x; vstore2(as_int2(y + x), 0, out);'
+says 'mul.rn.f32'
+omits 'f32x2'
 expect 0 with_gpus 61 weft compile - --emit ptx --kernel b --local-size 8,4 <<<'kernel void a() {} kernel void b() {}'
 says '^\.target sm_61$'
 says '^\.reqntid 8, 4, 1$'

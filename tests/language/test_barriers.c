@@ -197,19 +197,37 @@ static void test_items_leave_a_loop_one_by_one(void **state) {
           triangle);
 }
 
-static int own_id(int l, int n, int g) {
-    (void)n;
-    return l + g;
-}
-
 // Each side keeps a pointer that the other must never use.
-static void test_items_at_different_barriers_end(void **state) {
+static void test_items_at_different_barriers_go_on(void **state) {
     (void)state;
     only_on_cpu();
-    check(KERNEL "*out = l + g;"
-                 "if (l % 2) { global int *p = out + (*out - l - g); SYNC; *p = l + g; }"
-                 "else { local int *p = shared + (*out - g); SYNC; *p = 0; } }",
-          own_id);
+    check(KERNEL "*out = shared[l] = l + g;"
+                 "if (l % 2) { global int *p = out + (*out - l - g); SYNC; *p = shared[(l + 1) % n]; }"
+                 "else { local int *p = shared + (*out - g + 1) % n; SYNC; *out = *p; } }",
+          next_id);
+}
+
+static int consumed(int l, int n, int g) { return l && n > 1 ? (g + 3) * (g + 2) / 2 : 0; }
+
+// As on the GPU, any barrier matches any other.
+static void test_producer_and_consumers_take_turns(void **state) {
+    (void)state;
+    only_on_cpu();
+    check(KERNEL "int sum = 0;"
+                 "if (l == 0) for (int i = 0; i < g + 3; i++) { *shared = i; SYNC; SYNC; }"
+                 "else for (int i = g + 3; i--;) { SYNC; sum += *shared; SYNC; }"
+                 "*out = sum; }",
+          consumed);
+}
+
+// Items come to one barrier together, in different iterations of its loop.
+static void test_items_that_lag_keep_their_own_counters(void **state) {
+    (void)state;
+    only_on_cpu();
+    check(KERNEL "for (int i = 0; i < l % 5; i++) SYNC;"
+                 "int sum = l * (l + 1) / 2 - 28; for (int i = 0; i < 8 + g / 9; i++) { SYNC; sum += i; }"
+                 "*out = sum + g; }",
+          triangle);
 }
 
 // ---- Memory ----
@@ -409,7 +427,9 @@ int main(int argc, char **argv) {
         cmocka_unit_test(test_two_hundred_barriers_in_a_row),
         cmocka_unit_test(test_some_items_return_early),
         cmocka_unit_test(test_items_leave_a_loop_one_by_one),
-        cmocka_unit_test(test_items_at_different_barriers_end),
+        cmocka_unit_test(test_items_at_different_barriers_go_on),
+        cmocka_unit_test(test_producer_and_consumers_take_turns),
+        cmocka_unit_test(test_items_that_lag_keep_their_own_counters),
         cmocka_unit_test(test_local_memory_changes_type),
         cmocka_unit_test(test_table_of_local_addresses),
         cmocka_unit_test(test_overaligned_variables),

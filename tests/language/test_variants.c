@@ -154,6 +154,36 @@ static void constants_change_no_bit(void **state) {
     assert_memory_equal(results[0], results[3], sizeof results[0]);
 }
 
+// Past its first few local sizes, a kernel runs code that knows none.
+static void the_local_size_changes_no_bit(void **state) {
+    (void)state;
+    enum { RESULTS = 4, SIZE = 41 };
+    const char *source = SOURCE(kernel void test(global float *out) {
+        float size = get_local_size(0), own = get_local_id(0) + 0.3f, sum = 0;
+        for (int i = 1; i < get_local_size(0); i++) sum = 7.0f / i - sum;
+        vstore4((float4)(own / size, 3 / size, sqrt(size), sum), get_global_id(0), out);
+    });
+    static cl_float exact[SIZE * RESULTS], general[SIZE * RESULTS];
+    run_in_place(build_kernel(source), exact, sizeof exact, SIZE, SIZE);
+    cl_kernel kernel = build_kernel(source);
+    for (size_t size = SIZE - 6; size <= SIZE; size++) run_in_place(kernel, general, sizeof general, size, size);
+    assert_float_equal(exact[1], 3.0 / SIZE, 1e-6);
+    assert_memory_equal(exact, general, sizeof exact);
+}
+
+// The buffer is given twice, which `restrict` forbids. NVIDIA's compiler reads it afresh all the same.
+static void a_volatile_read_reaches_memory(void **state) {
+    (void)state;
+    cl_kernel kernel = build_kernel(SOURCE(kernel void test(global int *restrict flag, global int *same) {
+        int turn = 0;
+        for (; turn < 100000 && !*(volatile global int *)flag; turn++)
+            if (turn == 100) atomic_xchg(same, 1);
+        *same = turn;
+    }));
+    cl_mem flag = make_counter();
+    assert_int_equal(run_on(kernel, flag, flag), 101);
+}
+
 int main(int argc, char **argv) {
     setenv("WEFT_VARIANTS", "force", true);
     const struct CMUnitTest tests[] = {
@@ -164,6 +194,8 @@ int main(int argc, char **argv) {
         cmocka_unit_test(a_stored_pointer_may_lead_into_an_argument),
         cmocka_unit_test(shared_memory_may_be_misaligned),
         cmocka_unit_test(constants_change_no_bit),
+        cmocka_unit_test(the_local_size_changes_no_bit),
+        cmocka_unit_test(a_volatile_read_reaches_memory),
     };
     return RUN_ON_EACH_DEVICE(tests, argc, argv);
 }

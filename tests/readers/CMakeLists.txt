@@ -22,6 +22,8 @@ endfunction()
 
 compile_to_spirv(${CMAKE_CURRENT_SOURCE_DIR}/modules/kernels.cl -O0 test_modules)
 compile_to_spirv(${CMAKE_CURRENT_SOURCE_DIR}/modules/kernels.cl -O2 test_modules)
+compile_to_spirv(${CMAKE_CURRENT_SOURCE_DIR}/modules/loops.cl -O0 test_modules)
+assemble_spirv(structured test_modules)
 assemble_spirv(instructions test_modules)
 assemble_spirv(importer test_modules)
 assemble_spirv(optimised test_modules)

@@ -14,6 +14,15 @@ static const unsigned char PLAIN_KERNELS[] = {
 static const unsigned char OPTIMISED_KERNELS[] = {
 #embed "kernels-O2.spv"
 };
+static const char LOOPS_SOURCE[] = {
+#embed "modules/loops.cl" suffix(, 0)
+};
+static const unsigned char LOOPS[] = {
+#embed "loops-O0.spv"
+};
+static const unsigned char STRUCTURED[] = {
+#embed "structured.spv"
+};
 static const unsigned char INSTRUCTIONS[] = {
 #embed "instructions.spv"
 };
@@ -292,8 +301,31 @@ static void a_built_in_is_imported_only_with_its_own_type(void **state) {
     assert_contains(reason ? reason : "", "has another type");
 }
 
+// ---- Sub-groups in loops ----
+
+// The program's counts are in turn of a quarter of the sub-group, and of all of it.
+static void check_counts(cl_program program, size_t count, cl_int quarter) {
+    cl_int counts[ITEMS * 12] = {0};
+    run_in_place(kernel_from(program, "count"), counts, sizeof counts, ITEMS, GROUP);
+    for (size_t i = 0; i < ITEMS * count; i++)
+        if (counts[i] != (i % 2 ? 4 : 1) * quarter) fail_msg("count %zu is %d", i % count, counts[i]);
+}
+
+static void a_way_out_of_a_loop_belongs_to_its_iteration(void **state) {
+    (void)state;
+    cl_int size = result_of("kernel void test(global int *p) { *p = get_max_sub_group_size(); }", "-cl-std=CL3.0");
+    cl_program plain = built(program_of_il(LOOPS, sizeof LOOPS));
+    cl_program structured = built(program_of_il(STRUCTURED, sizeof STRUCTURED));
+    check_counts(plain, 12, 1);
+    check_counts(structured, 2, size / 4);
+    check_counts(build_program(LOOPS_SOURCE, "-cl-std=CL3.0"), 12, 1);
+    assert_ok(clReleaseProgram(plain));
+    assert_ok(clReleaseProgram(structured));
+}
+
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_way_out_of_a_loop_belongs_to_its_iteration),
         cmocka_unit_test(kernels_agree_with_their_source),
         cmocka_unit_test(the_other_byte_order_is_read_and_kept),
         cmocka_unit_test(specialised_constants_reach_the_binary),

@@ -83,15 +83,6 @@ static void round_correctly(LLVMBuilderRef builder, LLVMValueRef instruction) {
     replace_instruction(instruction, LLVMBuildCall2(builder, type, callee, operands, LLVMCountParams(callee), ""));
 }
 
-// libclc converts infinities to integers and indexes tables with their low bits. Were such an argument a constant, LLVM
-// would take the load for unreachable.
-static void freeze_conversion(LLVMBuilderRef builder, LLVMValueRef instruction) {
-    if (!LLVMIsAFPToSIInst(instruction) && !LLVMIsAFPToUIInst(instruction)) return;
-    LLVMValueRef copy = LLVMInstructionClone(instruction);
-    LLVMInsertIntoBuilder(builder, copy);
-    replace_instruction(instruction, LLVMBuildFreeze(builder, copy, ""));
-}
-
 // Calls `rewrite` on each instruction, with a builder that stands before it.
 static void rewrite_all(LLVMModuleRef module, void (*rewrite)(LLVMBuilderRef builder, LLVMValueRef instruction)) {
     LLVMBuilderRef builder = LLVMCreateBuilderInContext(LLVMGetModuleContext(module));
@@ -108,7 +99,6 @@ static void rewrite_all(LLVMModuleRef module, void (*rewrite)(LLVMBuilderRef bui
 
 void import_libclc(LLVMModuleRef library, const char *path, enum architecture architecture) {
     LLVMModuleRef subset = move_tables_to_global(extract(library, path));
-    rewrite_all(subset, freeze_conversion);
     if (architecture == ARCHITECTURE_NVPTX) rewrite_all(subset, round_correctly);
     link_into(library, subset);
     FOR_EACH_FUNCTION (function, library)

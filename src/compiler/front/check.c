@@ -2,6 +2,7 @@
 #include "compiler/front/check.h"
 
 #include "compiler/edit.h"
+#include "compiler/ir/undefined.h"
 #include "compiler/lower/builtins.h"
 #include "compiler/lower/steps.h"
 #include "compiler/names.h"
@@ -11,10 +12,11 @@
 // What Clang emits for OpenCL C and for those of its own __builtin functions that both back ends turn into
 // instructions. Each stands for the names that continue it after a dot.
 static const char *const PORTABLE_INTRINSICS[] = {
-    "abs",    "assume",  "bitreverse", "bswap",   "ceil",      "copysign",   "ctlz",      "ctpop", "cttz",     "expect",
-    "fabs",   "floor",   "fma",        "fmuladd", "fshl",      "fshr",       "invariant", "is",    "lifetime", "maxnum",
-    "memcpy", "memmove", "memset",     "minnum",  "nearbyint", "objectsize", "rint",      "sadd",  "smax",     "smin",
-    "smul",   "sqrt",    "ssub",       "trunc",   "uadd",      "umax",       "umin",      "umul",  "usub",
+    "abs",        "assume", "bitreverse", "bswap",  "ceil",   "copysign", "ctlz",    "ctpop",  "cttz",
+    "expect",     "fabs",   "floor",      "fptosi", "fptoui", "fma",      "fmuladd", "fshl",   "fshr",
+    "invariant",  "is",     "lifetime",   "maxnum", "memcpy", "memmove",  "memset",  "minnum", "nearbyint",
+    "objectsize", "rint",   "sadd",       "smax",   "smin",   "smul",     "sqrt",    "ssub",   "trunc",
+    "uadd",       "umax",   "umin",       "umul",   "usub",
 };
 
 // Clang calls a run-time library for these, by a name that starts with two underscores and has this part.
@@ -63,7 +65,8 @@ static bool is_sampler_function(struct job *job, LLVMValueRef function) {
 
 static void check_declaration(struct job *job, LLVMValueRef function) {
     if (is_printf(function) || is_work_item_function(job, function) || is_sampler_function(job, function) ||
-        is_pointer_query(job, function) || builtins_provide(function) || is_import_name(value_name(function)))
+        is_pointer_query(job, function) || builtins_provide(function) || is_import_name(value_name(function)) ||
+        starts_with(value_name(function), UNSET_BYTE))
         return;
     const char *symbol = value_name(function);
     LLVMValueRef where = first_user(function);
@@ -103,12 +106,26 @@ static void check_variable(struct job *job, LLVMValueRef variable) {
         job_fail(job, first_user(variable), "undefined variable '%s'", value_name(variable));
 }
 
+static bool is_long_double(LLVMValueRef value) {
+    return LLVMGetTypeKind(scalar_of(LLVMTypeOf(value))) == LLVMFP128TypeKind;
+}
+
+// Either back end would call a library that takes a lock.
+static void check_atomic(struct job *job, LLVMValueRef atomic) {
+    LLVMValueRef value = LLVMIsALoadInst(atomic) ?: LLVMGetOperand(atomic, !LLVMIsAStoreInst(atomic));
+    size_t size = size_of_type(job, LLVMTypeOf(value));
+    if (size > sizeof(uint64_t) || size > LLVMGetAlignment(atomic))
+        job_fail(job, atomic, "an atomic operation needs an aligned value of at most 64 bits");
+}
+
 static void check_instruction(struct job *job, LLVMValueRef instruction) {
+    if (LLVMIsAtomic(instruction) && !LLVMIsAFenceInst(instruction)) check_atomic(job, instruction);
     if (LLVMIsAIndirectBrInst(instruction) || LLVMIsACallBrInst(instruction))
         job_fail(job, instruction, "computed jumps are not supported");
     if (LLVMIsAAllocaInst(instruction) && !LLVMIsAConstantInt(LLVMGetOperand(instruction, 0)))
         job_fail(job, instruction, "private memory of variable size is not supported");
-    if (LLVMGetTypeKind(LLVMTypeOf(instruction)) == LLVMFP128TypeKind)
+    if (is_long_double(instruction) || ((LLVMIsACastInst(instruction) || LLVMIsAFCmpInst(instruction)) &&
+                                        is_long_double(LLVMGetOperand(instruction, 0))))
         job_fail(job, instruction, "long double is not supported");
     if (!LLVMIsACallInst(instruction) || called_function(instruction)) return;
     if (!LLVMIsAInlineAsm(LLVMGetCalledValue(instruction)))

@@ -24,7 +24,8 @@ static const char COMMON_ARGUMENTS[] =
     "-Dasm=__asm__ -cl-kernel-arg-info -ferror-limit 100 -Wno-null-character "
     "-I" FOLDER " -fmacro-prefix-map=" FOLDER "= -fdebug-prefix-map=" FOLDER "= "
     "-debug-info-kind=line-tables-only -fdebug-compilation-dir=. -discard-value-names "
-    "-no-enable-noundef-analysis"; // or passing an uninitialised variable would delete the code around the call
+    "-fno-strict-float-cast-overflow " // see ir/undefined.h
+    "-no-enable-noundef-analysis";     // or passing an uninitialised variable would delete the code around the call
 
 // Older compilers only warned of these, and programs in use contain them.
 static const char LENIENT_ARGUMENTS[] = "-Wno-error=incompatible-pointer-types -Wno-error=int-conversion "

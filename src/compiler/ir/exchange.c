@@ -1,7 +1,7 @@
 // Writes an exchange as a call, and reads it back.
 #include "compiler/ir/exchange.h"
 
-enum { KIND, VALUE, OPERAND, IS_WHOLE, COMBINER, IDENTITY, ARGUMENT_COUNT };
+enum { KIND, VALUE, OPERAND, COMBINER, IDENTITY, MASK, ARGUMENT_COUNT };
 
 // In LLVM's encoding of the `memory` attribute. An exchange keeps its place among the others, but not among loads and
 // stores.
@@ -29,9 +29,9 @@ LLVMValueRef build_exchange(struct job *job, struct exchange exchange) {
         [KIND] = integer(job, 32, exchange.kind),
         [VALUE] = exchange.value,
         [OPERAND] = exchange.operand ?: integer(job, 32, 0),
-        [IS_WHOLE] = integer(job, 1, exchange.is_whole),
         [COMBINER] = integer(job, 32, exchange.combiner),
         [IDENTITY] = exchange.identity ?: LLVMConstNull(LLVMTypeOf(exchange.value)),
+        [MASK] = exchange.mask ?: integer(job, 32, 0),
     };
     return build_call_to(job, declare(job, arguments), arguments, ARGUMENT_COUNT);
 }
@@ -41,9 +41,9 @@ struct exchange read_exchange(LLVMValueRef call) {
         .kind = LLVMConstIntGetZExtValue(LLVMGetOperand(call, KIND)),
         .value = LLVMGetOperand(call, VALUE),
         .operand = LLVMGetOperand(call, OPERAND),
-        .is_whole = LLVMConstIntGetZExtValue(LLVMGetOperand(call, IS_WHOLE)),
         .combiner = LLVMConstIntGetZExtValue(LLVMGetOperand(call, COMBINER)),
         .identity = LLVMGetOperand(call, IDENTITY),
+        .mask = LLVMGetOperand(call, MASK),
     };
 }
 

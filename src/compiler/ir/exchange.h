@@ -7,6 +7,8 @@
 
 // An exchange involves the active lanes. What a shuffle reads from any other is arbitrary, but not poison.
 enum exchange_kind {
+    EXCHANGE_MEMBERS, // a bit for each lane that the sub-group has, active or not. It needs no mask
+    EXCHANGE_VOTE,    // a ballot at a branch, whose result is the mask of the lanes that take one way
     EXCHANGE_BALLOT,  // a bit for each lane whose value is not zero
     EXCHANGE_SHUFFLE, // the value of lane `operand`
     EXCHANGE_XOR,     // of lane ^ operand
@@ -33,9 +35,9 @@ struct exchange {
     enum exchange_kind kind;
     LLVMValueRef value;   // an i32; for a reduction or scan also an i64, float or double. The result has its type
     LLVMValueRef operand; // an i32, or null if the kind has none
-    bool is_whole;        // the language requires every work-item of the sub-group to be here
     enum combiner combiner;
     LLVMValueRef identity; // of the combiner, or null if the kind has none
+    LLVMValueRef mask;     // an i32 with a bit for each active lane, or null until lower/masks.c gives it
 };
 
 LLVMValueRef build_exchange(struct job *job, struct exchange exchange);

@@ -2,7 +2,10 @@
 #include "compiler/attributes.h"
 #include "compiler/calls.h"
 #include "compiler/edit.h"
+#include "compiler/ir/exchange.h"
+#include "compiler/ir/undefined.h"
 #include "compiler/lower/builtins.h"
+#include "compiler/lower/convergence.h"
 #include "compiler/lower/steps.h"
 
 // Clang takes every OpenCL function for non-recursive, and a function may return though it says that it does not.
@@ -65,25 +68,41 @@ static void settle_aliasing(struct job *job, struct lowered_kernel *kernel) {
     }
 }
 
+// These steps need to see through calls, and must give every variant of the kernel the same.
+static void settle_before_facts(struct job *job, LLVMValueRef kernel, bool has_relaxed_math) {
+    bool approximates = job->target->architecture == ARCHITECTURE_NVPTX && ptx_has_approximations(job);
+    if (!approximates && !has_exchanges(job)) return;
+    RUN_PASS(choose_inlining, job, kernel);
+    job_run_portable_passes(job, "always-inline,globaldce,function(sroa,instsimplify)");
+    if (has_exchanges(job)) RUN_PASS(simplify_masks, job, kernel);
+    if (approximates) RUN_PASS(ptx_fix_approximations, job, kernel, has_relaxed_math);
+}
+
 void lower_kernel(struct job *job, struct lowered_kernel *kernel) {
     kernel->has_fixed_inputs = is_known(&kernel->facts->strong, FACT_SEPARATE) && !kernel->description->has_assembly &&
                                has_plain_pointers(job);
-    make_ordinary_function(job, kernel->function);
-    spread_exact_divide(job, kernel->function);
-    lower_images(job, kernel);
-    lower_pointer_queries(job);
-    guard_divisions(job);
-    builtins_link(job, allows_relaxed_math(job));
+    RUN_PASS(make_ordinary_function, job, kernel->function);
+    RUN_PASS(spread_exact_divide, job, kernel->function);
+    RUN_PASS(lower_images, job, kernel);
+    RUN_PASS(lower_pointer_queries, job);
+    RUN_PASS(guard_divisions, job);
+    bool has_relaxed_math = allows_relaxed_math(job);
+    RUN_PASS(builtins_link, job, has_relaxed_math);
     job_step_done(job, "builtins");
 
-    settle_aliasing(job, kernel);
-    fuse_multiply_adds(job);
-    if (job->target->checks_bounds) check_bounds(job, kernel);
-    lower_printf(job);
-    kernel->sees_groups = lower_work_item_functions(job, kernel->facts);
-    if (job->target->architecture != ARCHITECTURE_NVPTX) apply_strong_facts(job, kernel, kernel->function);
+    RUN_PASS(assign_masks, job, kernel->function);
+    RUN_PASS(define_conversions, job);
+    RUN_PASS(settle_aliasing, job, kernel);
+    RUN_PASS(fuse_multiply_adds, job);
+    if (job->target->checks_bounds) RUN_PASS(check_bounds, job, kernel);
+    RUN_PASS(lower_printf, job);
+    settle_before_facts(job, kernel->function, has_relaxed_math);
+    job_step_done(job, "settled");
+
+    RUN_PASS(lower_work_item_functions, job, kernel);
+    RUN_PASS(apply_strong_facts, job, kernel);
     kernel->is_recursive = choose_inlining(job, kernel->function);
-    if (kernel->is_recursive) lower_recursion(job, kernel);
-    inline_image_functions(job);
+    if (kernel->is_recursive) RUN_PASS(lower_recursion, job, kernel);
+    RUN_PASS(inline_image_functions, job);
     job_step_done(job, "lowered");
 }

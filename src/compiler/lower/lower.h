@@ -13,6 +13,8 @@ enum { MAX_FUNCTION_SIZE = 4000000 }; // instructions, once its callees are inli
 //
 // - `function` takes the kernel's arguments as Clang declared them (a struct is a `byval` pointer, a local argument a
 //   pointer), returns void, and has the C calling convention. It has no `noalias` where that would be wrong.
+// - Unset values and conversions are as ir/undefined.h has them before the optimiser.
+// - Each exchange is in `function` itself, and has its mask.
 // - Division is safe, printf writes to the report, and every built-in is linked in.
 // - Other functions are internal. Every one that holds a barrier or a placeholder, or names a `local` variable, is
 //   `alwaysinline` and on no cycle of calls: after `always-inline,globaldce` those things are in `function` alone.
@@ -36,15 +38,6 @@ struct lowered_kernel {
 static inline size_t recursion_stack(const struct target *target) {
     return target->stack_size * (target->checks_bounds ? CHECKED_STACK_FACTOR : 1);
 }
-
-// Tells LLVM the strong facts, of the kernel's function or of one that has taken over its body and its parameters. On
-// the CPU lowering has done so. The GPU chooses its own moment, and until then some constants are opaque copies, whose
-// names start so.
-#define LATE_CONSTANT "__weft_late_constant"
-void apply_strong_facts(struct job *job, const struct lowered_kernel *kernel, LLVMValueRef function);
-
-// Calls a pure function that LLVM knows nothing else of, and that stands for its operand. The type follows the name.
-LLVMValueRef build_opaque_copy(struct job *job, const char *name, LLVMValueRef value);
 
 // States that a call's result is below a limit.
 void set_result_limit(struct job *job, LLVMValueRef call, uint64_t limit);
@@ -70,8 +63,8 @@ static inline bool is_host_function(LLVMValueRef function) {
 #define TEST_FOR_GLOBAL "llvm.nvvm.isspacep.global"
 #define TEST_FOR_LOCAL "llvm.nvvm.isspacep.shared"
 
-// The names of all exchanges within a sub-group start so: see ir/exchange.h. Its barrier is void (), convergent, and
-// clobbers memory.
+// The names of all exchanges within a sub-group start so: see ir/exchange.h. Its barrier is void (i32 mask),
+// convergent, and clobbers memory.
 #define PLACEHOLDER_EXCHANGE "__weft_exchange_"
 #define PLACEHOLDER_SUB_GROUP_BARRIER PLACEHOLDER_EXCHANGE "barrier"
 
@@ -79,6 +72,11 @@ static inline bool is_host_function(LLVMValueRef function) {
 // name, from malloc, which the target replaces if it cannot use it. The caller frees `code` if the job fails.
 void ptx_generate(struct job *job, const struct lowered_kernel *kernel, struct kernel_code *code);
 void simd_generate(struct job *job, const struct lowered_kernel *kernel, struct kernel_code *code);
+
+// Lowering calls the second for the GPU if the first says so, once functions are inlined and before it applies any
+// fact. From then on, nothing that LLVM learns changes what an approximate instruction gives.
+bool ptx_has_approximations(struct job *job);
+void ptx_fix_approximations(struct job *job, LLVMValueRef kernel, bool has_relaxed_math);
 
 // The module as PTX, which is terminated and which the caller frees.
 struct blob ptx_emit(struct job *job);

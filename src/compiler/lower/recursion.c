@@ -127,15 +127,7 @@ static LLVMValueRef prepare_function(struct job *job, LLVMValueRef function, str
 }
 
 static void redirect_call(struct job *job, LLVMValueRef call, LLVMValueRef callee, const struct caller *caller) {
-    unsigned count = LLVMGetNumArgOperands(call);
-    LLVMValueRef *arguments = job_allocate(job, count + EXTRA_PARAMETERS, sizeof *arguments);
-    for (unsigned i = 0; i < count; i++) arguments[i] = LLVMGetOperand(call, i);
-    arguments[count] = caller->context;
-    arguments[count + 1] = caller->floor;
-    build_before(job, call);
-    LLVMValueRef redirected = build_call_to(job, callee, arguments, count + EXTRA_PARAMETERS);
-    for (unsigned index = LLVMAttributeReturnIndex; index <= count; index++)
-        copy_attributes(job, redirected, call, index);
+    LLVMValueRef redirected = build_call_with_more(job, call, callee, (LLVMValueRef[]){caller->context, caller->floor});
     LLVMValueRef flag = load_field(job, caller->context, offsetof(struct context, overflowed), integer_type(job, 32));
     LLVMValueRef overflowed = LLVMBuildIsNotNull(job->builder, flag, "");
     replace_instruction(call, redirected);

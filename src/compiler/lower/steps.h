@@ -12,8 +12,7 @@ void lower_pointer_queries(struct job *job);
 void guard_divisions(struct job *job);
 void fuse_multiply_adds(struct job *job);
 void lower_printf(struct job *job);
-// Returns whether the kernel asks for a local id or a group id.
-bool lower_work_item_functions(struct job *job, const struct launch_facts *facts);
+void lower_work_item_functions(struct job *job, struct lowered_kernel *kernel);
 bool choose_inlining(struct job *job, LLVMValueRef kernel); // returns whether there is recursion
 void lower_recursion(struct job *job, const struct lowered_kernel *kernel);
 void inline_image_functions(struct job *job); // after choose_inlining
@@ -30,14 +29,16 @@ void check_bounds(struct job *job, const struct lowered_kernel *kernel); // once
 // Whether each pointer to global memory visibly comes from an argument, and none is read as volatile.
 bool has_plain_pointers(struct job *job);
 
-// An i32 that becomes this constant when the strong facts are applied.
-LLVMValueRef build_late_constant(struct job *job, uint64_t value);
+void apply_strong_facts(struct job *job, const struct lowered_kernel *kernel);
 
 // ---- The work-item, for the steps to use where the job's builder stands ----
 
 #define GLOBAL_LINEAR_ID "_Z20get_global_linear_idv"
 
 bool is_work_item_function(struct job *job, LLVMValueRef declaration);
+
+// Whether it is a work-item function that gives a whole work-group one answer.
+bool asks_about_group(LLVMValueRef function);
 
 LLVMValueRef build_local_id(struct job *job, const struct launch_facts *facts, unsigned dimension);
 

@@ -30,39 +30,10 @@ bool has_plain_pointers(struct job *job) {
     return true;
 }
 
-// ---- Constants ----
-
-LLVMValueRef build_opaque_copy(struct job *job, const char *name, LLVMValueRef value) {
-    LLVMTypeRef type = LLVMTypeOf(value);
-    const char *symbol = job_format(job, "%s.%u.%u.%zu", name, LLVMGetTypeKind(scalar_of(type)),
-                                    is_vector(type) ? LLVMGetVectorSize(type) : 0, bits_of_type(job, type));
-    LLVMValueRef function = LLVMGetNamedFunction(job->module, symbol);
-    if (!function) {
-        function = LLVMAddFunction(job->module, symbol, LLVMFunctionType(type, &type, 1, false));
-        mark_pure(job, function);
-        add_attribute(job, function, LLVMAttributeFunctionIndex, "speculatable", 0);
-    }
-    return build_call_to(job, function, &value, 1);
-}
-
-LLVMValueRef build_late_constant(struct job *job, uint64_t value) {
-    LLVMValueRef constant = build_opaque_copy(job, LATE_CONSTANT, integer(job, 32, value));
-    set_result_limit(job, constant, UINT64_C(1) << 31);
-    return constant;
-}
-
-static void reveal_constants(struct job *job) {
-    FOR_EACH_FUNCTION (function, job->module) {
-        if (!starts_with(value_name(function), LATE_CONSTANT)) continue;
-        FOR_EACH_USE (use, function) replace_instruction(LLVMGetUser(use), LLVMGetOperand(LLVMGetUser(use), 0));
-        LLVMDeleteFunction(function);
-    }
-}
-
 // ---- Arguments ----
 
-static void describe_pointer(struct job *job, const struct lowered_kernel *kernel, LLVMValueRef function,
-                             unsigned index) {
+static void describe_pointer(struct job *job, const struct lowered_kernel *kernel, unsigned index) {
+    LLVMValueRef function = kernel->function;
     if (kernel->allows_noalias) add_attribute(job, function, index + 1, "noalias", 0);
     if (!is_known(&kernel->facts->strong, FACT_ALIGNED)) return;
     LLVMAttributeRef stated = get_attribute(function, index + 1, "align");
@@ -71,15 +42,13 @@ static void describe_pointer(struct job *job, const struct lowered_kernel *kerne
     add_attribute(job, function, index + 1, "align", FACT_ALIGNMENT);
 }
 
-void apply_strong_facts(struct job *job, const struct lowered_kernel *kernel, LLVMValueRef function) {
+void apply_strong_facts(struct job *job, const struct lowered_kernel *kernel) {
     const struct strong_facts *facts = &kernel->facts->strong;
-    reveal_constants(job);
     for (unsigned i = 0, fact = FACT_INTEGER; i < kernel->description->argument_count; i++) {
         const struct argument_description *argument = &kernel->description->arguments[i];
-        if (argument->kind == ARGUMENT_GLOBAL || argument->kind == ARGUMENT_CONSTANT)
-            describe_pointer(job, kernel, function, i);
+        if (argument->kind == ARGUMENT_GLOBAL || argument->kind == ARGUMENT_CONSTANT) describe_pointer(job, kernel, i);
         if (!argument->is_integer || fact == STRONG_FACT_COUNT) continue;
-        LLVMValueRef parameter = LLVMGetParam(function, i);
+        LLVMValueRef parameter = LLVMGetParam(kernel->function, i);
         if (is_known(facts, fact))
             LLVMReplaceAllUsesWith(parameter, integer(job, integer_bits(parameter), facts->values[fact]));
         fact++;

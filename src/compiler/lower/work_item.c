@@ -55,12 +55,6 @@ LLVMValueRef build_piece_group_id(struct job *job, const struct launch_facts *fa
     return build_id(job, PLACEHOLDER_GROUP_ID, 32, dimension, max_size(limit, 1));
 }
 
-static void set_metadata(struct job *job, LLVMValueRef instruction, const char *name, LLVMMetadataRef *operands,
-                         size_t count) {
-    LLVMValueRef node = LLVMMetadataAsValue(job->context, LLVMMDNodeInContext2(job->context, operands, count));
-    LLVMSetMetadata(instruction, metadata_kind(job, name), node);
-}
-
 LLVMValueRef build_launch_field(struct job *job, size_t offset, unsigned bits) {
     LLVMValueRef info = build_placeholder(job, PLACEHOLDER_LAUNCH_INFO, pointer_type(job, ADDRESS_PRIVATE), NULL);
     add_attribute(job, info, LLVMAttributeReturnIndex, "dereferenceable", sizeof(struct launch_info));
@@ -139,13 +133,13 @@ static LLVMValueRef group_id(const struct item *item, unsigned dimension) {
 
 static LLVMValueRef group_count(const struct item *item, unsigned dimension) {
     uint64_t known = item->facts->strong.values[FACT_GLOBAL_SIZE + dimension];
-    if (known) return build_late_constant(item->job, divide_up(known, item->facts->local_size[dimension]));
+    if (known) return integer(item->job, 32, divide_up(known, item->facts->local_size[dimension]));
     return range_field(item, FIELD(range_group_count, dimension), 1);
 }
 
 static LLVMValueRef global_size(const struct item *item, unsigned dimension) {
     uint64_t known = item->facts->strong.values[FACT_GLOBAL_SIZE + dimension];
-    if (known) return build_late_constant(item->job, known);
+    if (known) return integer(item->job, 32, known);
     return range_field(item, FIELD(global_size, dimension), 1);
 }
 
@@ -228,7 +222,7 @@ static LLVMValueRef in_dimension(const struct item *item, const struct work_item
 
 static LLVMValueRef work_dimensions(const struct item *item) {
     uint64_t known = item->facts->strong.values[FACT_DIMENSIONS];
-    if (known) return build_late_constant(item->job, known);
+    if (known) return integer(item->job, 32, known);
     return small_field(item->job, offsetof(struct launch_info, work_dim), 1);
 }
 
@@ -251,20 +245,25 @@ bool is_work_item_function(struct job *job, LLVMValueRef declaration) {
     return false;
 }
 
-bool lower_work_item_functions(struct job *job, const struct launch_facts *facts) {
-    const struct item item = {job, facts, facts->small_range ? 32 : 64};
-    bool sees_groups = false;
+bool asks_about_group(LLVMValueRef function) {
+    for (const struct work_item_function *row = FUNCTIONS; row < FUNCTIONS + COUNT_OF(FUNCTIONS); row++)
+        if (!strcmp(value_name(function), row->symbol))
+            return row->value != local_id && row->value != global_id && row->value != id_without_offset;
+    return false;
+}
+
+void lower_work_item_functions(struct job *job, struct lowered_kernel *kernel) {
+    const struct item item = {job, kernel->facts, kernel->facts->small_range ? 32 : 64};
     for (const struct work_item_function *function = FUNCTIONS; function < FUNCTIONS + COUNT_OF(FUNCTIONS);
          function++) {
         LLVMValueRef declaration = LLVMGetNamedFunction(job->module, function->symbol);
         if (!declaration) continue;
         FOR_EACH_USE (use, declaration) {
             LLVMValueRef call = LLVMGetUser(use);
-            sees_groups |= function->value == local_id || function->value == group_id;
+            kernel->sees_groups |= function->value == local_id || function->value == group_id;
             build_before(job, call);
             replace_instruction(call, evaluate(&item, function, call));
         }
         LLVMDeleteFunction(declaration);
     }
-    return sees_groups;
 }

@@ -1,5 +1,6 @@
 // Replaces exchanges with the warp's shuffles, votes and reductions. This follows the optimiser, so that loops are
-// unrolled while exchanges are still small, and masks are worked out for the final control flow.
+// unrolled while exchanges are still small. From compute capability 7.0 on, threads that have parted need not meet
+// again by themselves, but each of these instructions waits for the threads of its mask.
 #include "compiler/ir/exchange.h"
 #include "compiler/ir/graph.h"
 #include "compiler/ptx/steps.h"
@@ -146,37 +147,44 @@ static LLVMValueRef combine_by_mask(const struct warp *warp) {
 
 static LLVMValueRef build_result(struct warp *warp) {
     struct job *job = warp->job;
-    struct exchange exchange = warp->exchange = read_exchange(warp->call);
-    if (exchange.kind == EXCHANGE_BALLOT && exchange.value == word(warp, 1)) return warp->mask;
-    if (exchange.kind == EXCHANGE_BALLOT)
-        return build_ballot(job, warp->mask, LLVMBuildIsNotNull(job->builder, exchange.value, ""));
+    struct exchange exchange = warp->exchange;
+    if (exchange.kind <= EXCHANGE_BALLOT && LLVMIsAConstantInt(exchange.value))
+        return LLVMIsNull(exchange.value) ? exchange.value : warp->mask;
+    if (exchange.kind <= EXCHANGE_BALLOT)
+        return build_intrinsic(job, "llvm.nvvm.vote.ballot.sync", NULL,
+                               (LLVMValueRef[]){warp->mask, LLVMBuildIsNotNull(job->builder, exchange.value, "")}, 2);
     if (exchange.kind < EXCHANGE_REDUCE) return shuffle(warp, exchange.kind, exchange.value, exchange.operand);
     warp->cluster = exchange.kind == EXCHANGE_REDUCE ? cluster_size(job, warp->call) : WARP_SIZE;
     return reduce_at_once(warp) ?: combine_by_mask(warp);
 }
 
-static void replace_exchange(struct warp *warp) {
-    build_before(warp->job, warp->call);
-    if (calls(warp->call, PLACEHOLDER_SUB_GROUP_BARRIER))
-        build_intrinsic(warp->job, "llvm.nvvm.bar.warp.sync", NULL, &warp->mask, 1);
-    else
-        LLVMReplaceAllUsesWith(warp->call, build_result(warp));
-    LLVMInstructionEraseFromParent(warp->call);
+static void replace_exchange(struct job *job, LLVMValueRef call, LLVMValueRef members) {
+    build_before(job, call);
+    if (calls(call, PLACEHOLDER_SUB_GROUP_BARRIER)) {
+        build_intrinsic(job, "llvm.nvvm.bar.warp.sync", NULL, &(LLVMValueRef){LLVMGetOperand(call, 0)}, 1);
+    } else {
+        struct exchange exchange = read_exchange(call);
+        struct warp warp = {job, call, exchange.kind == EXCHANGE_MEMBERS ? members : exchange.mask, exchange};
+        LLVMReplaceAllUsesWith(call, build_result(&warp));
+    }
+    LLVMInstructionEraseFromParent(call);
+}
+
+// A warp starts with all its threads together.
+static LLVMValueRef build_members(struct job *job, LLVMValueRef entry, const struct launch_facts *facts) {
+    uint32_t threads = facts->local_size[0] * facts->local_size[1] * facts->local_size[2];
+    if (threads && threads % WARP_SIZE == 0) return integer(job, 32, UINT32_MAX);
+    build_at_start(job, entry);
+    return build_intrinsic(job, "llvm.nvvm.activemask", NULL, NULL, 0);
 }
 
 void ptx_replace_exchanges(struct job *job, LLVMValueRef entry, const struct launch_facts *facts) {
     if (!has_exchanges(job)) return;
-    struct masks *masks = masks_create(job, entry, facts);
-    struct vector warps = {0};
-    FOR_EACH_BLOCK (block, entry) {
-        FOR_EACH_INSTRUCTION (call, block) {
-            if (!is_exchange(call)) continue;
-            bool is_whole = calls(call, PLACEHOLDER_SUB_GROUP_BARRIER) || read_exchange(call).is_whole;
-            struct warp *warp = job_allocate(job, 1, sizeof *warp);
-            *warp = (struct warp){job, call, is_whole ? whole_mask(masks) : mask_at(masks, call)};
-            vector_push(job, &warps, warp);
-        }
-    }
-    FOR_EACH_IN (struct warp *, warp, warps) replace_exchange(warp);
+    LLVMValueRef members = build_members(job, entry, facts);
+    struct vector exchanges = {0}; // replacing one may split its block
+    FOR_EACH_BLOCK (block, entry)
+        FOR_EACH_INSTRUCTION (call, block)
+            if (is_exchange(call)) vector_push(job, &exchanges, call);
+    FOR_EACH_IN (LLVMValueRef, call, exchanges) replace_exchange(job, call, members);
     job_run_function_passes(job, entry, "sccp,simplifycfg,early-cse,instcombine<no-verify-fixpoint>,adce,simplifycfg");
 }

@@ -1,9 +1,13 @@
 // The GPU's pipeline: one lowered work-item to PTX.
 #include "compiler/edit.h"
 #include "compiler/ir/cost.h"
-#include "compiler/ir/pin.h"
-#include "compiler/module.h"
+#include "compiler/ir/undefined.h"
 #include "compiler/ptx/steps.h"
+
+// O3 leaves a loop that makes only a few turns, such as one that loads a tile, if their number varies. NVIDIA's
+// assembler does not know that bound, and would unroll it for many.
+static const char PASSES[] = "default<O3>,function(loop-unroll<O3;no-runtime;no-partial;upperbound>,"
+                             "instcombine<no-verify-fixpoint>,simplifycfg)";
 
 // What a call may put on the stack beyond its private variables: every register that a thread has.
 enum { SAVED_REGISTERS_SIZE = 1024 };
@@ -12,21 +16,6 @@ static void retarget(struct job *job) {
     char *triple = LLVMGetTargetMachineTriple(job_machine(job));
     LLVMSetTarget(job->module, triple);
     LLVMDisposeMessage(triple);
-}
-
-// Nothing changes such a buffer while the kernel runs, so the back end may read it with ld.global.nc. Saying so only
-// after optimising keeps LLVM from moving loads across barriers.
-static void mark_unchanging_buffers(struct job *job, LLVMValueRef entry, const struct lowered_kernel *kernel) {
-    const struct kernel_description *description = kernel->description;
-    for (unsigned i = 0; i < description->argument_count; i++) {
-        const struct argument_description *argument = &description->arguments[i];
-        bool is_restricted = argument->kind == ARGUMENT_GLOBAL &&
-                             (kernel->has_fixed_inputs || argument->type_qualifier & CL_KERNEL_ARG_TYPE_RESTRICT);
-        if (argument->may_write || argument->type_qualifier & CL_KERNEL_ARG_TYPE_VOLATILE) continue;
-        if (!is_restricted && argument->kind != ARGUMENT_CONSTANT) continue;
-        add_attribute(job, entry, i + 1, "noalias", 0);
-        if (!get_attribute(entry, i + 1, "readnone")) add_attribute(job, entry, i + 1, "readonly", 0);
-    }
 }
 
 static size_t private_size(struct job *job, LLVMValueRef function) {
@@ -59,22 +48,37 @@ static bool wait_for_predecessor(struct job *job, LLVMValueRef entry) {
     return true;
 }
 
+// This is what removes a test of the global id against the size of the problem.
+static void limit_group_ids(struct job *job, const struct launch_facts *facts) {
+    for (unsigned d = 0; d < 3; d++) {
+        uint64_t size = facts->strong.values[FACT_GLOBAL_SIZE + d];
+        LLVMValueRef id = LLVMGetNamedFunction(job->module, job_format(job, SPECIAL_REGISTER "ctaid.%c", "xyz"[d]));
+        if (!size || !id) continue;
+        FOR_EACH_USE (use, id) set_result_limit(job, LLVMGetUser(use), divide_up(size, facts->local_size[d]));
+    }
+}
+
 void ptx_generate(struct job *job, const struct lowered_kernel *kernel, struct kernel_code *code) {
+    const struct strong_facts *strong = &kernel->facts->strong;
     retarget(job);
-    pin_exchanges(job);
     job_run_passes(job, "always-inline,globaldce");
     LLVMValueRef entry = ptx_create_entry(job, kernel, code);
-    ptx_replace_placeholders(job);
+    job_pass_done(job, "ptx_create_entry");
+    RUN_PASS(ptx_replace_placeholders, job);
+    RUN_PASS(limit_group_ids, job, kernel->facts);
+    if (strong->tactic == TACTIC_MERGE) RUN_PASS(ptx_merge_groups, job, entry, kernel->facts);
     job_step_done(job, "entry");
 
-    if (kernel->facts->strong.known)
-        ptx_optimize_with_strong_facts(job, kernel, entry);
-    else
-        job_run_passes(job, PTX_PASSES);
-    ptx_replace_exchanges(job, entry, kernel->facts);
+    job_run_passes(job, PASSES);
+    if (strong->tactic == TACTIC_UNROLL) RUN_PASS(ptx_unroll_further, job, entry);
+    RUN_PASS(ptx_replace_exchanges, job, entry, kernel->facts);
+    RUN_PASS(resolve_unset_values, job, NULL);
     if (ptx_expand_copies(job)) job_run_passes(job, "function(loop-unroll<O2;no-runtime>,instsimplify,simplifycfg)");
-    if (!string_attribute(job, entry, ATTRIBUTE_EXACT_DIVIDE)) ptx_relax_division(job);
-    mark_unchanging_buffers(job, entry, kernel);
+    job_pass_done(job, "ptx_expand_copies");
+    RUN_PASS(ptx_resolve_shields, job, kernel, entry);
+    RUN_PASS(resolve_conversions, job);
+    if (strong->known) RUN_PASS(ptx_expose_offsets, job, entry);
+    RUN_PASS(ptx_mark_read_only_buffers, job, entry, kernel);
     bool waits = !kernel->is_exported && wait_for_predecessor(job, entry);
     job_step_done(job, "optimized");
 

@@ -5,12 +5,6 @@
 
 enum { WARP_SIZE = 32 };
 
-// O3 leaves a loop that makes only a few turns, such as one that loads a tile, if their number varies. NVIDIA's
-// assembler does not know that bound, and would unroll it for many.
-#define PTX_PASSES                                                                                                     \
-    "default<O3>,function(loop-unroll<O3;no-runtime;no-partial;upperbound>,instcombine<no-verify-fixpoint>,"           \
-    "simplifycfg)"
-
 // Makes the kernel a PTX entry with the calling convention of abi.h, and returns that. Everything that holds a
 // placeholder or names a `local` variable has been inlined.
 LLVMValueRef ptx_create_entry(struct job *job, const struct lowered_kernel *kernel, struct kernel_code *code);
@@ -33,13 +27,10 @@ void ptx_replace_exchanges(struct job *job, LLVMValueRef entry, const struct lau
 // Gives single-precision division and square root the fastest forms that OpenCL allows.
 void ptx_relax_division(struct job *job);
 
-// Takes the place of O3.
-void ptx_optimize_with_strong_facts(struct job *job, const struct lowered_kernel *kernel, LLVMValueRef entry);
+// After the optimiser: keeps from ptxas the constants that ptx_fix_approximations has kept from LLVM.
+void ptx_resolve_shields(struct job *job, const struct lowered_kernel *kernel, LLVMValueRef entry);
 
-// Between these two, nothing that LLVM learns reaches an approximate instruction, and after them nothing that ptxas
-// does.
-void ptx_shield_approximations(struct job *job);
-void ptx_resolve_shields(struct job *job, LLVMValueRef entry);
+void ptx_mark_read_only_buffers(struct job *job, LLVMValueRef entry, const struct lowered_kernel *kernel);
 
 // The tactics. The first comes after O3, and the second before it.
 void ptx_unroll_further(struct job *job, LLVMValueRef entry);
@@ -50,14 +41,3 @@ void ptx_expose_offsets(struct job *job, LLVMValueRef entry);
 
 // Returns whether it made any loops.
 bool ptx_expand_copies(struct job *job);
-
-// ---- masks.c: sets of the threads of a warp, as an i32 ----
-
-// The entry's blocks have to stay as they are while this is in use.
-struct masks *masks_create(struct job *job, LLVMValueRef entry, const struct launch_facts *facts);
-
-// All that the warp has, and those that reach an instruction together. The second moves the builder.
-LLVMValueRef whole_mask(const struct masks *masks);
-LLVMValueRef mask_at(struct masks *masks, LLVMValueRef instruction);
-
-LLVMValueRef build_ballot(struct job *job, LLVMValueRef mask, LLVMValueRef condition);

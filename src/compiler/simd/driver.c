@@ -63,6 +63,13 @@ LLVMValueRef build_local_size(const struct simd_kernel *kernel, LLVMValueRef inf
     return read_info(kernel->job, info, offsetof(struct launch_info, local_size), sizeof(uint32_t), dimension);
 }
 
+static LLVMValueRef build_item_count(const struct simd_kernel *kernel, LLVMValueRef info) {
+    LLVMValueRef count = build_local_size(kernel, info, 0);
+    for (unsigned d = 1; d < 3; d++)
+        count = LLVMBuildNUWMul(kernel->job->builder, count, build_local_size(kernel, info, d), "");
+    return count;
+}
+
 // The dimensions in the order in which items and groups are counted: that of the lanes varies fastest.
 static unsigned dimension_at(const struct simd_kernel *kernel, unsigned position) {
     return position == 0 ? kernel->dimension : position - (position <= kernel->dimension);
@@ -108,7 +115,7 @@ static LLVMValueRef build_sweep(struct simd_kernel *kernel, const struct region 
     LLVMGetParams(sweep, row.arguments);
     for (unsigned i = 0; i < 3; i++)
         sizes[i] = build_local_size(kernel, row.arguments[PARAMETER_INFO], dimension_at(kernel, i));
-    LLVMValueRef count = LLVMBuildNUWMul(builder, LLVMBuildNUWMul(builder, sizes[0], sizes[1], ""), sizes[2], "");
+    LLVMValueRef count = build_item_count(kernel, row.arguments[PARAMETER_INFO]);
     row.arguments[PARAMETER_ITEM_COUNT] = LLVMBuildZExt(builder, count, integer_type(job, 64), "");
     row.arguments[PARAMETER_LANE] = integer(job, 64, 0);
     if (kernel->is_flat) {
@@ -141,6 +148,8 @@ struct driver {
     LLVMValueRef barrier;                     // a variable: where the group waits
     LLVMValueRef group_id[3];                 // variables
     LLVMValueRef group_count[3];
+    struct map blocks;               // that run each region
+    LLVMBasicBlockRef switch_cohort; // or null
 };
 
 static LLVMValueRef add_driver_function(struct simd_kernel *kernel, const char *name) {
@@ -252,25 +261,91 @@ static LLVMValueRef run_sweep(struct driver *driver, const struct region *region
     return LLVMBuildSelect(job->builder, LLVMBuildIsNull(job->builder, paused, ""), reached, paused, "");
 }
 
-// `blocks` has the block that runs each region.
-static void run_region(struct driver *driver, const struct region *region, const struct map *blocks,
+static void go_on_from(struct driver *driver, LLVMValueRef barrier, const struct vector *choices,
                        LLVMBasicBlockRef done) {
+    struct job *job = driver->kernel->job;
+    LLVMValueRef *arguments = driver->arguments;
+    LLVMBuildStore(job->builder, barrier, driver->barrier);
+    LLVMBuildMemCpy(job->builder, arguments[PARAMETER_UNIFORMS_IN], 1, arguments[PARAMETER_UNIFORMS_OUT], 1,
+                    integer(job, 64, driver->kernel->uniforms.size));
+    LLVMValueRef choice = LLVMBuildSwitch(job->builder, barrier, done, choices->count);
+    FOR_EACH_IN (struct barrier *, exit, *choices)
+        if (exit->number != NO_BARRIER)
+            LLVMAddCase(choice, integer(job, 32, exit->number), map_get(&driver->blocks, exit->region));
+}
+
+// ---- Cohorts ----
+
+static LLVMValueRef queue_field(struct driver *driver, size_t offset) {
+    return build_field_address(driver->kernel->job, driver->arguments[PARAMETER_GROUP_MEMORY],
+                               driver->kernel->cohort_queue + offset);
+}
+
+static LLVMValueRef build_array_start(struct driver *driver, LLVMValueRef items, struct item_array array) {
+    struct job *job = driver->kernel->job;
+    LLVMValueRef parameters[ITEM_PARAMETERS] = {
+        [PARAMETER_ITEM_MEMORY] = driver->arguments[PARAMETER_ITEM_MEMORY],
+        [PARAMETER_ITEM_COUNT] = LLVMBuildZExt(job->builder, items, integer_type(job, 64), ""),
+    };
+    return build_item_array(job, parameters, array.offset);
+}
+
+static LLVMValueRef count_parked_cohorts(struct driver *driver) {
+    struct job *job = driver->kernel->job;
+    LLVMValueRef count = queue_field(driver, offsetof(struct cohort_queue, count));
+    return LLVMBuildLoad2(job->builder, integer_type(job, 32), count, "");
+}
+
+// A sweep that can end at one barrier alone divides no cohort. Nobody else goes on while some items are at a pause.
+static void switch_cohort_if_due(struct driver *driver, LLVMValueRef next, bool may_divide) {
+    const struct simd_kernel *kernel = driver->kernel;
+    struct job *job = kernel->job;
+    LLVMBasicBlockRef go_on = next_block(job, "go_on");
+    if (kernel->pause) {
+        LLVMBasicBlockRef test = next_block(job, "test");
+        LLVMValueRef pause = integer(job, 32, kernel->pause->number);
+        LLVMBuildCondBr(job->builder, LLVMBuildICmp(job->builder, LLVMIntEQ, next, pause, ""), go_on, test);
+        LLVMPositionBuilderAtEnd(job->builder, test);
+    }
+    LLVMValueRef items = build_item_count(kernel, driver->arguments[PARAMETER_INFO]);
+    LLVMValueRef arguments[] = {build_array_start(driver, items, kernel->waits_at), items, next};
+    LLVMValueRef is_due =
+        may_divide ? build_external_call(job, STRAGGLERS_ROUTINE, integer_type(job, 32), arguments, COUNT_OF(arguments))
+                   : count_parked_cohorts(driver);
+    LLVMBuildCondBr(job->builder, LLVMBuildIsNotNull(job->builder, is_due, ""), driver->switch_cohort, go_on);
+    LLVMPositionBuilderAtEnd(job->builder, go_on);
+}
+
+// The routine works on a copy of the uniform values, so that they can stay in registers.
+static void switch_cohort(struct driver *driver, LLVMBasicBlockRef done) {
+    const struct simd_kernel *kernel = driver->kernel;
+    struct job *job = kernel->job;
+    LLVMPositionBuilderAtEnd(job->builder, driver->switch_cohort);
+    LLVMValueRef uniforms = driver->arguments[PARAMETER_UNIFORMS_OUT], size = integer(job, 32, kernel->uniforms.size);
+    LLVMValueRef copy = queue_field(driver, offsetof(struct cohort_queue, uniforms));
+    LLVMValueRef items = build_item_count(kernel, driver->arguments[PARAMETER_INFO]);
+    LLVMValueRef arguments[] = {build_array_start(driver, items, kernel->waits_at), items, queue_field(driver, 0),
+                                build_array_start(driver, items, kernel->cohort_records), size};
+    LLVMBuildMemCpy(job->builder, copy, 1, uniforms, 1, size);
+    LLVMValueRef next = build_external_call(job, COHORT_ROUTINE, integer_type(job, 32), arguments, COUNT_OF(arguments));
+    LLVMBuildMemCpy(job->builder, uniforms, 1, copy, 1, size);
+    go_on_from(driver, next, &kernel->barriers, done);
+}
+
+// ---- Groups ----
+
+static void run_region(struct driver *driver, const struct region *region, LLVMBasicBlockRef done) {
     const struct simd_kernel *kernel = driver->kernel;
     struct job *job = kernel->job;
     LLVMValueRef *arguments = driver->arguments;
     const struct barrier *first = region->starts.items[0];
-    LLVMPositionBuilderAtEnd(job->builder, map_get(blocks, region));
+    LLVMPositionBuilderAtEnd(job->builder, map_get(&driver->blocks, region));
     arguments[PARAMETER_START] =
         region->starts.count == 1 ? integer(job, 32, first->number) : read_variable(job, driver->barrier);
     LLVMValueRef next = run_sweep(driver, region, first == kernel->pause);
-    LLVMBuildStore(job->builder, next, driver->barrier);
-    LLVMBuildMemCpy(job->builder, arguments[PARAMETER_UNIFORMS_IN], 1, arguments[PARAMETER_UNIFORMS_OUT], 1,
-                    integer(job, 64, kernel->uniforms.size));
     const struct vector *exits = first == kernel->pause ? &kernel->barriers : &region->exits;
-    LLVMValueRef choice = LLVMBuildSwitch(job->builder, next, done, exits->count);
-    FOR_EACH_IN (struct barrier *, exit, *exits)
-        if (exit->number != NO_BARRIER)
-            LLVMAddCase(choice, integer(job, 32, exit->number), map_get(blocks, exit->region));
+    if (kernel->has_cohorts) switch_cohort_if_due(driver, next, exits->count > 1);
+    go_on_from(driver, next, exits, done);
 }
 
 static void run_group(struct driver *driver) {
@@ -281,12 +356,17 @@ static void run_group(struct driver *driver) {
         driver->arguments[PARAMETER_GROUP_ID + d] =
             LLVMBuildTruncOrBitCast(job->builder, read_variable(job, driver->group_id[d]), id_type, "");
 
-    struct map blocks = {job};
-    FOR_EACH_IN (struct region *, region, kernel->regions) map_put(&blocks, region, next_block(job, "region"));
+    FOR_EACH_IN (struct region *, region, kernel->regions) map_put(&driver->blocks, region, next_block(job, "region"));
     LLVMBasicBlockRef done = next_block(job, "done");
+    if (kernel->has_cohorts) {
+        driver->switch_cohort = next_block(job, "switch_cohort");
+        LLVMBuildMemSet(job->builder, queue_field(driver, 0), integer(job, 8, 0),
+                        integer(job, 64, sizeof(struct cohort_queue)), 1);
+    }
     LLVMBuildStore(job->builder, integer(job, 32, NO_BARRIER), driver->barrier);
-    LLVMBuildBr(job->builder, map_get(&blocks, kernel->regions.items[0]));
-    FOR_EACH_IN (struct region *, region, kernel->regions) run_region(driver, region, &blocks, done);
+    LLVMBuildBr(job->builder, map_get(&driver->blocks, kernel->regions.items[0]));
+    FOR_EACH_IN (struct region *, region, kernel->regions) run_region(driver, region, done);
+    if (kernel->has_cohorts) switch_cohort(driver, done);
     LLVMPositionBuilderAtEnd(job->builder, done);
 }
 
@@ -307,7 +387,7 @@ static void run_range(struct driver *driver, LLVMValueRef first, LLVMValueRef en
 
 void build_driver(struct simd_kernel *kernel, struct kernel_code *code) {
     struct job *job = kernel->job;
-    struct driver driver = {kernel, .sweeps = {job}};
+    struct driver driver = {kernel, .sweeps = {job}, .blocks = {job}};
     FOR_EACH_IN (struct region *, region, kernel->regions) map_put(&driver.sweeps, region, build_sweep(kernel, region));
 
     LLVMValueRef function = add_driver_function(kernel, code->entry);

@@ -1,7 +1,7 @@
 // The CPU's pipeline: from the code of one work-item to an object that runs whole work-groups. docs/cpu-compiler.md
 // describes it.
 #include "compiler/ir/cost.h"
-#include "compiler/ir/pin.h"
+#include "compiler/ir/undefined.h"
 #include "compiler/simd/simd.h"
 
 #include <llvm-c/DebugInfo.h>
@@ -20,6 +20,8 @@ static const char GROUP_PASSES[] =
     "loop-mssa(licm,simple-loop-unswitch),loop(indvars,loop-deletion),gvn,vector-combine,infer-alignment," COMBINE ","
     "loop-mssa(licm),adce,simplifycfg)";
 
+#define RUN_ON_KERNEL(pass, kernel) (pass(kernel), job_pass_done((kernel)->job, #pass))
+
 // A kernel may have the name of a routine that its own code calls, so the symbol gets one that C cannot spell.
 static void qualify_entry(struct job *job, struct kernel_code *code) {
     char *entry = job_require(job, strdup(job_format(job, "kernel.%s", code->entry)));
@@ -29,25 +31,26 @@ static void qualify_entry(struct job *job, struct kernel_code *code) {
 
 void simd_generate(struct job *job, const struct lowered_kernel *kernel, struct kernel_code *code) {
     struct simd_kernel state = {job, kernel};
-    pin_exchanges(job);
-    retarget_module(job);
-    wrap_item(&state);
-    inline_functions(&state);
-    bind_placeholders(&state);
+    RUN_PASS(retarget_module, job);
+    RUN_ON_KERNEL(wrap_item, &state);
+    RUN_ON_KERNEL(inline_functions, &state);
+    RUN_ON_KERNEL(bind_placeholders, &state);
     job_step_done(job, "item");
 
     job_run_passes(job, ITEM_PASSES);
-    lower_fences(job);
-    answer_space_tests(job);
+    RUN_PASS(resolve_unset_values, job, state.item);
+    RUN_PASS(resolve_conversions, job);
+    RUN_PASS(lower_fences, job);
+    RUN_PASS(answer_space_tests, job);
     code->cost = bound_cost(job, state.item);
     job_step_done(job, "scalar");
 
-    choose_width(&state);
-    mark_streaming_stores(&state);
-    pause_grid_stride_loop(&state);
-    place_local_variables(&state);
+    RUN_ON_KERNEL(choose_width, &state);
+    RUN_ON_KERNEL(mark_streaming_stores, &state);
+    RUN_ON_KERNEL(pause_grid_stride_loop, &state);
+    RUN_ON_KERNEL(place_local_variables, &state);
     code->local_size = state.group_memory.size;
-    isolate_barriers(&state);
+    RUN_ON_KERNEL(isolate_barriers, &state);
     place_private_arrays(&state);
     job_step_done(job, "placed");
 
@@ -58,8 +61,8 @@ void simd_generate(struct job *job, const struct lowered_kernel *kernel, struct 
     cut_regions(&state);
     job_step_done(job, "regions");
 
-    widen_regions(&state);
-    lower_local_atomics(job);
+    RUN_ON_KERNEL(widen_regions, &state);
+    RUN_PASS(lower_local_atomics, job);
     LLVMStripModuleDebugInfo(job->module);
     LLVMSetCurrentDebugLocation2(job->builder, NULL);
     job_step_done(job, "wide");
@@ -69,8 +72,9 @@ void simd_generate(struct job *job, const struct lowered_kernel *kernel, struct 
     job_step_done(job, "driver");
 
     job_run_passes(job, GROUP_PASSES);
-    hide_constant_store_masks(job);
-    widen_byte_shuffles(job);
+    RUN_PASS(resolve_unset_values, job, NULL);
+    RUN_PASS(hide_constant_store_masks, job);
+    RUN_PASS(widen_byte_shuffles, job);
     size_t host_stack = bind_host_functions(job, code);
     job_step_done(job, "group");
 

@@ -5,6 +5,7 @@
 // Within a region a crossing value lives in a stack slot, which mem2reg removes. The slot is filled at the start and
 // wherever the value is defined, and saved at the exits if the region defines it.
 #include "compiler/ir/clone.h"
+#include "compiler/ir/undefined.h"
 #include "compiler/simd/simd.h"
 
 // Chains of conditional barriers overlap quadratically. Past this many times the item's size, plus the allowance in
@@ -118,15 +119,14 @@ static LLVMBasicBlockRef build_start(struct cutter *cutter, const struct barrier
     return block;
 }
 
-// An item that waits at another barrier than the group's has broken the rules and is ended, unless that is a pause.
-static void return_unless_waiting(struct cutter *cutter, const struct vector *starts) {
+static void return_unless_waiting(struct cutter *cutter) {
     struct job *job = cutter->kernel->job;
     LLVMBuilderRef builder = job->builder;
     LLVMValueRef start = cutter->parameters[PARAMETER_START];
     LLVMValueRef address = build_item_address(job, cutter->parameters, cutter->kernel->waits_at);
     LLVMValueRef waits =
         LLVMBuildICmp(builder, LLVMIntEQ, LLVMBuildLoad2(builder, LLVMTypeOf(start), address, ""), start, "");
-    bool keeps_others = starts->items[0] == cutter->kernel->pause;
+    bool keeps_others = cutter->kernel->has_cohorts || cutter->kernel->pause;
     if (!keeps_others) LLVMBuildStore(builder, integer(job, 32, NO_BARRIER), address);
     LLVMBasicBlockRef run = next_block(job, "run"), skip = next_block(job, "skip");
     LLVMBuildCondBr(builder,
@@ -142,7 +142,7 @@ static void build_starts(struct cutter *cutter, const struct vector *starts) {
     struct job *job = cutter->kernel->job;
     LLVMBasicBlockRef first = build_start(cutter, starts->items[0]);
     LLVMPositionBuilderAtEnd(job->builder, LLVMGetEntryBasicBlock(cutter->cloner.function));
-    if (cutter->kernel->items_may_part) return_unless_waiting(cutter, starts);
+    if (cutter->kernel->items_may_part) return_unless_waiting(cutter);
     LLVMValueRef choice = LLVMBuildSwitch(job->builder, cutter->parameters[PARAMETER_START], first, starts->count);
     for (size_t i = 1; i < starts->count; i++) {
         const struct barrier *start = starts->items[i];
@@ -201,6 +201,15 @@ static void find_blocks(const struct simd_kernel *kernel, const struct vector *s
     node_set_sort(blocks);
 }
 
+static void mark_arrays_unset(struct cutter *cutter) {
+    struct job *job = cutter->kernel->job;
+    build_before(job, LLVMGetBasicBlockTerminator(LLVMGetEntryBasicBlock(cutter->cloner.function)));
+    FOR_EACH_INSTRUCTION (array, LLVMGetEntryBasicBlock(cutter->kernel->item)) {
+        LLVMValueRef copy = LLVMIsAAllocaInst(array) ? map_get(&cutter->slots, array) : NULL;
+        if (copy) build_unset_fill(job, copy, alloca_size(job, array));
+    }
+}
+
 static void add_region(struct simd_kernel *kernel, struct vector starts, struct node_set *blocks) {
     struct job *job = kernel->job;
     struct region *region = job_allocate(job, 1, sizeof *region);
@@ -221,6 +230,7 @@ static void add_region(struct simd_kernel *kernel, struct vector starts, struct 
         build_exit(&cutter, node, exit);
     }
     build_starts(&cutter, &starts);
+    mark_arrays_unset(&cutter);
 }
 
 static struct vector only_barrier(const struct simd_kernel *kernel, size_t number) {
@@ -251,6 +261,12 @@ void cut_regions(struct simd_kernel *kernel) {
     kernel->reached = reserve(kernel->job, &kernel->uniforms, sizeof(uint32_t), sizeof(uint32_t));
     kernel->paused = reserve(kernel->job, &kernel->uniforms, sizeof(uint32_t), sizeof(uint32_t));
     if (kernel->items_may_part) kernel->waits_at = reserve_item_array(kernel, sizeof(uint32_t), sizeof(uint32_t));
+    if (kernel->has_cohorts) {
+        size_t size = kernel->uniforms.size;
+        kernel->cohort_queue =
+            reserve(kernel->job, &kernel->group_memory, sizeof(struct cohort_queue) + size, sizeof(uint32_t));
+        kernel->cohort_records = reserve_item_array(kernel, COHORT_RECORD_SIZE(size), 1);
+    }
     if (kernel->has_one_region)
         add_region(kernel, kernel->barriers, &blocks);
     else

@@ -112,9 +112,12 @@ struct simd_kernel {
     struct node_set at_barrier; // the blocks that end in one
     struct map barrier_of;      // by the node that it resumes at
 
-    struct map varying;                   // has a key for each value that may differ between the items at a barrier
-    bool items_may_part;                  // some may end, or wait elsewhere, while others wait at a barrier
-    struct item_array waits_at;           // then: the number of the barrier at which each item waits
+    struct map varying;  // has a key for each value that may differ between the items at a barrier
+    bool items_may_part; // some may end, or wait elsewhere, while others wait at a barrier
+    bool has_cohorts;    // some may wait elsewhere: see struct cohort_queue
+    size_t cohort_queue; // then: where in group memory that lies
+    struct item_array cohort_records;
+    struct item_array waits_at;           // if they may part: the number of the barrier at which each item waits
     const struct analysis *item_analysis; // the shapes of its values, or null
     struct map crossings;                 // by value
     struct vector regions;

@@ -2,24 +2,14 @@
 // runtime, which knows the ranges of addresses.
 #include "compiler/simd/simd.h"
 
-static LLVMValueRef build_space_call(struct job *job, LLVMValueRef pointer) {
-    LLVMTypeRef generic = LLVMTypeOf(pointer);
-    LLVMValueRef routine = LLVMGetNamedFunction(job->module, SPACE_ROUTINE);
-    if (!routine) {
-        routine =
-            LLVMAddFunction(job->module, SPACE_ROUTINE, LLVMFunctionType(integer_type(job, 32), &generic, 1, false));
-        mark_pure(job, routine);
-    }
-    return build_call_to(job, routine, &pointer, 1);
-}
-
 static LLVMValueRef build_space(struct job *job, LLVMValueRef pointer) {
-    LLVMValueRef origin = pointer;
-    while (LLVMIsAGetElementPtrInst(origin) || LLVMIsAAddrSpaceCastInst(origin)) origin = LLVMGetOperand(origin, 0);
+    LLVMValueRef origin = base_of_pointer(pointer);
     if (LLVMIsAAllocaInst(origin)) return integer(job, 32, SPACE_PRIVATE);
     if (is_pointer_in(origin, ADDRESS_GLOBAL)) return integer(job, 32, SPACE_GLOBAL);
     if (is_pointer_in(origin, ADDRESS_LOCAL)) return integer(job, 32, SPACE_LOCAL);
-    return build_space_call(job, pointer);
+    LLVMValueRef call = build_external_call(job, SPACE_ROUTINE, integer_type(job, 32), &pointer, 1);
+    mark_pure(job, called_function(call));
+    return call;
 }
 
 static void answer(struct job *job, const char *name, enum memory_space space) {

@@ -54,7 +54,7 @@ static void follow_branch(struct analysis *analysis, const struct node *branch) 
     if (frontier.count == 1) return;
     for (struct node *node; frontier.count > 1 && (node = take_earliest(analysis, &frontier));)
         extend_frontier(analysis, &frontier, node);
-    analysis->kernel->items_may_part |= frontier.count > 1;
+    if (frontier.count > 1) analysis->kernel->items_may_part = analysis->kernel->has_cohorts = true;
 
     FOR_EACH_IN (struct node *, node, analysis->apart.members)
         FOR_EACH_INSTRUCTION (instruction, node->block) {

@@ -1,4 +1,5 @@
 // Blocks, branches and phis. Each SPIR-V block is exactly one of LLVM's: no handler adds any.
+#include "compiler/attributes.h"
 #include "compiler/front/spirv/reader.h"
 
 #include <llvm-c/DebugInfo.h>
@@ -10,6 +11,7 @@ struct block {
     LLVMBasicBlockRef llvm;
     bool is_defined;
     LLVMValueRef loop_hint;     // for the branches back to it, or null
+    const struct entity *merge; // the label after the loop that it heads, or null
     struct vector predecessors; // of blocks, with one for each edge
     const struct phi *phi;      // the last that had an input from this block,
     LLVMValueRef input;         // and that input
@@ -96,10 +98,18 @@ static void finish_phi(struct reader *reader, const struct phi *phi) {
     }
 }
 
+static void mark_loop(struct job *job, const struct block *header) {
+    LLVMMetadataRef number = LLVMValueAsMetadata(integer(job, 32, header->merge->id));
+    set_metadata(job, LLVMGetBasicBlockTerminator(header->llvm), METADATA_LOOP_HEADER, &number, 1);
+    set_metadata(job, LLVMGetBasicBlockTerminator(header->merge->block->llvm), METADATA_LOOP_MERGE, &number, 1);
+}
+
 void finish_body(struct reader *reader) {
     struct body_state *body = &reader->body;
     FOR_EACH_IN (struct entity *, label, body->labels)
         ENSURE(reader, label->block->is_defined, "the label %%%u is not defined", label->id);
+    FOR_EACH_IN (struct entity *, label, body->labels)
+        if (label->block->merge) mark_loop(reader->job, label->block);
     const struct entity *first = body->labels.items[0];
     ENSURE(reader, !first->block->predecessors.count, "there is a branch to the function's first block");
     size_t end = reader->start, inputs = 0;
@@ -127,8 +137,8 @@ static LLVMValueRef loop_hint(struct reader *reader, const char *name, uint32_t 
 }
 
 static void read_loop(struct reader *reader) {
-    next_id(reader); // where it ends and where it continues, which LLVM finds for itself
-    next_id(reader);
+    reader->body.label->block->merge = next_label(reader);
+    next_id(reader); // where it continues, which LLVM finds for itself
     uint32_t control = next_word(reader), count = 0;
     // Each of these bits has a parameter.
     for (uint32_t bit = SpvLoopControlDependencyLengthMask; bit <= SpvLoopControlPartialCountMask; bit <<= 1)

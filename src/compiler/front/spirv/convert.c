@@ -1,5 +1,6 @@
 // Conversions. One that rounds or saturates calls OpenCL C's convert_TYPE, and the others are LLVM's casts.
 #include "compiler/front/spirv/reader.h"
+#include "compiler/ir/undefined.h"
 
 enum {
     FROM_REAL = 1 << 0,
@@ -24,9 +25,8 @@ static LLVMValueRef cast_number(struct reader *reader, LLVMValueRef value, int f
     if (form & FROM_REAL && form & TO_REAL) return LLVMBuildFPCast(builder, value, type, "");
     if (form & TO_REAL) return LLVMBuildCast(builder, form & FROM_SIGNED ? LLVMSIToFP : LLVMUIToFP, value, type, "");
     if (!(form & FROM_REAL)) return LLVMBuildIntCast2(builder, value, type, form & FROM_SIGNED, "");
-    // Out of range the result is some integer, not LLVM's poison.
-    value = LLVMBuildCast(builder, form & TO_SIGNED ? LLVMFPToSI : LLVMFPToUI, value, type, "");
-    return reader->body.label ? LLVMBuildFreeze(builder, value, "") : value;
+    if (reader->body.label) return build_real_to_integer(reader->job, value, type, form & TO_SIGNED);
+    return LLVMBuildCast(builder, form & TO_SIGNED ? LLVMFPToSI : LLVMFPToUI, value, type, "");
 }
 
 static LLVMValueRef convert(struct reader *reader) {

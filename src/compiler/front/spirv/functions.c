@@ -77,9 +77,11 @@ static struct entity *declare_function(struct reader *reader) {
 }
 
 // An unoptimised build asks not to inline any function, even a kernel. That says nothing of what the program needs.
-static void ignore_blanket_noinline(struct reader *reader) {
-    FOR_EACH_FUNCTION (function, reader->job->module)
+static void mark_unoptimised(struct reader *reader) {
+    FOR_EACH_FUNCTION (function, reader->job->module) {
         remove_attribute(function, LLVMAttributeFunctionIndex, "noinline");
+        set_string_attribute(function, ATTRIBUTE_UNOPTIMISED, "");
+    }
 }
 
 // A call may come before its callee, so the first function has all of them declared.
@@ -99,7 +101,7 @@ static void declare_functions(struct reader *reader) {
         if (function && map_get(&reader->modes, function))
             is_unoptimised |= get_attribute(function->value, LLVMAttributeFunctionIndex, "noinline") != NULL;
     }
-    if (is_unoptimised) ignore_blanket_noinline(reader);
+    if (is_unoptimised) mark_unoptimised(reader);
     seek_instruction(reader, first);
     reader->has_declared_functions = true;
 }

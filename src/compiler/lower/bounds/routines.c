@@ -13,16 +13,6 @@ LLVMValueRef build_text(struct job *job, const char *text) {
 
 LLVMValueRef build_routine_call(struct job *job, const char *name, LLVMTypeRef result, LLVMValueRef *arguments,
                                 unsigned count) {
-    LLVMTypeRef *types = job_allocate(job, count + 1, sizeof *types);
-    for (unsigned i = 0; i < count; i++) {
-        arguments[i] = build_word(job, arguments[i]);
-        types[i] = LLVMTypeOf(arguments[i]);
-    }
-    LLVMValueRef routine = LLVMGetNamedFunction(job->module, name);
-    if (!routine) {
-        LLVMTypeRef type = LLVMFunctionType(result ?: LLVMVoidTypeInContext(job->context), types, count, false);
-        routine = LLVMAddFunction(job->module, name, type);
-        add_attribute(job, routine, LLVMAttributeFunctionIndex, "nounwind", 0);
-    }
-    return build_call_to(job, routine, arguments, count);
+    for (unsigned i = 0; i < count; i++) arguments[i] = build_word(job, arguments[i]);
+    return build_external_call(job, name, result, arguments, count);
 }

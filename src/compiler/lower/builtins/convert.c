@@ -2,6 +2,7 @@
 //
 // LLVM converts to a real type only by rounding to nearest. The other modes start from that result, and step to its
 // neighbour where converting it back shows that it went the wrong way.
+#include "compiler/ir/undefined.h"
 #include "compiler/lower/builtins/family.h"
 
 #include <math.h>
@@ -77,11 +78,6 @@ static LLVMValueRef compare_with(LLVMBuilderRef builder, LLVMRealPredicate predi
     return LLVMBuildFCmp(builder, predicate, value, real_constant(LLVMTypeOf(value), bound), "");
 }
 
-// Out of range the result is some integer, not LLVM's poison, on which a program could not even branch.
-static LLVMValueRef build_truncation(LLVMBuilderRef builder, LLVMValueRef value, LLVMTypeRef type, bool is_signed) {
-    return LLVMBuildFreeze(builder, LLVMBuildCast(builder, is_signed ? LLVMFPToSI : LLVMFPToUI, value, type, ""), "");
-}
-
 static LLVMValueRef real_to_integer(const struct body *body, LLVMValueRef value, LLVMTypeRef type,
                                     const struct conversion *conversion) {
     LLVMBuilderRef builder = body->builder;
@@ -90,7 +86,7 @@ static LLVMValueRef real_to_integer(const struct body *body, LLVMValueRef value,
         value = LLVMBuildFPExt(builder, value, type_like(type, SCALAR_FLOAT), "");
     const char *to_integral = ROUNDINGS[conversion->rounding].to_integral;
     if (to_integral) value = build_overloaded(body, to_integral, &value, 1);
-    LLVMValueRef result = build_truncation(builder, value, type, is_signed);
+    LLVMValueRef result = build_real_to_integer(body->job, value, type, is_signed);
     if (!conversion->saturates) return result;
 
     unsigned bits = magnitude_bits(type, is_signed);
@@ -148,7 +144,7 @@ static LLVMValueRef integer_to_real(const struct body *body, LLVMValueRef value,
 
     double end = ldexp(1, (int)magnitude_bits(integers, is_signed));
     LLVMValueRef fits = compare_with(builder, LLVMRealOLT, nearest, end);
-    LLVMValueRef back = build_truncation(builder, nearest, integers, is_signed);
+    LLVMValueRef back = build_real_to_integer(body->job, nearest, integers, is_signed);
     LLVMValueRef above = LLVMBuildICmp(builder, is_signed ? LLVMIntSGT : LLVMIntUGT, back, value, "");
     LLVMValueRef below = LLVMBuildICmp(builder, is_signed ? LLVMIntSLT : LLVMIntULT, back, value, "");
     above = LLVMBuildOr(builder, above, LLVMBuildNot(builder, fits, ""), "");

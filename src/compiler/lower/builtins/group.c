@@ -4,12 +4,6 @@
 
 // ---- Votes ----
 
-// The core functions have to be reached by the whole sub-group, and those of the extensions do not.
-static bool is_whole(const struct body *body) {
-    const char *name = body->signature->name;
-    return !strcmp(name, "sub_group_all") || !strcmp(name, "sub_group_any") || !strcmp(name, "sub_group_broadcast");
-}
-
 static LLVMValueRef word(const struct body *body, uint32_t value) { return integer(body->job, 32, value); }
 
 static LLVMValueRef as_word(const struct body *body, LLVMValueRef value) {
@@ -17,8 +11,7 @@ static LLVMValueRef as_word(const struct body *body, LLVMValueRef value) {
 }
 
 static LLVMValueRef vote(const struct body *body, LLVMValueRef condition) {
-    return build_exchange(body->job,
-                          (struct exchange){EXCHANGE_BALLOT, as_word(body, condition), .is_whole = is_whole(body)});
+    return build_exchange(body->job, (struct exchange){EXCHANGE_BALLOT, as_word(body, condition)});
 }
 
 static LLVMValueRef count_zeros(const struct body *body, const char *intrinsic, LLVMValueRef bits) {
@@ -62,7 +55,7 @@ static LLVMValueRef move_scalar(const struct body *body, struct exchange exchang
 
 // Moves the first argument.
 static LLVMValueRef move(const struct body *body, enum exchange_kind kind, LLVMValueRef operand) {
-    struct exchange exchange = {kind, .operand = as_word(body, operand), .is_whole = is_whole(body)};
+    struct exchange exchange = {kind, .operand = as_word(body, operand)};
     LLVMValueRef value = body->arguments[0];
     for (unsigned i = 0; i < component_count(LLVMTypeOf(value)); i++)
         value = build_set_lane(body->builder, value, i,

@@ -6,12 +6,12 @@
 
 static const struct scope {
     const char *prefix;
-    bool is_whole, is_clustered, is_work_group;
+    bool is_clustered, is_work_group;
 } SCOPES[] = {
     {"sub_group_non_uniform_"},
     {"sub_group_clustered_", .is_clustered = true},
-    {"sub_group_", .is_whole = true},
-    {"work_group_", .is_whole = true, .is_work_group = true},
+    {"sub_group_"},
+    {"work_group_", .is_work_group = true},
 };
 
 static const struct kind {
@@ -98,7 +98,6 @@ LLVMValueRef build_group_arithmetic(const struct body *body) {
         .kind = arithmetic.kind->kind,
         .value = promote(body, value),
         .operand = LLVMBuildIntCast2(body->builder, cluster, integer_type(body->job, 32), false, ""),
-        .is_whole = arithmetic.scope->is_whole,
         .combiner =
             scalar_is_real(scalar) || scalar_is_signed(scalar) ? operation->combiner : operation->unsigned_combiner,
         .identity = promote(body, identity_of(operation, scalar, type)),

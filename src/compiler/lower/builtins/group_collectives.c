@@ -152,8 +152,8 @@ static LLVMValueRef build_any(const struct body *body, LLVMValueRef condition) {
     if (is_gpu(body))
         return build_intrinsic(job, "llvm.nvvm.barrier.cta.red.or.aligned.all", NULL, (LLVMValueRef[]){zero, condition},
                                2);
-    struct exchange vote = {
-        EXCHANGE_REDUCE, build_truth(body, condition), build_max_sub_group_size(body), true, COMBINER_OR, zero};
+    struct exchange vote = {EXCHANGE_REDUCE, build_truth(body, condition), build_max_sub_group_size(body), COMBINER_OR,
+                            zero};
     return LLVMBuildIsNotNull(body->builder, collect_in_turn(body, vote), "");
 }
 

@@ -1,5 +1,6 @@
 // Computes a work-item's place among the sub-groups from the work-item functions, so that the launch's facts fold in.
 #include "compiler/lower/builtins/group.h"
+#include "compiler/lower/convergence.h"
 
 // `dimension` is null for a function that takes none.
 static LLVMValueRef ask(const struct body *body, const char *symbol, LLVMValueRef dimension) {
@@ -40,7 +41,9 @@ LLVMValueRef build_lane(const struct body *body) {
 }
 
 LLVMValueRef build_sub_group_id(const struct body *body) {
-    return LLVMBuildUDiv(body->builder, build_item_number(body), build_max_sub_group_size(body), "");
+    LLVMValueRef id = LLVMBuildUDiv(body->builder, build_item_number(body), build_max_sub_group_size(body), "");
+    set_metadata(body->job, id, METADATA_UNIFORM, NULL, 0);
+    return id;
 }
 
 // In this form it is a constant for a group of whole sub-groups.

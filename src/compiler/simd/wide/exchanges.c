@@ -1,11 +1,12 @@
-// Widens exchanges. The chunk is the sub-group, and the mask holds its active work-items.
+// Widens exchanges. The chunk is the sub-group, and the vectoriser's own mask holds its active work-items:
+// the votes have kept the control flow so that it equals an exchange's, which is not needed.
 #include "compiler/ir/exchange.h"
 #include "compiler/simd/wide/widen.h"
 
 struct shape exchange_shape(const struct analysis *analysis, LLVMValueRef call) {
     if (calls(call, PLACEHOLDER_SUB_GROUP_BARRIER)) return (struct shape){UNIFORM};
     struct exchange exchange = read_exchange(call);
-    bool is_same = exchange.kind == EXCHANGE_BALLOT ||
+    bool is_same = exchange.kind <= EXCHANGE_BALLOT ||
                    (exchange.kind == EXCHANGE_SHUFFLE && is_uniform(analysis, exchange.operand)) ||
                    (exchange.kind == EXCHANGE_REDUCE && cluster_size(analysis->job, call) == analysis->width);
     return (struct shape){is_same ? UNIFORM : VARYING};
@@ -109,7 +110,7 @@ static LLVMValueRef widen_ballot(struct widener *widener, LLVMValueRef value) {
 void widen_exchange(struct widener *widener, LLVMValueRef call) {
     if (calls(call, PLACEHOLDER_SUB_GROUP_BARRIER)) return;
     struct exchange exchange = read_exchange(call);
-    LLVMValueRef result = exchange.kind == EXCHANGE_BALLOT   ? widen_ballot(widener, exchange.value)
+    LLVMValueRef result = exchange.kind <= EXCHANGE_BALLOT   ? widen_ballot(widener, exchange.value)
                           : exchange.kind >= EXCHANGE_REDUCE ? widen_arithmetic(widener, call, exchange)
                                                              : widen_shuffle(widener, exchange);
     struct lanes lanes = {0};
