@@ -5,6 +5,7 @@
 #include "compiler/calls.h"
 
 #include "compiler/edit.h"
+#include "compiler/ir/address.h"
 #include "compiler/lower/lower.h"
 #include "compiler/names.h"
 
@@ -76,11 +77,26 @@ static unsigned instruction_effects(LLVMValueRef instruction) {
     return 0;
 }
 
+static bool may_point_to_global(LLVMValueRef value) {
+    return is_pointer_in(value, ADDRESS_GLOBAL) || is_pointer_in(value, ADDRESS_PRIVATE);
+}
+
+static bool finds_pointer(LLVMValueRef instruction) {
+    for (int i = 0; i < LLVMGetNumOperands(instruction); i++) {
+        LLVMValueRef operand = LLVMGetOperand(instruction, i);
+        if (LLVMIsAConstantExpr(operand) && may_point_to_global(operand)) return true;
+    }
+    if (!may_point_to_global(instruction) || LLVMIsAAllocaInst(instruction)) return false;
+    LLVMValueRef callee = called_function(instruction);
+    return callee ? LLVMIsDeclaration(callee) : !derives_pointer(instruction);
+}
+
 static void scan_body(struct job *job, struct call_graph *graph, struct routine *routine) {
     FOR_EACH_BLOCK (block, routine->function) {
         FOR_EACH_INSTRUCTION (instruction, block) {
             routine->size++;
             routine->effects |= instruction_effects(instruction);
+            if (finds_pointer(instruction)) routine->effects |= EFFECT_FINDS_POINTER;
             LLVMValueRef function = called_function(instruction);
             struct routine *callee = function ? map_get(&graph->by_function, function) : NULL;
             if (!callee) continue;

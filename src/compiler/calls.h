@@ -12,9 +12,10 @@ enum effect {
     EFFECT_PLACEHOLDER = 1 << 4,
     EFFECT_PRINTF = 1 << 5,
     EFFECT_RECURSION = 1 << 6,
-    EFFECT_EXCHANGE = 1 << 7,   // a function that involves the other work-items of the sub-group
-    EFFECT_COLLECTIVE = 1 << 8, // a work-group function, which takes local memory
-    EFFECT_HOST = 1 << 9,       // a host function
+    EFFECT_EXCHANGE = 1 << 7,       // a function that involves the other work-items of the sub-group
+    EFFECT_COLLECTIVE = 1 << 8,     // a work-group function, which takes local memory
+    EFFECT_HOST = 1 << 9,           // a host function
+    EFFECT_FINDS_POINTER = 1 << 10, // it may get a pointer to global memory from memory or from an integer
 };
 
 // The local memory of a kernel's work-group functions: a double for each warp. It is aligned to LOCAL_ALIGNMENT.

@@ -4,17 +4,18 @@
 
 #include <string.h>
 
-// A kernel may find the address of a buffer that has one, and store through that.
-static enum access_mode mode_of(const struct argument_description *parameter, cl_mem buffer) {
-    bool may_write = parameter->may_write || buffer->has_addresses;
-    return may_write && !buffer_is_shared_input(buffer) ? ACCESS_UPDATE : ACCESS_READ;
+// The buffer's flags play no part: kernels that store to a read-only buffer are wrong, but common, and work on other
+// drivers. A kernel that finds pointers may find the address of a buffer that has one, and store through that.
+enum access_mode argument_mode(const struct kernel_description *description, uint32_t index, bool has_address) {
+    bool may_write = description->arguments[index].may_write || (has_address && description->finds_pointers);
+    return may_write ? ACCESS_UPDATE : ACCESS_READ;
 }
 
-static cl_int bind_memory(struct command *command, const struct argument_description *parameter, cl_mem memory,
-                          char **address) {
+static cl_int bind_memory(struct command *command, cl_kernel kernel, uint32_t index, char **address) {
+    cl_mem memory = kernel->arguments[index].buffer;
     if (!memory) return CL_SUCCESS;
-    return command_use_buffer(command, memory, 0, memory->size, mode_of(parameter, memory),
-                              command->event.queue->device->place, address);
+    enum access_mode mode = argument_mode(command->work.launch.description, index, memory->has_addresses);
+    return command_use_buffer(command, memory, 0, memory->size, mode, command->event.queue->device->place, address);
 }
 
 static void bind_local(struct launch *launch, size_t size, uint64_t *offset) {
@@ -38,9 +39,9 @@ cl_int bind_arguments(struct command *command, cl_kernel kernel, struct launch_f
         case ARGUMENT_SAMPLER: fact = *(sampler_argument *)slot; break;
         case ARGUMENT_IMAGE:
             fact = ((struct image_argument *)slot)->format;
-            TRY(bind_memory(command, parameter, argument->buffer, &((struct image_argument *)slot)->pixels));
+            TRY(bind_memory(command, kernel, i, &((struct image_argument *)slot)->pixels));
             break;
-        default: TRY(bind_memory(command, parameter, argument->buffer, slot));
+        default: TRY(bind_memory(command, kernel, i, slot));
         }
         if (fact && fact_count < MAX_IMAGE_FACTS) facts->images[fact_count++] = fact;
     }

@@ -17,6 +17,9 @@ void describe_piece(cl_device_id device, const struct range *range, unsigned pie
                     struct launch_facts *facts);
 cl_int bind_arguments(struct command *command, cl_kernel kernel, struct launch_facts *facts);
 
+// How a kernel uses the memory of an argument, which may be memory that has an address of its own.
+enum access_mode argument_mode(const struct kernel_description *description, uint32_t index, bool has_address);
+
 // Of a launch that has its range and its accesses: whether no two of those clash, and the fact `streams`.
 bool launch_is_separate(const struct command *command);
 bool launch_streams(const struct command *command);

@@ -58,12 +58,6 @@ unsigned buffer_place(cl_mem buffer, unsigned wanted);
 // Whether a command that uses the buffer may have effects, or depend on some, beyond the ranges that it names.
 bool buffer_needs_strict_order(cl_mem buffer, bool is_launch);
 
-// Kernels that store to a read-only buffer are wrong, but common, and work on other drivers. So the flag is believed
-// only where it lets several devices keep their copies.
-static inline bool buffer_is_shared_input(cl_mem buffer) {
-    return buffer->flags & CL_MEM_READ_ONLY && buffer->context->device_count > 1;
-}
-
 // Where its first byte is in its residency.
 size_t buffer_start(cl_mem buffer);
 

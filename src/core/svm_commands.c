@@ -1,6 +1,7 @@
 // The commands that are given addresses. Each becomes a command on the allocations that hold them.
 #include "base/gate.h"
 #include "core/graph.h"
+#include "core/launch.h"
 #include "core/sharing.h"
 #include "core/svm.h"
 
@@ -18,17 +19,14 @@ static bool is_within_reach(const struct command *command, cl_mem buffer) {
     return buffer_place(buffer, place) == place;
 }
 
-// Takes the caller's reference. What the compiler knows of an argument's stores is of no use here, since the kernel
-// may store through pointers that it finds.
-static cl_int use_whole(struct command *command, cl_mem buffer) {
+// Takes the caller's reference.
+static cl_int use_whole(struct command *command, cl_mem buffer, enum access_mode mode) {
     cl_int status = CL_SUCCESS;
     // A kernel may be given another device's memory, and reaches it if the application has told CUDA to let it.
     if (!is_within_reach(command, buffer))
-        command_use_host(command, buffer->host_pointer, buffer->size, ACCESS_UPDATE);
+        command_use_host(command, buffer->host_pointer, buffer->size, mode);
     else
-        status = command_use_buffer(command, buffer, 0, buffer->size,
-                                    buffer_is_shared_input(buffer) ? ACCESS_READ : ACCESS_UPDATE,
-                                    command->event.queue->device->place, NULL);
+        status = command_use_buffer(command, buffer, 0, buffer->size, mode, command->event.queue->device->place, NULL);
     release(buffer);
     return status;
 }
@@ -41,7 +39,7 @@ static cl_int bind_address(struct command *command, cl_kernel kernel, uint32_t i
     command->is_opaque = true;
     // A pointer may be just past the end of its allocation.
     cl_mem buffer = find_any(kernel->context, pointer) ?: find_any(kernel->context, pointer - 1);
-    if (buffer) return use_whole(command, buffer);
+    if (buffer) return use_whole(command, buffer, argument_mode(command->work.launch.description, index, true));
     REQUIRE(!kernel->arguments[index].is_svm || info->svm & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM, CL_INVALID_OPERATION,
             "argument %u of kernel %s, %p, is in no SVM allocation, and %s cannot reach other host memory", index,
             kernel->description->name, pointer, info->name);
@@ -53,7 +51,7 @@ static cl_int bind_list(struct command *command, const struct pointer_list *list
     for (size_t i = 0; i < list->count; i++) {
         command->is_opaque = true;
         cl_mem buffer = find_any(command->event.context, list->pointers[i]);
-        if (buffer) TRY(use_whole(command, buffer));
+        if (buffer) TRY(use_whole(command, buffer, ACCESS_UPDATE));
     }
     return CL_SUCCESS;
 }

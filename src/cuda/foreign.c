@@ -86,8 +86,11 @@ static cl_int describe_arguments(CUfunction function, struct kernel_description 
 
 // The name is the module's.
 static cl_int describe(const struct gpu *gpu, struct gpu_kernel *kernel, struct kernel_description *description) {
-    *description = (struct kernel_description){
-        .attributes = "", .needs_uniform_groups = true, .has_hidden_effects = true, .is_foreign = true};
+    *description = (struct kernel_description){.attributes = "",
+                                               .needs_uniform_groups = true,
+                                               .finds_pointers = true,
+                                               .has_hidden_effects = true,
+                                               .is_foreign = true};
     TRY(CUDA(cuFuncLoad, kernel->function));
     TRY(CUDA(cuFuncGetName, &description->name, kernel->function));
     TRY(kernel_configure(gpu, kernel, &description->local_memory));

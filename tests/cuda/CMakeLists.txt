@@ -32,7 +32,7 @@ foreach(name command_buffers command_order exit_handlers large_grids large_memor
 endforeach()
 add_double_test(double_svm_commands test_svm_commands CUDA_DOUBLE_GPUS=90,61)
 add_double_test(double_svm_commands_on_an_old_card test_svm_commands CUDA_DOUBLE_GPUS=50)
-foreach(name cuda_sharing device_addresses usm)
+foreach(name access_flags cuda_sharing device_addresses usm)
     add_double_test(double_${name} test_${name} CUDA_DOUBLE_GPUS=90,61)
 endforeach()
 add_double_test(double_usm_on_an_old_card test_usm CUDA_DOUBLE_GPUS=50)

@@ -1,4 +1,5 @@
 // Two GPUs and the CPU in one context: data moves only when it is needed, and only the range that is.
+#include "api/device_address.h"
 #include "cuda/double/control.h"
 #include "support/runtime.h"
 
@@ -62,6 +63,24 @@ static void data_that_is_only_read_stays_everywhere(void **state) {
     expect_moved(0, SIZE + 2 * sizeof(cl_uint), SIZE);
     for (int index = FIRST_GPU; index <= CPU; index++) assert_int_equal(peek_on(index, buffer), 7);
     expect_moved(0, 2 * sizeof(cl_uint), 0);
+}
+
+static void a_read_only_buffer_moves_only_when_it_is_written(void **state) {
+    (void)state;
+    static cl_uint zeros[WORDS];
+    for (cl_mem_properties has_address = CL_FALSE; has_address <= CL_TRUE; has_address++) {
+        const cl_mem_properties properties[] = {CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT, has_address, 0};
+        cl_mem buffer = clCreateBufferWithProperties(context, properties, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, SIZE,
+                                                     zeros, NULL);
+        for (int index = FIRST_GPU; index <= CPU; index++) peek_on(index, buffer);
+        double_take_counts();
+        for (int index = FIRST_GPU; index <= CPU; index++) assert_int_equal(peek_on(index, buffer), 0);
+        expect_moved(0, 2 * sizeof(cl_uint), 0);
+        increment_on(FIRST_GPU, buffer, WORDS);
+        for (int index = FIRST_GPU; index <= CPU; index++) assert_int_equal(peek_on(index, buffer), 1);
+        expect_moved(0, SIZE + 2 * sizeof(cl_uint), SIZE);
+        assert_ok(clReleaseMemObject(buffer));
+    }
 }
 
 static void only_a_changed_range_moves_again(void **state) {
@@ -164,6 +183,7 @@ int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(data_follows_its_writers),
         cmocka_unit_test(data_that_is_only_read_stays_everywhere),
+        cmocka_unit_test(a_read_only_buffer_moves_only_when_it_is_written),
         cmocka_unit_test(only_a_changed_range_moves_again),
         cmocka_unit_test(sub_buffers_are_written_on_all_devices_at_once),
         cmocka_unit_test(one_gpu_waits_for_another_by_itself),

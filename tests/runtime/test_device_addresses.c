@@ -45,6 +45,26 @@ static void the_content_follows_the_addresses(void **state) {
     assert_ok(clReleaseMemObject(buffer));
 }
 
+// The buffer's first words are the address of its second half.
+static void stores_to_a_read_only_buffer_are_kept(void **state) {
+    (void)state;
+    static cl_uint zeros[WORDS];
+    cl_mem buffer = make_addressed(CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, zeros);
+    cl_kernel direct = make_increment(NULL), through = make_increment_through(NULL);
+    SET_ARG(through, 0, buffer);
+    for (cl_uint i = 0; i < context_device_count; i++) {
+        cl_command_queue on = queue_on(i), last = queue_on(context_device_count - 1);
+        cl_uint *half = address_on(buffer, i) + WORDS / 2;
+        assert_ok(EXTENSION(clSetKernelArgDevicePointerEXT)(direct, 0, (uintptr_t)half));
+        assert_ok(final_status(launch_items(on, direct, 0, 1, NULL)));
+        assert_int_equal(read_word(last, buffer, WORDS / 2), 2 * i + 1);
+        start_write(on, buffer, &half, sizeof half);
+        assert_ok(final_status(launch_items(on, through, 0, 1, NULL)));
+        assert_int_equal(read_word(last, buffer, WORDS / 2), 2 * i + 2);
+    }
+    assert_ok(clReleaseMemObject(buffer));
+}
+
 static void host_memory_is_brought_up_to_date_by_a_map(void **state) {
     (void)state;
     static cl_uint host[WORDS];
@@ -117,6 +137,7 @@ static void properties_are_checked_and_kept(void **state) {
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_content_follows_the_addresses),
+        cmocka_unit_test(stores_to_a_read_only_buffer_are_kept),
         cmocka_unit_test(host_memory_is_brought_up_to_date_by_a_map),
         cmocka_unit_test(a_launch_keeps_a_buffer_that_it_knows_by_address),
         cmocka_unit_test(cuda_may_write_the_buffer_of_a_lone_gpu_at_any_time),

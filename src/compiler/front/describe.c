@@ -255,6 +255,7 @@ static void describe_kernel(struct job *job, struct routine *routine, const stru
     description->needs_report = routine->effects & (EFFECT_PRINTF | EFFECT_RECURSION);
     description->has_hidden_effects = routine->effects & EFFECT_HOST;
     description->has_assembly = routine->effects & EFFECT_ASSEMBLY || has_module_assembly(job);
+    description->finds_pointers = routine->effects & (EFFECT_FINDS_POINTER | EFFECT_HOST) || description->has_assembly;
     description->has_independent_items = !(routine->effects & (EFFECT_ORDERING | EFFECT_EXCHANGE)) &&
                                          !description->has_assembly && !uses_local_memory(description);
     description->has_remarks =
