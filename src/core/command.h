@@ -78,6 +78,8 @@ struct command {
     size_t satisfied;      // dependencies that the current step need not look at again
     bool is_polled;        // it went to a stream, and the monitor counts it
     bool writes_host_late; // it, or unfinished work before it, is on ROUTE_LATE_WRITE
+    uint64_t cause;        // of its failure: see fault.h
+    uint64_t taint;        // the latest cause that it came after and that its queue had yet to report
     struct command *next;
 
     // Under the graph's lock.
@@ -89,6 +91,7 @@ struct command {
     // Its place in its queue, also under the lock.
     struct command *older, *newer;
     uint64_t position;
+    uint64_t follows; // the queue's order puts it after the commands up to this position
     enum engine engine;
     struct queue_entry before[ENGINE_COUNT]; // in order: the last earlier command on each engine
     bool is_opaque;                          // its effects go beyond its accesses

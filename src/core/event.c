@@ -15,18 +15,21 @@ cl_int event_status(cl_event event) {
     return status;
 }
 
+static cl_int report_failed(const cl_event *events, cl_uint count, cl_uint first) {
+    for (cl_uint i = first; i < count; i++)
+        if (command_of(events[i])->status != CL_COMPLETE) fault_acknowledge(command_of(events[i]));
+    const struct command *command = command_of(events[first]);
+    return FAIL(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, "event %u failed with error %d%s%s", first,
+                command->status, command->work.reason ? ": " : "", command->work.reason ?: "");
+}
+
 cl_int events_wait(const cl_event *events, cl_uint count) {
     for (cl_uint i = 0; i < count; i++) command_wait(command_of(events[i]));
-    for (cl_uint i = 0; i < count; i++) {
-        const struct command *command = command_of(events[i]);
-        if (command->status == CL_COMPLETE) continue;
-        // The application now knows, so the queue need not tell it again.
-        if (events[i]->queue) atomic_compare_exchange_strong(&events[i]->queue->fault, &(cl_int){command->status}, 0);
-        return FAIL(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, "event %u failed with error %d%s%s", i,
-                    command->status, command->work.reason ? ": " : "",
-                    command->work.reason ? command->work.reason : "");
-    }
-    return CL_SUCCESS;
+    for (cl_uint i = 0; i < count; i++)
+        if (command_of(events[i])->status != CL_COMPLETE) return report_failed(events, count, i);
+    cl_int status = CL_SUCCESS;
+    for (cl_uint i = 0; i < count; i++) status = faults_take_before(command_of(events[i])) ?: status;
+    return status;
 }
 
 cl_int event_add_callback(cl_event event, cl_int status, event_callback callback, void *data) {

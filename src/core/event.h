@@ -17,7 +17,8 @@ typedef void(CL_CALLBACK *event_callback)(cl_event event, cl_int status, void *d
 // The execution status, brought up to date.
 cl_int event_status(cl_event event);
 
-// Returns CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST if any of them failed.
+// Returns CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST if any of them failed, and otherwise the faults that they came
+// after (fault.h).
 cl_int events_wait(const cl_event *events, cl_uint count);
 
 cl_int event_add_callback(cl_event event, cl_int status, event_callback callback, void *data);

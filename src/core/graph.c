@@ -60,14 +60,7 @@ static bool pass_dependencies(struct command *command) {
     for (; command->satisfied < command->dependency_count; command->satisfied++) {
         const struct dependency *dependency = &command->dependencies[command->satisfied];
         if (!is_far_enough(dependency->on, command) && hold_on(dependency->on, command)) return false;
-        if (dependency->is_needed && dependency->on->stage >= STAGE_FINISHED && dependency->on->work.status < 0) {
-            const char *cause = dependency->on->work.reason;
-            work_set_status(
-                &command->work,
-                dependency->on->move
-                    ? FAIL(CL_OUT_OF_RESOURCES, "its data could not be moved: %s", cause ? cause : "unknown error")
-                    : FAIL(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, "an event that it waits for failed"));
-        }
+        if (dependency->on->stage >= STAGE_FINISHED) fault_inherit(command, dependency->on, dependency->is_needed);
     }
     return true;
 }
@@ -229,6 +222,7 @@ static void finish(struct command *command, struct command_list *agenda) {
     bool wake_waiters = false;
 
     graph_lock();
+    fault_note(command);
     command->stage = STAGE_FINISHED;
     list_move_all(agenda, &command->waiters);
     if (command->is_urgent) monitor_demand(-1);
@@ -285,7 +279,7 @@ static cl_int join_queue(const struct request *request, struct command *command)
 
 static cl_int wait_for_outcome(struct command *command) {
     command_wait(command);
-    cl_int fault = queue_take_fault(command->event.queue);
+    cl_int fault = faults_take(command->event.queue);
     const char *reason = command->work.reason;
     REQUIRE(command->status == CL_COMPLETE, command->status, "%s", reason ? reason : "the command failed");
     return fault;
@@ -319,6 +313,7 @@ cl_int graph_enqueue(const struct request *request, struct command *command, cl_
 // One of the parent's threads may have been anywhere with the command, so what it holds is never released.
 static void abandon(struct command *command, struct command_list *completed) {
     work_set_status(&command->work, FAIL(CL_OUT_OF_RESOURCES, "it was not complete when the process forked"));
+    fault_note(command);
     command->stage = STAGE_FINISHED;
     command->callbacks = NULL;
     for (size_t i = 0; i < command->dependency_count; i++) {

@@ -71,6 +71,7 @@ static cl_int add_in_order(cl_command_queue queue, struct command *command) {
         if (predecessors[engine]) queue->awaited[command->engine][engine] = predecessors[engine]->position;
         command->before[engine] = queue->last_on[engine];
     }
+    command->follows = command->position - 1;
     queue->last_on[command->engine] = (struct queue_entry){command, command->position};
     return CL_SUCCESS;
 }
@@ -90,7 +91,10 @@ static cl_int add_out_of_order(cl_command_queue queue, struct command *command, 
     } else if (queue->barrier) {
         TRY(command_depend(command, queue->barrier, false));
     }
-    if (is_barrier) queue->barrier = command;
+    command->follows = command->covers_queue ? command->position - 1 : queue->barrier_follows;
+    if (!is_barrier) return CL_SUCCESS;
+    queue->barrier = command;
+    queue->barrier_follows = command->position;
     return CL_SUCCESS;
 }
 
@@ -115,8 +119,6 @@ static void leave_queue(cl_command_queue queue, struct command *command, struct 
     *(command->newer ? &command->newer->older : &queue->newest) = command->older;
     if (!queue->newest) LIST_REMOVE(queue, link);
     if (queue->barrier == command) queue->barrier = NULL;
-    cl_int status = command->work.status;
-    if (status < 0 && status != CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST) queue->fault = status;
     atomic_store_explicit(&queue->completed, queue->completed + 1, memory_order_release);
     list_push(completed, command);
 }

@@ -51,7 +51,7 @@ cl_int queue_finish(cl_command_queue queue) {
         graph_lock();
     }
     graph_unlock();
-    return queue_take_fault(queue);
+    return faults_take(queue);
 }
 
 cl_int queue_set_properties(cl_command_queue queue, cl_command_queue_properties properties) {
@@ -59,13 +59,5 @@ cl_int queue_set_properties(cl_command_queue queue, cl_command_queue_properties 
     graph_lock();
     queue->properties = properties;
     graph_unlock();
-    return CL_SUCCESS;
-}
-
-cl_int queue_take_fault(cl_command_queue queue) {
-    if (!queue->fault) return CL_SUCCESS;
-    cl_int fault = atomic_exchange(&queue->fault, CL_SUCCESS);
-    TRY(queue->device->ops->status(queue->device));
-    REQUIRE(fault == CL_SUCCESS, CL_OUT_OF_RESOURCES, "an earlier command of the queue failed with error %d", fault);
     return CL_SUCCESS;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/context.h"
+#include "core/fault.h"
 
 #include <sys/queue.h>
 
@@ -30,7 +31,8 @@ struct _cl_command_queue {
     struct queue_entry last_on[ENGINE_COUNT];
     uint64_t awaited[ENGINE_COUNT][ENGINE_COUNT]; // how far the first engine has waited for the second
     struct command *barrier;                      // out of order: the last one, until it is complete
-    _Atomic cl_int fault;                         // of a command, until a call that waits has returned it
+    uint64_t barrier_follows; // out of order: every new command comes after those up to this position
+    struct faults faults;
 };
 
 cl_int queue_create(cl_context context, cl_device_id device, cl_command_queue_properties properties,
@@ -48,7 +50,3 @@ cl_int queue_finish(cl_command_queue queue);
 
 // Waits for the queue's commands first. No other thread may be using the queue.
 cl_int queue_set_properties(cl_command_queue queue, cl_command_queue_properties properties);
-
-// Returns, once, the error of a command that failed as it ran. Without this, an application that asks for no events
-// would read results that were never computed.
-cl_int queue_take_fault(cl_command_queue queue);

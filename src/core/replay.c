@@ -83,7 +83,10 @@ static cl_int join_queue(const struct request *request, const struct replay *rep
     while (status == CL_SUCCESS && ++*joined < replay->count) status = order_add(replay->commands[*joined], NULL, 0);
     graph_unlock();
     // A part of a replay must not run.
-    if (status != CL_SUCCESS) first->work.status = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
+    if (status != CL_SUCCESS) {
+        first->work.status = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
+        first->cause = CAUSE_RETURNED;
+    }
     return status;
 }
 

@@ -45,9 +45,13 @@ cl_int enqueue_stream_wait(const struct request *request, void *stream) {
 // queues, so one that waits for work which is yet to be submitted may keep that very work from starting.
 static cl_int hold_stream(struct command *marker, void *stream) {
     command_wait_until(marker, STAGE_IN_STREAM);
-    if (marker->stage == STAGE_IN_STREAM) return marker->work.device->ops->sharing->hold_stream(&marker->work, stream);
-    REQUIRE(marker->work.status == CL_SUCCESS, marker->work.status, "%s", marker->work.reason ?: "the command failed");
-    return CL_SUCCESS;
+    bool is_in_stream = marker->stage == STAGE_IN_STREAM;
+    // The application's next wait may be for the stream, so this call reports what a blocking one would.
+    cl_int fault = faults_take(marker->event.queue);
+    REQUIRE(is_in_stream || marker->work.status == CL_SUCCESS, marker->work.status, "%s",
+            marker->work.reason ?: "the command failed");
+    TRY(fault);
+    return is_in_stream ? marker->work.device->ops->sharing->hold_stream(&marker->work, stream) : CL_SUCCESS;
 }
 
 cl_int enqueue_stream_signal(const struct request *request, void *stream) {

@@ -162,6 +162,7 @@ static void unmapping_after_a_failed_map_loses_nothing(void **state) {
     char *mapped = CREATE(clEnqueueMapBuffer, queue, buffer, CL_FALSE, CL_MAP_WRITE, 0, 8, 1, &gate, NULL);
     assert_ok(clEnqueueUnmapMemObject(queue, buffer, mapped, 0, NULL, NULL));
     assert_ok(clSetUserEventStatus(gate, -1));
+    assert_refused(clFinish(queue), CL_OUT_OF_RESOURCES, "an event that it waits for failed");
     assert_buffer_holds(buffer, "abcdefgh", 8);
     assert_ok(clReleaseEvent(gate));
 }

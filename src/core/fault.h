@@ -1,0 +1,41 @@
+// The failures that a queue has yet to tell the application of. Without them, an application that does not look at
+// every event would read results that were never computed.
+#pragma once
+
+#include "base/error.h"
+
+#include <stdatomic.h>
+
+struct command;
+
+// A cause is the number of a failure, which the commands that are skipped for it share. Later ones are greater.
+enum { NO_CAUSE, CAUSE_RETURNED }; // the second is that of a failure which its call has returned
+
+// The commands of a queue that one cause has reached.
+struct fault {
+    uint64_t cause;
+    uint64_t first, last; // their positions
+    cl_int status;        // of the first, which is CL_COMPLETE if it only ran after the failure
+    bool has_work;        // some command is more than a marker or a barrier
+};
+
+// Under the graph's lock.
+struct faults {
+    struct fault items[8];
+    atomic_uint count;
+    uint64_t reported; // the latest cause that the application has been told of
+};
+
+// Passes on the failure of a dependency that has finished, or one that it came after.
+void fault_inherit(struct command *command, const struct command *dependency, bool is_needed);
+
+// Takes note of a command that is about to be published as finished. Under the graph's lock.
+void fault_note(struct command *command);
+
+// The application is being told that this command failed, so its queue need not tell it again.
+void fault_acknowledge(const struct command *command);
+
+// These return CL_OUT_OF_RESOURCES for faults, and forget them: all that a queue has, or those that a command which
+// succeeded came after.
+cl_int faults_take(cl_command_queue queue);
+cl_int faults_take_before(const struct command *command);
