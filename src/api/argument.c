@@ -43,7 +43,7 @@ static cl_int set_buffer(cl_kernel kernel, cl_uint index, size_t size, const voi
     bool is_value = !buffer || (argument->may_be_value && !memory_exists(buffer));
     if (!is_value) TRY(check_argument_buffer(kernel, argument, buffer));
     memcpy(kernel->block + argument->offset, &buffer, sizeof(cl_mem));
-    kernel->arguments[index].buffer = is_value ? NULL : buffer;
+    kernel_set_buffer(kernel, index, is_value ? NULL : buffer);
     return CL_SUCCESS;
 }
 
@@ -61,7 +61,7 @@ static cl_int set_image(cl_kernel kernel, cl_uint index, size_t size, const void
     REQUIRE(argument->access != CL_KERNEL_ARG_ACCESS_WRITE_ONLY || !(image->flags & CL_MEM_READ_ONLY),
             CL_INVALID_ARG_VALUE, "the kernel writes an image that is CL_MEM_READ_ONLY");
     *(struct image_argument *)(kernel->block + argument->offset) = image_as_argument(image->image);
-    kernel->arguments[index].buffer = image;
+    kernel_set_buffer(kernel, index, image);
     return CL_SUCCESS;
 }
 
@@ -107,14 +107,12 @@ cl_int clSetKernelArg(cl_kernel kernel, cl_uint index, size_t size, const void *
     return API_CALL(kernel, set_argument(kernel, index, size, value));
 }
 
-cl_int set_address_argument(cl_kernel kernel, cl_uint index, uintptr_t address, cl_int code) {
+cl_int set_address_argument(cl_kernel kernel, cl_uint index, const void *address, bool is_svm, cl_int code) {
     TRY(check_argument_index(kernel, index));
     const struct argument_description *argument = &kernel->description->arguments[index];
     REQUIRE(argument->kind == ARGUMENT_GLOBAL || argument->kind == ARGUMENT_CONSTANT, code,
             "argument %u of kernel %s is not a pointer to global or constant memory", index, kernel->description->name);
-    memcpy(kernel->block + argument->offset, &address, sizeof address);
-    kernel->arguments[index] = (struct kernel_argument){.is_set = true, .is_address = true};
-    kernel->uses_addresses = true;
+    kernel_set_address(kernel, index, address, is_svm);
     return CL_SUCCESS;
 }
 

@@ -9,4 +9,4 @@ cl_int check_argument_index(cl_kernel kernel, cl_uint index);
 cl_int set_argument(cl_kernel kernel, cl_uint index, size_t size, const void *value);
 
 // Any address will do. Fails with `code` if the argument is not a pointer that can take one.
-cl_int set_address_argument(cl_kernel kernel, cl_uint index, uintptr_t address, cl_int code);
+cl_int set_address_argument(cl_kernel kernel, cl_uint index, const void *address, bool is_svm, cl_int code);

@@ -20,7 +20,7 @@ cl_int answer_device_addresses(const struct query *query, cl_mem buffer) {
 }
 
 cl_int clSetKernelArgDevicePointerEXT(cl_kernel kernel, cl_uint index, cl_ulong address) {
-    return API_CALL(kernel, set_address_argument(kernel, index, address, CL_INVALID_ARG_INDEX));
+    return API_CALL(kernel, set_address_argument(kernel, index, (void *)address, false, CL_INVALID_ARG_INDEX));
 }
 
 static const struct extension_function FUNCTIONS[] = {

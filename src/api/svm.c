@@ -195,9 +195,7 @@ cl_int clEnqueueSVMMigrateMem(cl_command_queue queue, cl_uint count, const void 
 // ---- Kernels ----
 
 cl_int set_svm_argument(cl_kernel kernel, cl_uint index, const void *address) {
-    TRY(set_address_argument(kernel, index, (uintptr_t)address, CL_INVALID_ARG_VALUE));
-    kernel->arguments[index].is_svm = true;
-    return CL_SUCCESS;
+    return set_address_argument(kernel, index, address, true, CL_INVALID_ARG_VALUE);
 }
 
 cl_int clSetKernelArgSVMPointer(cl_kernel kernel, cl_uint index, const void *address) {

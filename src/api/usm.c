@@ -133,7 +133,7 @@ cl_int clMemBlockingFreeINTEL(cl_context context, void *address) {
 // ---- Kernels and commands ----
 
 cl_int clSetKernelArgMemPointerINTEL(cl_kernel kernel, cl_uint index, const void *address) {
-    return API_CALL(kernel, set_address_argument(kernel, index, (uintptr_t)address, CL_INVALID_ARG_VALUE));
+    return API_CALL(kernel, set_address_argument(kernel, index, address, false, CL_INVALID_ARG_VALUE));
 }
 
 cl_int clEnqueueMemFillINTEL(cl_command_queue queue, void *address, const void *pattern, size_t pattern_size,

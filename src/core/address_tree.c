@@ -48,16 +48,10 @@ bool address_tree_remove(struct address_tree *tree, const void *start, cl_mem bu
 }
 
 // A buffer that has lost its last reference is on its way out of the tree.
-static bool retain_if_alive(struct object *object) {
-    unsigned references = object->references;
-    while (references && !atomic_compare_exchange_weak(&object->references, &references, references + 1)) continue;
-    return references;
-}
-
 cl_mem address_tree_find(struct address_tree *tree, const void *address) {
     pthread_mutex_lock(&tree->lock);
     const struct extent *extent = look_up(tree, address);
-    cl_mem buffer = extent && retain_if_alive((struct object *)extent->buffer) ? extent->buffer : NULL;
+    cl_mem buffer = extent && retain_if_alive(extent->buffer) ? extent->buffer : NULL;
     pthread_mutex_unlock(&tree->lock);
     return buffer;
 }

@@ -14,8 +14,9 @@ enum access_mode argument_mode(const struct kernel_description *description, uin
 static cl_int bind_memory(struct command *command, cl_kernel kernel, uint32_t index, char **address) {
     cl_mem memory = kernel->arguments[index].buffer;
     if (!memory) return CL_SUCCESS;
+    TRY(kernel_retain_buffer(kernel, index));
     enum access_mode mode = argument_mode(command->work.launch.description, index, memory->has_addresses);
-    return command_use_buffer(command, memory, 0, memory->size, mode, command->event.queue->device->place, address);
+    return command_take_buffer(command, memory, 0, memory->size, mode, command->event.queue->device->place, address);
 }
 
 static void bind_local(struct launch *launch, size_t size, uint64_t *offset) {

@@ -57,26 +57,30 @@ struct command *command_create(cl_context context, cl_command_queue queue, cl_co
     return command;
 }
 
-cl_int command_use_buffer(struct command *command, cl_mem buffer, size_t offset, size_t size, enum access_mode mode,
-                          unsigned place, char **address) {
+cl_int command_take_buffer(struct command *command, cl_mem buffer, size_t offset, size_t size, enum access_mode mode,
+                           unsigned place, char **address) {
     size_t start = buffer_start(buffer) + offset;
     if (buffer_needs_strict_order(buffer, command->work.kind == WORK_LAUNCH)) command->is_opaque = true;
-    if (mode != ACCESS_READ_ANYWHERE) {
-        char *storage;
-        TRY(residency_storage(buffer->residency, place, &storage));
-        if (address) *address = storage + start;
-    }
     const char *visible = residency_visible_address(buffer->residency);
     command->accesses[command->access_count++] = (struct access){
         .mode = mode,
         .place = place,
-        .buffer = retain(buffer),
+        .buffer = buffer,
         .start = start,
         .end = start + size,
         .space = visible ? NULL : buffer->residency,
         .base = (uintptr_t)visible,
     };
+    if (mode == ACCESS_READ_ANYWHERE) return CL_SUCCESS;
+    char *storage;
+    TRY(residency_storage(buffer->residency, place, &storage));
+    if (address) *address = storage + start;
     return CL_SUCCESS;
+}
+
+cl_int command_use_buffer(struct command *command, cl_mem buffer, size_t offset, size_t size, enum access_mode mode,
+                          unsigned place, char **address) {
+    return command_take_buffer(command, retain(buffer), offset, size, mode, place, address);
 }
 
 void command_use_host(struct command *command, const void *address, size_t size, enum access_mode mode) {

@@ -114,6 +114,9 @@ static inline struct command *command_for_request(const struct request *request,
 // An access with ACCESS_READ_ANYWHERE gets its address when the command is planned.
 cl_int command_use_buffer(struct command *command, cl_mem buffer, size_t offset, size_t size, enum access_mode mode,
                           unsigned place, char **address);
+// The same, but it takes the caller's reference, even on failure.
+cl_int command_take_buffer(struct command *command, cl_mem buffer, size_t offset, size_t size, enum access_mode mode,
+                           unsigned place, char **address);
 void command_use_host(struct command *command, const void *address, size_t size, enum access_mode mode);
 
 // Gives a command that has none a copy of these.

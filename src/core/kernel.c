@@ -1,9 +1,15 @@
 #include "core/kernel.h"
 
 #include "core/program.h"
+#include "core/svm.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+static void free_list(struct pointer_list list) {
+    for (size_t i = 0; i < list.count; i++) release_weak(list.items[i].buffer);
+    free(list.items);
+}
 
 // Frees a kernel that is in no list, and leaves its program alone.
 static void free_kernel(cl_kernel kernel) {
@@ -12,7 +18,7 @@ static void free_kernel(cl_kernel kernel) {
     free(kernel->on_device);
     free(kernel->arguments);
     free(kernel->block);
-    for (int i = 0; i < LIST_KINDS; i++) free(kernel->indirect[i].pointers);
+    for (int i = 0; i < LIST_KINDS; i++) free_list(kernel->indirect[i]);
     free(kernel);
 }
 
@@ -22,16 +28,12 @@ static void destroy_kernel(struct object *object) {
     pthread_mutex_lock(&program->lock);
     LIST_REMOVE(kernel, link);
     pthread_mutex_unlock(&program->lock);
-    for (uint32_t i = 0; kernel->keeps_buffers && i < kernel->description->argument_count; i++)
-        release(kernel->arguments[i].buffer);
+    for (uint32_t i = 0; i < kernel->description->argument_count; i++) {
+        if (kernel->arguments[i].is_kept) release(kernel->arguments[i].buffer);
+        release_weak(kernel->arguments[i].buffer);
+    }
     free_kernel(kernel);
     release(program);
-}
-
-void kernel_keep_buffers(cl_kernel kernel) {
-    for (uint32_t i = 0; !kernel->keeps_buffers && i < kernel->description->argument_count; i++)
-        if (kernel->arguments[i].buffer) retain(kernel->arguments[i].buffer);
-    kernel->keeps_buffers = true;
 }
 
 // A kernel that is on no device yet and in no list, or null if memory runs out.
@@ -161,16 +163,71 @@ cl_int kernels_create(cl_program program, cl_uint capacity, cl_kernel *kernels, 
     return status;
 }
 
-cl_int kernel_set_indirect(cl_kernel kernel, enum list_kind kind, const void *pointers, size_t count) {
-    void **copy = NULL;
-    if (count) {
-        copy = calloc(count, sizeof *copy);
-        if (!copy) return OUT_OF_MEMORY();
-        memcpy(copy, pointers, count * sizeof *copy);
-        kernel->uses_addresses = true;
+void kernel_set_buffer(cl_kernel kernel, cl_uint index, cl_mem buffer) {
+    struct kernel_argument *argument = &kernel->arguments[index];
+    if (argument->buffer == buffer) return;
+    release_weak(argument->buffer);
+    argument->buffer = retain_weak(buffer);
+}
+
+// A weak reference to the buffer whose release would free the memory at an address, or null.
+static cl_mem find_owner(cl_context context, const char *address) {
+    cl_mem buffer = address ? find_by_address(context, address) : NULL;
+    bool is_owner = buffer && !(buffer->flags & CL_MEM_USE_HOST_PTR && svm_offset(buffer, address) < buffer->size);
+    cl_mem owner = is_owner ? retain_weak(buffer) : NULL;
+    release(buffer);
+    return owner;
+}
+
+void kernel_set_address(cl_kernel kernel, cl_uint index, const char *address, bool is_svm) {
+    cl_mem owner = find_owner(kernel->context, address);
+    // It may be just past the end of its allocation. Any other kind may be the start of memory that is CUDA's.
+    if (!owner && address && is_svm) owner = find_owner(kernel->context, address - 1);
+    release_weak(kernel->arguments[index].buffer);
+    kernel->arguments[index] =
+        (struct kernel_argument){.is_set = true, .is_address = true, .is_svm = is_svm, .buffer = owner};
+    memcpy(kernel->block + kernel->description->arguments[index].offset, &address, sizeof address);
+    kernel->uses_addresses = true;
+}
+
+cl_int kernel_retain_buffer(cl_kernel kernel, cl_uint index) {
+    REQUIRE(retain_if_alive(kernel->arguments[index].buffer), CL_INVALID_KERNEL_ARGS,
+            "the memory of argument %u of kernel %s has been released", index, kernel->description->name);
+    return CL_SUCCESS;
+}
+
+void kernel_keep_buffers(cl_kernel kernel) {
+    for (uint32_t i = 0; i < kernel->description->argument_count; i++) {
+        struct kernel_argument *argument = &kernel->arguments[i];
+        if (argument->buffer && !argument->is_kept) argument->is_kept = retain_if_alive(argument->buffer);
     }
-    free(kernel->indirect[kind].pointers);
-    kernel->indirect[kind] = (struct pointer_list){copy, count};
+}
+
+static cl_int create_list(size_t count, struct pointer_list *list) {
+    struct listed_pointer *items = count ? calloc(count, sizeof *items) : NULL;
+    if (count && !items) return OUT_OF_MEMORY();
+    *list = (struct pointer_list){items, count};
+    return CL_SUCCESS;
+}
+
+cl_int kernel_set_indirect(cl_kernel kernel, enum list_kind kind, const void *pointers, size_t count) {
+    struct pointer_list list;
+    TRY(create_list(count, &list));
+    for (size_t i = 0; i < count; i++) {
+        struct listed_pointer *item = &list.items[i];
+        memcpy(&item->address, (const char *)pointers + i * sizeof item->address, sizeof item->address);
+        item->buffer = find_owner(kernel->context, item->address);
+    }
+    free_list(kernel->indirect[kind]);
+    kernel->indirect[kind] = list;
+    if (count) kernel->uses_addresses = true;
+    return CL_SUCCESS;
+}
+
+static cl_int copy_list(const struct pointer_list *from, struct pointer_list *to) {
+    TRY(create_list(from->count, to));
+    for (size_t i = 0; i < to->count; i++)
+        to->items[i] = (struct listed_pointer){from->items[i].address, retain_weak(from->items[i].buffer)};
     return CL_SUCCESS;
 }
 
@@ -179,14 +236,17 @@ cl_int kernel_clone(cl_kernel original, cl_kernel *kernel) {
     cl_kernel clone = new_kernel(original->program, description);
     if (!clone) return OUT_OF_MEMORY();
     for (enum list_kind kind = 0; kind < LIST_KINDS; kind++) {
-        const struct pointer_list *list = &original->indirect[kind];
-        if (kernel_set_indirect(clone, kind, list->pointers, list->count) == CL_SUCCESS) continue;
+        if (copy_list(&original->indirect[kind], &clone->indirect[kind]) == CL_SUCCESS) continue;
         free_kernel(clone);
         return OUT_OF_MEMORY();
     }
     clone->roams = original->roams;
     clone->uses_addresses = original->uses_addresses;
-    memcpy(clone->arguments, original->arguments, description->argument_count * sizeof *clone->arguments);
+    for (uint32_t i = 0; i < description->argument_count; i++) {
+        clone->arguments[i] = original->arguments[i];
+        clone->arguments[i].is_kept = false;
+        retain_weak(clone->arguments[i].buffer);
+    }
     memcpy(clone->block, original->block, description->block_size);
     for (cl_uint i = 0; i < clone->context->device_count; i++) {
         clone->on_device[i] = original->on_device[i];

@@ -10,7 +10,8 @@ struct kernel_argument {
     bool is_set;
     bool is_address;   // a pointer that was given as an address, which is in the block
     bool is_svm;       // and that has to be within the device's reach
-    cl_mem buffer;     // of an image, or of another global or constant pointer, not retained; may be null
+    bool is_kept;      // the kernel holds a reference to the buffer, beside the weak one
+    cl_mem buffer;     // weak: of an image or a pointer, or that an address was in when it was set; may be null
     size_t local_size; // of a local pointer
 };
 
@@ -18,7 +19,10 @@ struct kernel_argument {
 enum list_kind { LIST_SVM, LIST_USM, LIST_DEVICE_ADDRESSES, LIST_KINDS };
 
 struct pointer_list {
-    void **pointers;
+    struct listed_pointer {
+        void *address;
+        cl_mem buffer; // weak: that the address was in when it was set; may be null
+    } *items;
     size_t count;
 };
 
@@ -28,7 +32,6 @@ struct _cl_kernel {
     cl_program program;                           // retained
     const struct kernel_description *description; // on the first device that has it; the layout is the same on all
     struct kernel_argument *arguments;
-    bool keeps_buffers;                       // those of its arguments are retained after all
     char *block;                              // the argument block, in which only values are filled in
     bool uses_addresses;                      // it has at some time been given one, as an argument or by what follows
     struct pointer_list indirect[LIST_KINDS]; // into the memory that it reaches through pointers that it finds
@@ -50,6 +53,15 @@ static inline const struct device_kernel *kernel_on(cl_kernel kernel, cl_device_
 // The two fail with clCreateKernel's codes.
 cl_int kernel_create(cl_program program, const char *name, cl_kernel *kernel);
 cl_int kernel_clone(cl_kernel original, cl_kernel *kernel);
+
+// Replaces an argument's buffer, which may be null.
+void kernel_set_buffer(cl_kernel kernel, cl_uint index, cl_mem buffer);
+
+// Sets a pointer argument to any address. Only shared virtual memory counts as `is_svm`.
+void kernel_set_address(cl_kernel kernel, cl_uint index, const char *address, bool is_svm);
+
+// Retains the buffer that an argument has. Fails with CL_INVALID_KERNEL_ARGS if that has been destroyed.
+cl_int kernel_retain_buffer(cl_kernel kernel, cl_uint index);
 
 // Keeps the buffers of its arguments alive for as long as the kernel, on which no more arguments may be set.
 void kernel_keep_buffers(cl_kernel kernel);

@@ -41,6 +41,15 @@ bool memory_exists(const void *handle) {
 
 // ---- Buffers ----
 
+cl_mem retain_weak(cl_mem memory) {
+    if (memory) atomic_fetch_add_explicit(&memory->weak_references, 1, memory_order_relaxed);
+    return memory;
+}
+
+void release_weak(cl_mem memory) {
+    if (memory && atomic_fetch_sub_explicit(&memory->weak_references, 1, memory_order_acq_rel) == 1) free(memory);
+}
+
 static void withdraw_addresses(cl_mem buffer) {
     for (cl_uint i = 0; i < buffer->context->device_count; i++)
         address_tree_remove(&buffer->context->addressed, buffer_address_on(buffer, buffer->context->devices[i]),
@@ -58,14 +67,18 @@ static void destroy(struct object *object) {
     release(buffer->allocation);
     release(buffer->parent);
     release(buffer->context);
-    free(buffer);
+    buffer->object.kind = OBJECT_INTERNAL; // its handle is no longer valid
+    release_weak(buffer);
 }
 
 cl_mem buffer_without_storage(cl_context context, cl_mem_flags flags, size_t size) {
     cl_mem buffer = malloc(sizeof *buffer);
     if (!buffer) return NULL;
-    *buffer =
-        (struct _cl_mem){.context = retain(context), .flags = flags, .size = size, .lock = PTHREAD_MUTEX_INITIALIZER};
+    *buffer = (struct _cl_mem){.weak_references = 1,
+                               .context = retain(context),
+                               .flags = flags,
+                               .size = size,
+                               .lock = PTHREAD_MUTEX_INITIALIZER};
     object_init(&buffer->object, OBJECT_MEMORY, destroy);
     if (remember(buffer)) return buffer;
     release(buffer);

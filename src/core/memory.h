@@ -13,6 +13,7 @@ struct usm {
 
 struct _cl_mem {
     struct object object;
+    atomic_uint weak_references; // and one for all the others together
     cl_context context;
     cl_mem_flags flags; // with what a sub-buffer inherits
     size_t size;
@@ -42,6 +43,11 @@ char *buffer_address_on(cl_mem buffer, cl_device_id device);
 // A buffer that is fixed in memory of a device that the application owns.
 cl_int buffer_create_fixed(cl_context context, cl_device_id device, cl_mem_flags flags, size_t size, char *address,
                            cl_mem *buffer);
+
+// A weak reference keeps nothing but the struct, so that no other object can take its address. All that it allows is
+// retain_if_alive. Both accept null, and the first returns its argument.
+cl_mem retain_weak(cl_mem memory);
+void release_weak(cl_mem memory);
 
 // Whether bits, which may be anything, are the handle of a buffer or an image.
 bool memory_exists(const void *handle);

@@ -25,6 +25,13 @@ void release(void *object) {
     if (atomic_fetch_sub_explicit(&header->references, 1, memory_order_acq_rel) == 1) header->destroy(header);
 }
 
+bool retain_if_alive(void *object) {
+    struct object *header = object;
+    unsigned references = header->references;
+    while (references && !atomic_compare_exchange_weak(&header->references, &references, references + 1)) continue;
+    return references;
+}
+
 void retain_handle(void *object) {
     struct object *header = retain(object);
     if (header->destroy) atomic_fetch_add_explicit(&header->handles, 1, memory_order_relaxed);

@@ -53,6 +53,9 @@ static inline bool object_is(const void *handle, enum object_kind kind) {
 void *retain(void *object);
 void release(void *object);
 
+// For a pointer that holds no reference. Returns false, and does nothing, if the object has lost its last one.
+bool retain_if_alive(void *object);
+
 // clRetain* and clRelease*. The latter returns false, and does nothing, if the application holds no handle.
 void retain_handle(void *object);
 bool release_handle(void *object);

@@ -8,6 +8,10 @@
 
 cl_mem svm_find(cl_context context, const void *address) { return address_tree_find(&context->allocations, address); }
 
+cl_mem find_by_address(cl_context context, const void *address) {
+    return svm_find(context, address) ?: address_tree_find(&context->addressed, address);
+}
+
 bool svm_free(cl_context context, const void *address) {
     cl_mem allocation = svm_find(context, address);
     bool is_start = allocation && address_tree_remove(&context->allocations, address, allocation);

@@ -17,6 +17,9 @@ bool svm_free(cl_context context, const void *address);
 // The allocation that holds the address, retained, or null.
 cl_mem svm_find(cl_context context, const void *address);
 
+// The same, or else the buffer with device addresses that holds it.
+cl_mem find_by_address(cl_context context, const void *address);
+
 static inline size_t svm_offset(cl_mem allocation, const void *address) {
     return (uintptr_t)address - (uintptr_t)allocation->host_pointer;
 }
@@ -30,8 +33,9 @@ static inline size_t svm_access_count(cl_kernel kernel) {
     return count;
 }
 
-// Gives a launch the memory that its kernel may reach by addresses. Fails with CL_INVALID_OPERATION for an SVM argument
-// that points to memory which the device cannot reach: only now is it known which allocations exist.
+// Gives a launch the memory that its kernel may reach by addresses. Fails with CL_INVALID_KERNEL_ARGS if some of that
+// has been freed, and with CL_INVALID_OPERATION for an SVM argument that points to memory which the device cannot
+// reach.
 cl_int svm_bind(struct command *command, cl_kernel kernel);
 
 // ---- Other commands. A range lies within one allocation, or else starts outside all of them. ----

@@ -9,11 +9,6 @@
 
 // ---- Launches ----
 
-// The allocation, or else the buffer with device addresses, that holds an address. The caller releases it.
-static cl_mem find_any(cl_context context, const void *address) {
-    return svm_find(context, address) ?: address_tree_find(&context->addressed, address);
-}
-
 static bool is_within_reach(const struct command *command, cl_mem buffer) {
     unsigned place = command->event.queue->device->place;
     return buffer_place(buffer, place) == place;
@@ -21,14 +16,12 @@ static bool is_within_reach(const struct command *command, cl_mem buffer) {
 
 // Takes the caller's reference.
 static cl_int use_whole(struct command *command, cl_mem buffer, enum access_mode mode) {
-    cl_int status = CL_SUCCESS;
+    if (is_within_reach(command, buffer))
+        return command_take_buffer(command, buffer, 0, buffer->size, mode, command->event.queue->device->place, NULL);
     // A kernel may be given another device's memory, and reaches it if the application has told CUDA to let it.
-    if (!is_within_reach(command, buffer))
-        command_use_host(command, buffer->host_pointer, buffer->size, mode);
-    else
-        status = command_use_buffer(command, buffer, 0, buffer->size, mode, command->event.queue->device->place, NULL);
+    command_use_host(command, buffer->host_pointer, buffer->size, mode);
     release(buffer);
-    return status;
+    return CL_SUCCESS;
 }
 
 static cl_int bind_address(struct command *command, cl_kernel kernel, uint32_t index) {
@@ -37,8 +30,10 @@ static cl_int bind_address(struct command *command, cl_kernel kernel, uint32_t i
     memcpy(&pointer, kernel->block + kernel->description->arguments[index].offset, sizeof pointer);
     if (!pointer) return CL_SUCCESS;
     command->is_opaque = true;
+    cl_mem buffer = kernel->arguments[index].buffer;
+    if (buffer) TRY(kernel_retain_buffer(kernel, index));
     // A pointer may be just past the end of its allocation.
-    cl_mem buffer = find_any(kernel->context, pointer) ?: find_any(kernel->context, pointer - 1);
+    if (!buffer) buffer = find_by_address(kernel->context, pointer) ?: find_by_address(kernel->context, pointer - 1);
     if (buffer) return use_whole(command, buffer, argument_mode(command->work.launch.description, index, true));
     REQUIRE(!kernel->arguments[index].is_svm || info->svm & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM, CL_INVALID_OPERATION,
             "argument %u of kernel %s, %p, is in no SVM allocation, and %s cannot reach other host memory", index,
@@ -46,12 +41,19 @@ static cl_int bind_address(struct command *command, cl_kernel kernel, uint32_t i
     return CL_SUCCESS;
 }
 
-// A list may outlive allocations that the kernel no longer uses, and may name memory that is CUDA's.
+// A list may name memory that is CUDA's, and may outlive its allocations if the kernel has no way to reach them.
 static cl_int bind_list(struct command *command, const struct pointer_list *list) {
+    const struct kernel_description *description = command->work.launch.description;
     for (size_t i = 0; i < list->count; i++) {
+        const struct listed_pointer *item = &list->items[i];
         command->is_opaque = true;
-        cl_mem buffer = find_any(command->event.context, list->pointers[i]);
-        if (buffer) TRY(use_whole(command, buffer, ACCESS_UPDATE));
+        cl_mem buffer = item->buffer ?: find_by_address(command->event.context, item->address);
+        if (item->buffer && !retain_if_alive(buffer))
+            REQUIRE(!description->finds_pointers, CL_INVALID_KERNEL_ARGS,
+                    "the memory at %p, which is in the execution information of kernel %s, has been released",
+                    item->address, description->name);
+        else if (buffer)
+            TRY(use_whole(command, buffer, ACCESS_UPDATE));
     }
     return CL_SUCCESS;
 }
