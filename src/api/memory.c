@@ -144,8 +144,16 @@ cl_mem clCreateSubBuffer(cl_mem parent, cl_mem_flags flags, cl_buffer_create_typ
     return buffer;
 }
 
+static cl_int release_memory(cl_mem memory) {
+    REQUIRE_HANDLE(memory, OBJECT_MEMORY);
+    cl_int status = release_checked(retain(memory), OBJECT_MEMORY);
+    if (!memory->object.handles) memory_disown(memory);
+    release(memory);
+    return status;
+}
+
 cl_int clRetainMemObject(cl_mem buffer) { return API_CALL(buffer, retain_checked(buffer, OBJECT_MEMORY)); }
-cl_int clReleaseMemObject(cl_mem buffer) { return API_CALL(buffer, release_checked(buffer, OBJECT_MEMORY)); }
+cl_int clReleaseMemObject(cl_mem buffer) { return API_CALL(buffer, release_memory(buffer)); }
 
 static cl_int answer_properties(const struct query *query, cl_mem memory) {
     if (!memory->has_property_list) return answer_nothing(query);

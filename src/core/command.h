@@ -85,12 +85,14 @@ struct command {
     // Under the graph's lock.
     struct command_list waiters; // commands held until its stage advances
     struct callback *_Atomic callbacks;
+    bool is_held;    // it is among the waiters of a user event or of a queue's command
     bool is_urgent;  // it counts towards the monitor's demand
     bool is_awaited; // a thread sleeps until it is complete
 
     // Its place in its queue, also under the lock.
     struct command *older, *newer;
     uint64_t position;
+    uint64_t serial;  // its position among the commands of all queues
     uint64_t follows; // the queue's order puts it after the commands up to this position
     enum engine engine;
     struct queue_entry before[ENGINE_COUNT]; // in order: the last earlier command on each engine

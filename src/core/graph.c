@@ -23,9 +23,13 @@
 
 static pthread_mutex_t lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
 
+static _Thread_local unsigned depth; // of the work lists and tasks that the thread is in the middle of
+
 void graph_lock(void) { pthread_mutex_lock(&lock); }
 
 void graph_unlock(void) { pthread_mutex_unlock(&lock); }
+
+bool graph_has_caller(void) { return depth; }
 
 // ---- Waiting for dependencies ----
 
@@ -49,10 +53,17 @@ static bool hold_on(struct command *dependency, struct command *command) {
     bool must_wait = !is_far_enough(dependency, command);
     if (must_wait) {
         list_push(&dependency->waiters, command);
+        command->is_held = !dependency->move;
         if (dependency->stage == STAGE_IN_STREAM && command->step == STEP_SUBMIT) make_urgent(dependency);
     }
     graph_unlock();
     return must_wait;
+}
+
+// Called with the lock held.
+static void release_waiters(struct command *command, struct command_list *agenda) {
+    for (struct command *waiter = command->waiters.first; waiter; waiter = waiter->next) waiter->is_held = false;
+    list_move_all(agenda, &command->waiters);
 }
 
 // Returns false if the command is now held, and no longer the caller's.
@@ -125,7 +136,7 @@ static void enter_stream(struct command *command, struct command_list *agenda) {
             make_urgent(command);
         } else {
             command->stage = STAGE_IN_STREAM;
-            list_move_all(agenda, &command->waiters);
+            release_waiters(command, agenda);
         }
     }
     bool wake_waiters = command->is_awaited;
@@ -224,7 +235,7 @@ static void finish(struct command *command, struct command_list *agenda) {
     graph_lock();
     fault_note(command);
     command->stage = STAGE_FINISHED;
-    list_move_all(agenda, &command->waiters);
+    release_waiters(command, agenda);
     if (command->is_urgent) monitor_demand(-1);
     order_remove(command, &completed);
     for (struct command *each = completed.first; each; each = each->next) complete(each, &wake_waiters);
@@ -249,13 +260,21 @@ static void advance(struct command *command, struct command_list *agenda) {
 }
 
 static void run_agenda(struct command_list *agenda) {
+    depth++;
     for (struct command *command; (command = list_pop(agenda));) advance(command, agenda);
+    depth--;
 }
 
 void graph_run(struct command *command) {
     struct command_list agenda = {0};
-    advance(command, &agenda);
+    list_push(&agenda, command);
     run_agenda(&agenda);
+}
+
+void graph_run_task(struct task *task) {
+    depth++;
+    CONTAINER_OF(task, struct work, task)->run(task);
+    depth--;
 }
 
 void graph_work_ended(struct work *list) {

@@ -50,6 +50,10 @@ void release_weak(cl_mem memory) {
     if (memory && atomic_fetch_sub_explicit(&memory->weak_references, 1, memory_order_acq_rel) == 1) free(memory);
 }
 
+void memory_disown(cl_mem memory) {
+    if (memory->residency && !atomic_exchange(&memory->is_disowned, true)) residency_drop_owner(memory->residency);
+}
+
 static void withdraw_addresses(cl_mem buffer) {
     for (cl_uint i = 0; i < buffer->context->device_count; i++)
         address_tree_remove(&buffer->context->addressed, buffer_address_on(buffer, buffer->context->devices[i]),
@@ -59,6 +63,7 @@ static void withdraw_addresses(cl_mem buffer) {
 static void destroy(struct object *object) {
     cl_mem buffer = (cl_mem)object;
     forget(buffer);
+    if (buffer->parent || buffer->allocation) memory_disown(buffer);
     if (buffer->has_addresses && !buffer->parent) withdraw_addresses(buffer);
     destructors_run(&buffer->destructors, buffer);
     mappings_discard(buffer);
@@ -139,6 +144,7 @@ static bool join_allocation(cl_mem buffer) {
     }
     buffer->allocation = allocation;
     buffer->residency = allocation->residency;
+    residency_add_owner(buffer->residency);
     return true;
 }
 
@@ -253,6 +259,7 @@ cl_int sub_buffer_create(cl_mem parent, cl_mem_flags flags, size_t origin, size_
     made->parent = retain(parent);
     made->origin = origin;
     made->residency = parent->residency;
+    residency_add_owner(made->residency);
     made->has_addresses = parent->has_addresses;
     if (parent->host_pointer) made->host_pointer = (char *)parent->host_pointer + origin;
     *buffer = made;

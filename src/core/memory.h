@@ -28,7 +28,8 @@ struct _cl_mem {
     struct image *image;             // null for a buffer
     struct destructor *_Atomic destructors;
     struct residency *residency; // the root buffer's, which sub-buffers share
-    pthread_mutex_t lock;        // of the mappings
+    atomic_bool is_disowned;
+    pthread_mutex_t lock; // of the mappings
     struct mapping *mappings;
     atomic_uint map_count;
 };
@@ -43,6 +44,9 @@ char *buffer_address_on(cl_mem buffer, cl_device_id device);
 // A buffer that is fixed in memory of a device that the application owns.
 cl_int buffer_create_fixed(cl_context context, cl_device_id device, cl_mem_flags flags, size_t size, char *address,
                            cl_mem *buffer);
+
+// Says that the application has let go of the object, or has enqueued a command that will. Only the first call counts.
+void memory_disown(cl_mem memory);
 
 // A weak reference keeps nothing but the struct, so that no other object can take its address. All that it allows is
 // retain_if_alive. Both accept null, and the first returns its argument.

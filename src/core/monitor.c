@@ -9,7 +9,6 @@
 
 #include <stdlib.h>
 #include <sys/prctl.h>
-#include <unistd.h>
 
 #define SPIN_TIME (100 * MICROSECOND)
 #define SHORTEST_NAP (30 * MICROSECOND)
@@ -124,13 +123,6 @@ void monitor_work_ends(cl_device_id device) { counts[device->place].ended++; }
 void monitor_demand(int change) {
     demand += change;
     if (change > 0 && any_is_busy()) bell_ring(&bell, 1);
-}
-
-bool monitor_drain(cl_device_id device) {
-    uint64_t begun = counts[device->place].begun;
-    if (counts[device->place].ended >= begun) return false;
-    while (poll_devices() && counts[device->place].ended < begun) usleep(100);
-    return true;
 }
 
 void monitor_after_fork(void) {

@@ -19,8 +19,5 @@ void monitor_work_ends(cl_device_id device);
 // Counts the things that depend on the monitor being prompt: callbacks, held commands and sleeping threads.
 void monitor_demand(int change);
 
-// Waits for the work that a device has in streams. Returns false if it had none.
-bool monitor_drain(cl_device_id device);
-
 // Forgets the parent's thread, and its work in streams.
 void monitor_after_fork(void);

@@ -11,6 +11,9 @@
 enum { HAZARD_WINDOW = 64 };
 
 static LIST_HEAD(, _cl_command_queue) busy_queues;
+static uint64_t last_serial;
+
+uint64_t order_last_serial(void) { return last_serial; }
 
 cl_command_queue order_busy_queues(void) { return LIST_FIRST(&busy_queues); }
 
@@ -107,6 +110,7 @@ cl_int order_add(struct command *command, const cl_event *waits, cl_uint wait_co
     TRY(is_in_order(queue) ? add_in_order(queue, command) : add_out_of_order(queue, command, wait_count > 0));
 
     atomic_store_explicit(&queue->enqueued, command->position, memory_order_relaxed);
+    command->serial = ++last_serial;
     if (!queue->newest) LIST_INSERT_HEAD(&busy_queues, queue, link);
     command->older = queue->newest;
     *(queue->newest ? &queue->newest->newer : &queue->oldest) = command;

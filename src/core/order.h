@@ -14,3 +14,6 @@ bool order_is_next(const struct command *command);
 
 // The first of the queues that have incomplete commands, or null. Under the lock.
 cl_command_queue order_busy_queues(void);
+
+// That of the command which was the last to join any queue. Under the lock.
+uint64_t order_last_serial(void);

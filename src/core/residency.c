@@ -9,8 +9,8 @@
 // moves.
 #include "core/residency.h"
 
-#include "core/monitor.h"
 #include "core/platform.h"
+#include "core/reclaim.h"
 #include "core/validity.h"
 
 #include <stdlib.h>
@@ -33,6 +33,9 @@ struct residency {
     unsigned home;    // of fixed storage, or else HOST_PLACE
     bool is_borrowed; // that storage is the application's
     char *_Atomic storage[MAX_PLACES];
+    atomic_uint owners;
+    atomic_bool is_released; // it has lost its last owner
+    size_t released_host_bytes;
     pthread_mutex_t lock; // of what follows
     struct validity validity;
     struct move *moves; // that have not ended
@@ -41,12 +44,11 @@ struct residency {
 // ---- Storage ----
 
 static cl_int allocate(cl_device_id device, enum memory_kind kind, size_t size, char **address) {
-    cl_int status = device->ops->allocate(device, kind, size, address);
-    // Buffers that the application has released are freed only when their commands are seen to be over.
-    if (status != CL_SUCCESS && monitor_drain(device)) {
-        clear_reason();
-        status = device->ops->allocate(device, kind, size, address);
-    }
+    if (kind != MEMORY_DEVICE) reclaim_excess();
+    struct reclaim reclaim = {0};
+    cl_int status;
+    do status = device->ops->allocate(device, kind, size, address);
+    while (status != CL_SUCCESS && reclaim_wait(&reclaim));
     REQUIRE(status == CL_SUCCESS, CL_MEM_OBJECT_ALLOCATION_FAILURE, "cannot allocate %zu bytes for %s: %s", size,
             device->info.name, failure_reason());
     return CL_SUCCESS;
@@ -100,6 +102,7 @@ cl_int residency_create(size_t size, void *host, cl_device_id provider, enum mem
         .host_provider = host ? NULL : provider,
         .host_kind = kind,
         .storage[HOST_PLACE] = host,
+        .owners = 1,
         .lock = PTHREAD_MUTEX_INITIALIZER,
     };
     // With no GPU the host is the only place, and telling written bytes from others would only lengthen the list.
@@ -137,9 +140,18 @@ cl_int residency_fix(struct residency *residency, unsigned place, char *storage)
 
 unsigned residency_home(const struct residency *residency) { return residency->home; }
 
+void residency_add_owner(struct residency *residency) { residency->owners++; }
+
+void residency_drop_owner(struct residency *residency) {
+    if (--residency->owners || atomic_exchange(&residency->is_released, true)) return;
+    if (residency->host_provider && residency->storage[HOST_PLACE]) residency->released_host_bytes = residency->size;
+    reclaim_expect(residency->released_host_bytes);
+}
+
 void residency_free(struct residency *residency) {
     unsigned places = residency->is_shared ? HOST_PLACE + 1 : MAX_PLACES;
     for (unsigned place = 0; place < places; place++) free_storage(residency, place, residency->storage[place]);
+    if (residency->is_released) reclaim_arrived(residency->released_host_bytes);
     validity_free(&residency->validity);
     free(residency);
 }

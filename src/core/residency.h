@@ -20,6 +20,11 @@ cl_int residency_fix(struct residency *residency, unsigned place, char *storage)
 // The place of fixed storage, or HOST_PLACE if the storage is of another kind.
 unsigned residency_home(const struct residency *residency);
 
+// An owner is a buffer, an image or an allocation that the application has yet to release. A new residency has one.
+// Once it has none, an allocation that fails may wait for it to be freed.
+void residency_add_owner(struct residency *residency);
+void residency_drop_owner(struct residency *residency);
+
 void residency_free(struct residency *residency);
 
 // The buffer's storage in a place, allocated on first use. Fails with CL_MEM_OBJECT_ALLOCATION_FAILURE, or with

@@ -2,8 +2,8 @@
 #include "core/svm.h"
 
 #include "base/gate.h"
-#include "core/monitor.h"
 #include "core/platform.h"
+#include "core/reclaim.h"
 #include "core/residency.h"
 
 cl_mem svm_find(cl_context context, const void *address) { return address_tree_find(&context->allocations, address); }
@@ -15,7 +15,10 @@ cl_mem find_by_address(cl_context context, const void *address) {
 bool svm_free(cl_context context, const void *address) {
     cl_mem allocation = svm_find(context, address);
     bool is_start = allocation && address_tree_remove(&context->allocations, address, allocation);
-    if (is_start) release(allocation);
+    if (is_start) {
+        memory_disown(allocation);
+        release(allocation);
+    }
     release(allocation);
     return is_start;
 }
@@ -44,12 +47,10 @@ static void give_room_back(void *allocation, void *data) {
 }
 
 static cl_int reserve_room(cl_mem allocation, cl_device_id device) {
-    cl_int status = device->ops->reserve(device, allocation->size);
-    // Memory that the application has released is freed only when its commands are seen to be over.
-    if (status != CL_SUCCESS && monitor_drain(device)) {
-        clear_reason();
-        status = device->ops->reserve(device, allocation->size);
-    }
+    struct reclaim reclaim = {0};
+    cl_int status;
+    do status = device->ops->reserve(device, allocation->size);
+    while (status != CL_SUCCESS && reclaim_wait(&reclaim));
     TRY(status);
     status = destructors_add(&allocation->destructors, give_room_back, device);
     if (status != CL_SUCCESS) give_room_back(allocation, device);

@@ -170,7 +170,12 @@ cl_int enqueue_svm_free(const struct request *request, void *const *addresses, c
     if (!command) return OUT_OF_MEMORY();
     struct freeing *freeing = command->payload;
     *freeing = (struct freeing){request->queue, function ?: free_each, data, count};
-    for (cl_uint i = 0; i < count; i++) freeing->addresses[i] = addresses[i];
+    for (cl_uint i = 0; i < count; i++) {
+        freeing->addresses[i] = addresses[i];
+        cl_mem allocation = svm_find(request->queue->context, addresses[i]);
+        if (allocation) memory_disown(allocation);
+        release(allocation);
+    }
     command->is_opaque = true;
     command->work.kind = WORK_CALL;
     command->work.call = (struct call){run_freeing, freeing};

@@ -26,6 +26,8 @@ static void task_done(struct task *task) {
 }
 
 bool work_give_to(struct work *work, struct workers *workers) {
+    work->run = work->task.run;
+    work->task.run = graph_run_task;
     work->task.done = task_done;
     cl_int status = workers_submit(workers, &work->task);
     if (status != CL_SUCCESS) work_set_status(work, status);

@@ -81,6 +81,7 @@ struct work {
     enum route route;
     struct work *next;
     struct task task;
+    void (*run)(struct task *task); // the task's own, once it has been given to a pool
     atomic_bool has_started;
     struct ticket {
         struct stream *stream;

@@ -56,11 +56,20 @@ static cl_int take_block(size_t size, char **address) {
     return CL_SUCCESS;
 }
 
+// A request that is refused is never counted, or it could make another thread's fail.
+static cl_int count_bytes(cl_device_id device, size_t size) {
+    size_t counted = device_bytes;
+    do {
+        REQUIRE(counted + size <= device->info.global_memory, CL_OUT_OF_RESOURCES, "buffers would exceed its %lu bytes",
+                device->info.global_memory);
+    } while (!atomic_compare_exchange_weak(&device_bytes, &counted, counted + size));
+    return CL_SUCCESS;
+}
+
 cl_int cpu_allocate(cl_device_id device, enum memory_kind kind, size_t size, char **address) {
     if (kind != MEMORY_DEVICE) return take_block(size, address);
-    cl_int status = (device_bytes += size) <= device->info.global_memory
-                        ? take_block(size, address)
-                        : FAIL(CL_OUT_OF_RESOURCES, "buffers would exceed its %lu bytes", device->info.global_memory);
+    TRY(count_bytes(device, size));
+    cl_int status = take_block(size, address);
     if (status != CL_SUCCESS) device_bytes -= size;
     return status;
 }

@@ -62,6 +62,22 @@ static void released_memory_is_reused(void **state) {
     assert_ok(status);
 }
 
+static void pinned_memory_that_a_command_holds_is_waited_for(void **state) {
+    (void)state;
+    cl_mem buffer = make_buffer(MIB, NULL);
+    cl_int error = CL_SUCCESS;
+    for (int i = 0; i < 10 && !error; i++) {
+        cl_mem pinned = clCreateBuffer(context, CL_MEM_ALLOC_HOST_PTR, MIB, NULL, &error);
+        double_refuse_memory(false, true);
+        if (error) continue;
+        clEnqueueCopyBuffer(queue, buffer, pinned, 0, 0, MIB, 0, NULL, NULL);
+        clReleaseMemObject(pinned);
+    }
+    double_refuse_memory(false, false);
+    assert_ok(error);
+    assert_ok(clFinish(queue));
+}
+
 static void released_memory_is_given_back_under_pressure(void **state) {
     (void)state;
     size_t most = device_bytes(CL_DEVICE_MAX_MEM_ALLOC_SIZE);
@@ -88,6 +104,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(a_refused_launch_changes_nothing),
         cmocka_unit_test(refused_pinned_memory_is_an_error),
         cmocka_unit_test(released_memory_is_reused),
+        cmocka_unit_test(pinned_memory_that_a_command_holds_is_waited_for),
         cmocka_unit_test(released_memory_is_given_back_under_pressure),
         cmocka_unit_test(the_pool_keeps_little),
     };
