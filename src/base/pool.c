@@ -5,7 +5,8 @@
 struct kept_block {
     char *address;
     size_t size;
-    struct kept_block *next;
+    struct kept_block *older;     // of the same size
+    struct kept_block *next_size; // in the bucket, which lists the newest block of each of its sizes
 };
 
 // Similar sizes share blocks. Rounding wastes at most an eighth, and at most a huge page.
@@ -14,27 +15,38 @@ static size_t block_size(size_t size) {
     return round_up(size, min_size(max_size(power / 8, 256), 2 * MIB));
 }
 
-static struct kept_block *find(struct pool *pool, size_t size) {
+// The link to the newest block of a size, or else the null at the end of its bucket. The lock is held.
+static struct kept_block **link_for(struct pool *pool, size_t size) {
     struct kept_block **link = &pool->buckets[size % POOL_BUCKETS];
-    pthread_mutex_lock(&pool->lock);
-    while (*link && (*link)->size != size) link = &(*link)->next;
+    while (*link && (*link)->size != size) link = &(*link)->next_size;
+    return link;
+}
+
+static struct kept_block *pop(struct kept_block **link) {
     struct kept_block *block = *link;
-    if (block) {
-        *link = block->next;
-        pool->kept -= size;
-    }
+    if (!block) return NULL;
+    if (block->older) block->older->next_size = block->next_size;
+    *link = block->older ?: block->next_size;
+    return block;
+}
+
+static struct kept_block *find(struct pool *pool, size_t size) {
+    pthread_mutex_lock(&pool->lock);
+    struct kept_block *block = pop(link_for(pool, size));
+    if (block) pool->kept -= size;
     pthread_mutex_unlock(&pool->lock);
     return block;
 }
 
 static bool keep(struct pool *pool, struct kept_block *block) {
-    struct kept_block **bucket = &pool->buckets[block->size % POOL_BUCKETS];
     pthread_mutex_lock(&pool->lock);
     bool fits = pool->kept + block->size <= pool->limit;
     if (fits) {
+        struct kept_block **link = link_for(pool, block->size);
         pool->kept += block->size;
-        block->next = *bucket;
-        *bucket = block;
+        block->older = *link;
+        block->next_size = *link ? (*link)->next_size : NULL;
+        *link = block;
     }
     pthread_mutex_unlock(&pool->lock);
     return fits;
@@ -79,8 +91,7 @@ void pool_empty(struct pool *pool) {
     pthread_mutex_unlock(&pool->lock);
 
     for (size_t i = 0; i < POOL_BUCKETS; i++) {
-        for (struct kept_block *block = buckets[i], *next; block; block = next) {
-            next = block->next;
+        for (struct kept_block *block; (block = pop(&buckets[i]));) {
             pool->free(pool->owner, block->address, block->size);
             free(block);
         }

@@ -6,6 +6,7 @@
 #include "core/cache.h"
 #include "core/device.h"
 
+#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -13,6 +14,7 @@ static void destroy_binary(struct object *object) {
     struct binary *binary = (struct binary *)object;
     module_free(binary->module);
     products_free(&binary->products);
+    tdestroy(binary->index, free);
     free(binary->bytes.data);
     pthread_mutex_destroy(&binary->lock);
     free(binary);
@@ -79,16 +81,37 @@ bool binary_is_saved(struct binary *binary) {
 
 // ---- Products ----
 
-// With the lock held. The number of products if none has the key.
-static size_t position_of(const struct products *products, const struct hash *key) {
-    size_t position = 0;
+struct index_entry {
+    struct hash key;
+    size_t position;
+};
+
+static int compare_keys(const void *a, const void *b) { return memcmp(a, b, sizeof(struct hash)); }
+
+static bool index_product(struct binary *binary, size_t position) {
+    struct index_entry *entry = malloc(sizeof *entry);
+    if (!entry) return false;
+    *entry = (struct index_entry){binary->products.items[position].key, position};
+    struct index_entry **node = tsearch(entry, &binary->index, compare_keys);
+    if (!node || *node != entry) free(entry);
+    return node;
+}
+
+// With the lock held. The number of products if none has the key. Those that the index has no memory for are searched
+// one by one.
+static size_t position_of(struct binary *binary, const struct hash *key) {
+    const struct products *products = &binary->products;
+    while (binary->indexed_count < products->count && index_product(binary, binary->indexed_count))
+        binary->indexed_count++;
+    struct index_entry **node = tfind(key, &binary->index, compare_keys);
+    size_t position = node ? (*node)->position : binary->indexed_count;
     while (position < products->count && !hash_equal(&products->items[position].key, key)) position++;
     return position;
 }
 
 static bool find_in_memory(struct binary *binary, const struct hash *key, struct blob *record) {
     pthread_mutex_lock(&binary->lock);
-    size_t position = position_of(&binary->products, key);
+    size_t position = position_of(binary, key);
     bool is_found = position < binary->products.count;
     if (is_found) *record = binary->products.items[position].record;
     pthread_mutex_unlock(&binary->lock);
@@ -97,7 +120,7 @@ static bool find_in_memory(struct binary *binary, const struct hash *key, struct
 
 static void keep_in_memory(struct binary *binary, struct product product) {
     pthread_mutex_lock(&binary->lock);
-    if (position_of(&binary->products, &product.key) < binary->products.count)
+    if (position_of(binary, &product.key) < binary->products.count)
         free(product.record.data);
     else
         products_add(&binary->products, product);
@@ -113,7 +136,7 @@ bool binary_find(struct binary *binary, struct hash key, struct blob *record) {
 
 bool binary_came_with(struct binary *binary, struct hash key) {
     pthread_mutex_lock(&binary->lock);
-    bool is_given = position_of(&binary->products, &key) < binary->given_count;
+    bool is_given = position_of(binary, &key) < binary->given_count;
     pthread_mutex_unlock(&binary->lock);
     return is_given;
 }

@@ -15,6 +15,8 @@ struct binary {
     size_t given_count;          // the first products came in the application's bytes
     pthread_mutex_t lock;        // of what follows
     struct products products;
+    void *index; // of <search.h>: the positions of the first products, by their keys
+    size_t indexed_count;
     struct blob bytes; // the saved form: empty until it is asked for
 };
 

@@ -5,11 +5,13 @@
 #include "core/host_functions.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static void destroy_build(struct object *object) {
     struct build *build = (struct build *)object;
     for (struct variant_set **set = build->variants; set && *set; set++) variant_set_free(*set);
     free(build->variants);
+    free(build->by_name);
     if (build->foreign)
         build->device->ops->unload_foreign(build->device, build->foreign);
     else
@@ -62,9 +64,31 @@ static cl_int load_foreign(struct build *build, struct text *log) {
     return CL_SUCCESS;
 }
 
+static int compare_names(const void *first, const void *second) {
+    const struct kernel_description *const *a = first, *const *b = second;
+    return strcmp((*a)->name, (*b)->name);
+}
+
+static cl_int sort_kernels(struct build *build) {
+    size_t count = build->executable->kernel_count;
+    build->by_name = calloc(count + 1, sizeof *build->by_name);
+    if (!build->by_name) return OUT_OF_MEMORY();
+    for (size_t i = 0; i < count; i++) build->by_name[i] = &build->executable->kernels[i];
+    qsort(build->by_name, count, sizeof *build->by_name, compare_names);
+    return CL_SUCCESS;
+}
+
+const struct kernel_description *build_find_kernel(const struct build *build, const char *name) {
+    const struct kernel_description *wanted = &(struct kernel_description){.name = name};
+    const struct kernel_description **found =
+        bsearch(&wanted, build->by_name, build->executable->kernel_count, sizeof *build->by_name, compare_names);
+    return found ? *found : NULL;
+}
+
 static cl_int prepare_kernels(cl_context context, struct build *build, bool needs_uniform_groups, struct text *log) {
     TRY(build->binary->module ? make_executable(build->binary, log, &build->executable) : load_foreign(build, log));
     TRY(host_functions_resolve(context, build->device, build->executable, log, &build->imports));
+    TRY(sort_kernels(build));
     if (needs_uniform_groups) executable_require_uniform_groups(build->executable);
     size_t count = build->executable->kernel_count + build->executable->has_constructor;
     build->variants = calloc(count + 1, sizeof(struct variant_set *)); // ends in a null

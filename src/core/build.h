@@ -14,9 +14,10 @@ struct build {
     cl_device_id device;
     struct binary *binary;
     struct executable *executable;
-    struct foreign_code *foreign;  // or null; it holds the executable
-    host_function **imports;       // the address of each of the executable's
-    struct variant_set **variants; // one for each of the executable's kernels, and for its constructor
+    struct foreign_code *foreign;              // or null; it holds the executable
+    host_function **imports;                   // the address of each of the executable's
+    struct variant_set **variants;             // one for each of the executable's kernels, and for its constructor
+    const struct kernel_description **by_name; // the executable's kernels, sorted
     // The first launch prepares the program's variables.
     _Atomic pid_t preparer; // the process in which a thread is doing so, or 0
     struct bell preparer_left;
@@ -29,3 +30,6 @@ struct build {
 // explained in the log, or for lack of resources.
 cl_int build_create(cl_context context, cl_device_id device, struct binary *binary, bool needs_uniform_groups,
                     struct text *log, struct build **build);
+
+// Null if the build has no kernel of that name.
+const struct kernel_description *build_find_kernel(const struct build *build, const char *name);

@@ -62,16 +62,6 @@ static void attach(cl_kernel kernel) {
     LIST_INSERT_HEAD(&kernel->program->kernels, kernel, link);
 }
 
-// The search starts at `hint`, which is where the kernel is when all devices have the same ones.
-static const struct kernel_description *find_kernel(const struct executable *executable, const char *name,
-                                                    size_t hint) {
-    for (size_t i = 0; i < executable->kernel_count; i++) {
-        const struct kernel_description *kernel = &executable->kernels[(hint + i) % executable->kernel_count];
-        if (!strcmp(kernel->name, name)) return kernel;
-    }
-    return NULL;
-}
-
 static bool same_arguments(const struct kernel_description *a, const struct kernel_description *b) {
     if (a->argument_count != b->argument_count || a->block_size != b->block_size) return false;
     for (uint32_t i = 0; i < a->argument_count; i++) {
@@ -82,14 +72,13 @@ static bool same_arguments(const struct kernel_description *a, const struct kern
 }
 
 // Finds the kernel's description, and checks that every build has the same one. The program's lock is held.
-static cl_int find_definition(cl_program program, const char *name, size_t hint,
-                              const struct kernel_description **definition) {
+static cl_int find_definition(cl_program program, const char *name, const struct kernel_description **definition) {
     bool is_alike = true;
     *definition = NULL;
     for (cl_uint i = 0; i < program->context->device_count; i++) {
         const struct build *build = program_build_for(program, program->context->devices[i]);
         if (!build) continue;
-        const struct kernel_description *found = find_kernel(build->executable, name, hint);
+        const struct kernel_description *found = build_find_kernel(build, name);
         if (!*definition) *definition = found;
         is_alike &= found && same_arguments(found, *definition);
     }
@@ -99,15 +88,14 @@ static cl_int find_definition(cl_program program, const char *name, size_t hint,
 }
 
 // The program's lock is held.
-static cl_int create_defined(cl_program program, const struct kernel_description *definition, size_t hint,
-                             cl_kernel *kernel) {
+static cl_int create_defined(cl_program program, const struct kernel_description *definition, cl_kernel *kernel) {
     cl_uint device_count = program->context->device_count;
     cl_kernel created = new_kernel(program, definition);
     if (!created) return OUT_OF_MEMORY();
     for (cl_uint i = 0; i < device_count; i++) {
         struct build *build = program_build_for(program, program->context->devices[i]);
         if (!build) continue;
-        const struct kernel_description *description = find_kernel(build->executable, definition->name, hint);
+        const struct kernel_description *description = build_find_kernel(build, definition->name);
         struct variant_set *variants = build->variants[description - build->executable->kernels];
         created->on_device[i] = (struct device_kernel){description, variants, retain(build)};
     }
@@ -120,8 +108,8 @@ static cl_int create_named(cl_program program, const char *name, cl_kernel *kern
     const struct executable *executable;
     const struct kernel_description *definition;
     TRY(program_executable(program, &executable));
-    TRY(find_definition(program, name, 0, &definition));
-    return create_defined(program, definition, 0, kernel);
+    TRY(find_definition(program, name, &definition));
+    return create_defined(program, definition, kernel);
 }
 
 cl_int kernel_create(cl_program program, const char *name, cl_kernel *kernel) {
@@ -137,10 +125,10 @@ static cl_int create_each(cl_program program, cl_uint capacity, cl_kernel *kerne
     TRY(program_executable(program, &executable));
     for (size_t i = 0; i < executable->kernel_count; i++) {
         const struct kernel_description *definition;
-        if (find_definition(program, executable->kernels[i].name, i, &definition) != CL_SUCCESS) continue;
+        if (find_definition(program, executable->kernels[i].name, &definition) != CL_SUCCESS) continue;
         if (kernels) {
             REQUIRE(*count < capacity, CL_INVALID_VALUE, "the program has more than %u kernels", capacity);
-            TRY(create_defined(program, definition, i, &kernels[*count]));
+            TRY(create_defined(program, definition, &kernels[*count]));
         }
         ++*count;
     }

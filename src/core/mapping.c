@@ -7,29 +7,28 @@
 #include <weft/cuda_sharing.h>
 
 struct mapping {
+    struct tree_node node;
     char *pointer;
     size_t offset, size;
     unsigned place;
     bool is_writable;
     struct command *map; // retained, if it is writable and the map may yet fail
-    struct mapping *next;
 };
 
 static void add(cl_mem buffer, struct mapping *mapping) {
     pthread_mutex_lock(&buffer->lock);
-    mapping->next = buffer->mappings;
-    buffer->mappings = mapping;
+    tree_insert(&buffer->mappings, &mapping->node, (uintptr_t)mapping->pointer);
     buffer->map_count++;
     pthread_mutex_unlock(&buffer->lock);
 }
 
-static struct mapping *take(cl_mem buffer, const void *pointer) {
+// The newest of those that have the pointer.
+static struct mapping *take(cl_mem buffer, uintptr_t pointer) {
     pthread_mutex_lock(&buffer->lock);
-    struct mapping **link = &buffer->mappings;
-    while (*link && (*link)->pointer != pointer) link = &(*link)->next;
-    struct mapping *mapping = *link;
+    struct tree_node *node = tree_up_to(&buffer->mappings, pointer);
+    struct mapping *mapping = node && node->key == pointer ? CONTAINER_OF(node, struct mapping, node) : NULL;
     if (mapping) {
-        *link = mapping->next;
+        tree_remove(&buffer->mappings, node);
         buffer->map_count--;
     }
     pthread_mutex_unlock(&buffer->lock);
@@ -42,7 +41,7 @@ static void free_mapping(struct mapping *mapping) {
 }
 
 void mappings_discard(cl_mem buffer) {
-    while (buffer->mappings) free_mapping(take(buffer, buffer->mappings->pointer));
+    while (buffer->mappings.root) free_mapping(take(buffer, buffer->mappings.root->key));
 }
 
 // The host's storage is never current for a fixed buffer, so a mapping there is a copy, read and later written back.
@@ -108,7 +107,7 @@ cl_int enqueue_map(const struct request *request, cl_mem buffer, cl_map_flags fl
 }
 
 cl_int enqueue_unmap(const struct request *request, cl_mem buffer, void *pointer) {
-    struct mapping *mapping = take(buffer, pointer);
+    struct mapping *mapping = take(buffer, (uintptr_t)pointer);
     REQUIRE(mapping, CL_INVALID_VALUE, "%p is not a pointer that mapping this buffer returned", pointer);
     cl_int status =
         mapping->is_writable ? enqueue_paired(request, buffer, mapping, ACCESS_REPLACE) : enqueue_marker(request);

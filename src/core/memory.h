@@ -1,6 +1,7 @@
 // Buffers and sub-buffers.
 #pragma once
 
+#include "base/tree.h"
 #include "core/context.h"
 
 #include <pthread.h>
@@ -30,7 +31,7 @@ struct _cl_mem {
     struct residency *residency; // the root buffer's, which sub-buffers share
     atomic_bool is_disowned;
     pthread_mutex_t lock; // of the mappings
-    struct mapping *mappings;
+    struct tree mappings; // by their pointers
     atomic_uint map_count;
 };
 

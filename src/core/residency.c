@@ -17,11 +17,12 @@
 
 // The payload of a command that moves a range from one place to another.
 struct move {
+    struct tree_node node; // by its start
+    size_t reach;          // the greatest end in its subtree
     struct command *command;
     struct residency *residency;
     size_t start, end;
     unsigned from, to;
-    struct move *previous, *next;
 };
 
 struct residency {
@@ -38,8 +39,16 @@ struct residency {
     size_t released_host_bytes;
     pthread_mutex_t lock; // of what follows
     struct validity validity;
-    struct move *moves; // that have not ended
+    struct tree moves; // that have not ended
 };
+
+static struct move *move_of(const struct tree_node *node) { return (struct move *)node; }
+
+static size_t reach_of(const struct tree_node *node) { return node ? move_of(node)->reach : 0; }
+
+static void find_reach(struct tree_node *node) {
+    move_of(node)->reach = max_size(move_of(node)->end, max_size(reach_of(node->left), reach_of(node->right)));
+}
 
 // ---- Storage ----
 
@@ -104,6 +113,7 @@ cl_int residency_create(size_t size, void *host, cl_device_id provider, enum mem
         .storage[HOST_PLACE] = host,
         .owners = 1,
         .lock = PTHREAD_MUTEX_INITIALIZER,
+        .moves.summarise = find_reach,
     };
     // With no GPU the host is the only place, and telling written bytes from others would only lengthen the list.
     bool starts_on_host = host || kind == MEMORY_DEVICE;
@@ -157,20 +167,21 @@ void residency_free(struct residency *residency) {
 }
 
 void residency_set_content(struct residency *residency, unsigned place) {
-    residency->validity.segments[0].places = only(place);
+    validity_set(&residency->validity, 0, residency->size, only(place));
 }
 
 // ---- Moves ----
 
 // Makes a command wait for the moves of a range that write to a place, and for all others too if it writes itself.
-static cl_int wait_for_moves(struct residency *residency, struct command *command, const struct access *access) {
-    for (struct move *move = residency->moves; move; move = move->next) {
-        if (move->start >= access->end || access->start >= move->end) continue;
-        bool brings_data = move->to == access->place;
-        if (brings_data || access_writes(access))
-            TRY(command_depend(command, move->command, brings_data && access->mode != ACCESS_REPLACE));
-    }
-    return CL_SUCCESS;
+static cl_int wait_for_moves(const struct tree_node *moves, struct command *command, const struct access *access) {
+    if (reach_of(moves) <= access->start) return CL_SUCCESS;
+    TRY(wait_for_moves(moves->left, command, access));
+    const struct move *move = move_of(moves);
+    if (move->start >= access->end) return CL_SUCCESS;
+    bool brings_data = move->to == access->place;
+    if (access->start < move->end && (brings_data || access_writes(access)))
+        TRY(command_depend(command, move->command, brings_data && access->mode != ACCESS_REPLACE));
+    return wait_for_moves(moves->right, command, access);
 }
 
 static cl_int order_move(struct move *move, const struct command *cause, size_t inherited) {
@@ -180,7 +191,7 @@ static cl_int order_move(struct move *move, const struct command *cause, size_t 
     }
     // As an update of its source, it also waits for moves that still read the storage that it overwrites.
     struct access source = {.mode = ACCESS_UPDATE, .place = move->from, .start = move->start, .end = move->end};
-    return wait_for_moves(move->residency, move->command, &source);
+    return wait_for_moves(move->residency->moves.root, move->command, &source);
 }
 
 // What is being planned: a command, and how many dependencies it had before any move.
@@ -207,9 +218,7 @@ static cl_int add_move(const struct plan *plan, cl_mem buffer, struct move range
     };
     // A move that could not be ordered goes through the graph as a failed one, which undoes its record.
     work_set_status(&command->work, order_move(move, plan->command, plan->own_dependencies));
-    move->next = residency->moves;
-    if (move->next) move->next->previous = move;
-    residency->moves = move;
+    tree_insert(&residency->moves, &move->node, move->start);
     list_push(plan->agenda, command);
     return CL_SUCCESS;
 }
@@ -228,8 +237,7 @@ static void undo(const struct move *move) {
 void residency_move_ended(struct command *command) {
     struct move *move = command->move;
     pthread_mutex_lock(&move->residency->lock);
-    *(move->previous ? &move->previous->next : &move->residency->moves) = move->next;
-    if (move->next) move->next->previous = move->previous;
+    tree_remove(&move->residency->moves, &move->node);
     if (command->work.status != CL_SUCCESS) undo(move);
     pthread_mutex_unlock(&move->residency->lock);
 }
@@ -247,10 +255,11 @@ static unsigned choose_source(place_set places) {
 
 static cl_int fetch(const struct plan *plan, const struct access *access) {
     struct validity *validity = &access->buffer->residency->validity;
-    for (size_t start = access->start, end; start < access->end; start = end) {
+    for (size_t start, end = access->start; end < access->end;) {
+        start = validity_next_missing(validity, end, access->place);
+        if (start >= access->end) break;
         struct segment segment = validity_at(validity, start);
         end = min_size(segment.end, access->end);
-        if (!segment.places || segment.places & only(access->place)) continue;
         struct move range = {.start = start, .end = end, .from = choose_source(segment.places), .to = access->place};
         TRY(add_move(plan, access->buffer, range));
         TRY(validity_set(validity, start, end, segment.places | only(access->place)));
@@ -292,13 +301,8 @@ static void use_on_host(struct command *command, struct access *access) {
 // The place to copy a range from: the host if it has it all and the copy ends there, the queue's own if that has, any
 // other that has, or else the host once the rest has been gathered there.
 static unsigned choose_place(const struct residency *residency, const struct access *access, unsigned destination) {
-    place_set whole = ~(place_set)0;
-    for (size_t start = access->start; start < access->end;) {
-        struct segment segment = validity_at(&residency->validity, start);
-        if (segment.places) whole &= segment.places;
-        start = segment.end;
-    }
-    if (whole == ~(place_set)0) return residency->storage[access->place] ? access->place : HOST_PLACE;
+    place_set whole = validity_common(&residency->validity, access->start, access->end);
+    if (whole == EVERYWHERE) return residency->storage[access->place] ? access->place : HOST_PLACE;
     if (whole & only(destination)) return destination;
     if (whole & only(access->place)) return access->place;
     return whole ? (unsigned)__builtin_ctz(whole) : HOST_PLACE;
@@ -324,7 +328,7 @@ static cl_int plan_reading(const struct plan *plan, struct access *access) {
         TRY(fetch_pages(plan, access));
     else if (access->mode != ACCESS_REPLACE)
         TRY(fetch(plan, access));
-    return wait_for_moves(residency, plan->command, access);
+    return wait_for_moves(residency->moves.root, plan->command, access);
 }
 
 static cl_int plan_writing(const struct plan *plan, struct access *access) {

@@ -155,6 +155,25 @@ static void overlapping_maps_for_writing_both_arrive(void **state) {
     assert_buffer_holds(buffer, "1bc12fg2", 8);
 }
 
+// Each offset is mapped twice.
+static void many_mappings_are_unmapped_in_any_order(void **state) {
+    (void)state;
+    enum { COUNT = 2 * SIZE, STRIDE = 2731 };
+    static unsigned char *mapped[COUNT], expected[SIZE];
+    cl_mem buffer = make_buffer(SIZE, NULL);
+    scramble(expected, SIZE, 3);
+    for (size_t i = 0; i < COUNT; i++) {
+        mapped[i] = CREATE(clEnqueueMapBuffer, queue, buffer, CL_TRUE, CL_MAP_WRITE, i % SIZE, 1, 0, NULL, NULL);
+        *mapped[i] = expected[i % SIZE];
+    }
+    for (size_t i = 0; i < COUNT; i++) {
+        assert_int_equal(INFO(cl_uint, clGetMemObjectInfo, buffer, CL_MEM_MAP_COUNT), COUNT - i);
+        assert_ok(clEnqueueUnmapMemObject(queue, buffer, mapped[i * STRIDE % COUNT], 0, NULL, NULL));
+    }
+    assert_refused(clEnqueueUnmapMemObject(queue, buffer, mapped[0], 0, NULL, NULL), CL_INVALID_VALUE, "not a pointer");
+    assert_buffer_holds(buffer, expected, SIZE);
+}
+
 static void unmapping_after_a_failed_map_loses_nothing(void **state) {
     (void)state;
     cl_mem buffer = make_buffer(8, "abcdefgh");
@@ -345,6 +364,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(a_sub_buffer_is_a_window_on_its_parent),
         cmocka_unit_test(maps_show_and_change_each_kind_of_buffer),
         cmocka_unit_test(overlapping_maps_for_writing_both_arrive),
+        cmocka_unit_test(many_mappings_are_unmapped_in_any_order),
         cmocka_unit_test(unmapping_after_a_failed_map_loses_nothing),
         cmocka_unit_test(migration_keeps_the_content),
         cmocka_unit_test(a_buffer_lives_until_its_commands_end),

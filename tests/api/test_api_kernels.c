@@ -1,6 +1,8 @@
 // Kernel objects, their arguments, and launches.
 #include "api/checks.h"
 
+#include <stdio.h>
+
 static const char MIXED[] = "kernel void test(global int *out, constant float4 *in, local int *scratch, int value) {"
                             "    *scratch = value;"
                             "    *out = in ? -1 : *scratch;"
@@ -52,6 +54,21 @@ static void a_clone_starts_with_the_same_arguments(void **state) {
     run_kernel(clone, 1, 1);
     assert_buffer_holds(out, &(cl_int){1}, 4);
     assert_ok(clReleaseKernel(clone));
+}
+
+static void each_of_many_kernels_is_found_by_name(void **state) {
+    (void)state;
+    enum { COUNT = 500, STRIDE = 137 };
+    static char source[COUNT * 32];
+    for (int i = 0, length = 0; i < COUNT; i++)
+        length += snprintf(source + length, sizeof source - length, "kernel void k%d() {}", i * STRIDE % COUNT);
+    cl_program program = build_unrecorded(source, NULL);
+    for (int i = 0; i < COUNT; i++) {
+        char name[16];
+        snprintf(name, sizeof name, "k%d", i);
+        assert_string_equal(STRING_INFO(clGetKernelInfo, kernel_from(program, name), CL_KERNEL_FUNCTION_NAME), name);
+    }
+    assert_int_equal(FAIL_TO_CREATE(clCreateKernel, program, "k"), CL_INVALID_KERNEL_NAME);
 }
 
 static void all_kernels_are_created_at_once(void **state) {
@@ -272,6 +289,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(a_buffer_argument_may_be_null),
         cmocka_unit_test(a_launch_keeps_the_arguments_of_its_time),
         cmocka_unit_test(a_clone_starts_with_the_same_arguments),
+        cmocka_unit_test(each_of_many_kernels_is_found_by_name),
         cmocka_unit_test(all_kernels_are_created_at_once),
         cmocka_unit_test(arguments_are_described),
         cmocka_unit_test(offsets_and_sizes_reach_the_kernel),

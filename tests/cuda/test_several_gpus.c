@@ -1,6 +1,7 @@
 // Two GPUs and the CPU in one context: data moves only when it is needed, and only the range that is.
 #include "api/device_address.h"
 #include "cuda/double/control.h"
+#include "support/random.h"
 #include "support/runtime.h"
 
 #include <stdlib.h>
@@ -164,6 +165,33 @@ static void migrate(int index, cl_mem buffer, cl_mem_migration_flags flags) {
     assert_ok(clFinish(on));
 }
 
+static void of_scattered_ranges_exactly_the_missing_ones_move(void **state) {
+    (void)state;
+    enum { USED = 1 << 14, FILLS = 2000 };
+    static cl_uint expected[USED], words[USED]; // one more than the device that wrote each last
+    const cl_command_queue queues[] = {queue_on(FIRST_GPU), queue_on(SECOND_GPU), queue_on(CPU)};
+    cl_mem buffer = make_buffer(sizeof words, NULL);
+    uint64_t seed = 1;
+    for (int i = 0; i < FILLS; i++) {
+        size_t count = 1 + random_bits(&seed) % 16, first = random_bits(&seed) % (USED - count + 1);
+        cl_uint word = 1 + random_bits(&seed) % COUNT_OF(queues);
+        assert_ok(clEnqueueFillBuffer(queues[word - 1], buffer, &word, sizeof word, first * sizeof word,
+                                      count * sizeof word, 0, NULL, NULL));
+        assert_ok(clFinish(queues[word - 1]));
+        while (count--) expected[first + count] = word;
+    }
+    size_t bytes[1 + COUNT_OF(queues)] = {0};
+    for (size_t i = 0; i < USED; i++) bytes[expected[i]] += sizeof(cl_uint);
+    double_take_counts();
+    migrate(FIRST_GPU, buffer, 0);
+    expect_moved(bytes[1 + CPU], 0, bytes[1 + SECOND_GPU]);
+    migrate(FIRST_GPU, buffer, 0);
+    expect_moved(0, 0, 0);
+    read_buffer(buffer, words, sizeof words);
+    for (size_t i = 0; i < USED; i++)
+        if (expected[i]) assert_int_equal(words[i], expected[i]);
+}
+
 static void a_migration_moves_data_ahead_of_its_use(void **state) {
     (void)state;
     cl_mem buffer = make_buffer_on(FIRST_GPU, 1);
@@ -189,6 +217,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(one_gpu_waits_for_another_by_itself),
         cmocka_unit_test(what_is_overwritten_does_not_move),
         cmocka_unit_test(a_map_moves_what_its_flags_need),
+        cmocka_unit_test(of_scattered_ranges_exactly_the_missing_ones_move),
         cmocka_unit_test(a_migration_moves_data_ahead_of_its_use),
     };
     return RUN_ON_ALL_DEVICES(tests, argc, argv);
