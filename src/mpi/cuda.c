@@ -4,16 +4,28 @@
 #include <stdlib.h>
 #include <string.h>
 
-bool mpi_takes_device_pointers(void) {
 #ifdef MPIX_GPU_SUPPORT_CUDA
+bool mpi_takes_device_pointers(void) {
     int is_supported = false;
     return MPIX_GPU_query_support(MPIX_GPU_SUPPORT_CUDA, &is_supported) == MPI_SUCCESS && is_supported;
+}
 #else
-    // An extension, which Open MPI may be built without.
-    int (*query)(void) = dlsym(RTLD_DEFAULT, "MPIX_Query_cuda_support");
-    return query && query();
+// Before version 5, Open MPI's query tells only how it was built. The state is in its parameter opal_cuda_support.
+static bool has_cuda_turned_off(void) {
+#if defined(OMPI_MAJOR_VERSION) && OMPI_MAJOR_VERSION < 5
+    const bool *is_on = dlsym(RTLD_DEFAULT, "opal_cuda_support");
+    return !is_on || !*is_on;
+#else
+    return false;
 #endif
 }
+
+bool mpi_takes_device_pointers(void) {
+    // An extension, which Open MPI may be built without.
+    int (*query)(void) = dlsym(RTLD_DEFAULT, "MPIX_Query_cuda_support");
+    return query && query() && !has_cuda_turned_off();
+}
+#endif
 
 bool has_device_pointers(cl_device_id device) {
     size_t size = 0;

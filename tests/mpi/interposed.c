@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 static atomic_int calls_to_pass, calls_to_fail;
-static atomic_bool has_failed;
+static atomic_bool has_failed, claims_cuda;
 static atomic_size_t all_bytes, device_bytes;
 
 void fail_after_calls(int count, int failures) {
@@ -71,6 +71,10 @@ static struct detour *add_detour(size_t size, void *destination) {
 }
 
 // ---- MPI ----
+
+void claim_cuda_support(bool is_claimed) { claims_cuda = is_claimed; }
+
+int MPIX_Query_cuda_support(void) { return claims_cuda; }
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): each MPI has its own names
 int MPI_Isend(const void *data, int size, MPI_Datatype type, int peer, int tag, MPI_Comm on, MPI_Request *request) {

@@ -12,3 +12,6 @@ bool stop_failing(void);
 // Since the last call, in sends and receives.
 size_t take_bytes_through_mpi(void);
 size_t take_bytes_by_device_pointer(void);
+
+// While set, MPIX_Query_cuda_support says yes, as it does in an Open MPI 4 that was built with CUDA.
+void claim_cuda_support(bool is_claimed);

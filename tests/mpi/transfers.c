@@ -224,6 +224,28 @@ static void each_path_is_taken(void **state) {
     unsetenv("WEFT_MPI_BUFFER");
 }
 
+static void device_pointers_need_cuda_built_in_and_turned_on(void **state) {
+    (void)state;
+#if defined(OMPI_MAJOR_VERSION) && OMPI_MAJOR_VERSION < 5
+    bool *parameter = dlsym(RTLD_DEFAULT, "opal_cuda_support"), original = *parameter;
+    setenv("WEFT_MPI_BUFFER", "0", 1);
+    claim_cuda_support(true);
+    for (int is_on = false; is_on <= true; is_on++) {
+        *parameter = is_on;
+        open_world("");
+        *parameter = original;
+        take_bytes_by_device_pointer();
+        pass_round(LARGE);
+        assert_ok(weft_mpi_free(world));
+        assert_int_equal(take_bytes_by_device_pointer(), device_is_gpu() && is_on ? 2 * LARGE : 0);
+    }
+    claim_cuda_support(false);
+    unsetenv("WEFT_MPI_BUFFER");
+#else
+    skip();
+#endif
+}
+
 // Memory that costs little to touch: all of it is the same few pages, but for a stretch at each whole GiB.
 static void *map_sparsely(size_t size) {
     const size_t stretch = 4 * MIB;
@@ -488,6 +510,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(messages_match_in_the_order_of_enqueueing),
         cmocka_unit_test(an_exchange_takes_many_messages_and_odd_ones),
         cmocka_unit_test(each_path_is_taken),
+        cmocka_unit_test(device_pointers_need_cuda_built_in_and_turned_on),
         cmocka_unit_test(a_message_may_exceed_2_gib),
         cmocka_unit_test(broadcasts_match_in_the_order_of_enqueueing),
         cmocka_unit_test(an_allreduce_combines_every_rank),
