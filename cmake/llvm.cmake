@@ -3,7 +3,7 @@ set(WEFT_LLVM_DIR /usr/lib/llvm-22 CACHE PATH "Where LLVM and Clang 22 are insta
 
 execute_process(
     COMMAND ${WEFT_LLVM_DIR}/bin/llvm-config --link-static --libfiles
-        x86codegen x86asmparser nvptx orcjit passes linker irreader bitwriter option coverage lto windowsdriver
+        x86codegen x86asmparser nvptx passes linker irreader bitwriter option coverage lto windowsdriver
         frontendopenmp frontendhlsl frontenddriver
     OUTPUT_VARIABLE llvm_libraries OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 separate_arguments(llvm_libraries)

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 enum { MAX_CORES = 8192 };
@@ -79,6 +80,12 @@ unsigned usable_cores(void) {
 size_t usable_memory(void) {
     find_quotas_once();
     return memory;
+}
+
+size_t usable_address_space(void) {
+    struct rlimit all, data;
+    return getrlimit(RLIMIT_AS, &all) || getrlimit(RLIMIT_DATA, &data) ? SIZE_MAX
+                                                                       : min_size(all.rlim_cur, data.rlim_cur);
 }
 
 void allow_usable_cores(pthread_t thread) {

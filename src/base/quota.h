@@ -1,4 +1,4 @@
-// How much of the machine the process may use, by its affinity and its control groups.
+// How much of the machine the process may use, by its affinity, its control groups and its limits.
 #pragma once
 
 #include "base/common.h"
@@ -7,6 +7,9 @@
 
 unsigned usable_cores(void);
 size_t usable_memory(void);
+
+// By `ulimit -v` and `ulimit -d`, or else SIZE_MAX.
+size_t usable_address_space(void);
 
 // Lets a thread run on all of the process's cores. Its creator may be bound to one, which it would inherit.
 void allow_usable_cores(pthread_t thread);

@@ -4,12 +4,16 @@
 #include "base/gate.h"
 #include "base/quota.h"
 
+#include <link.h>
 #include <linux/futex.h>
+#include <malloc.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
+#include <sys/sysinfo.h>
 #include <unistd.h>
 
 struct start {
@@ -26,6 +30,29 @@ static void *run_inside_the_gate(void *allocated) {
     return NULL;
 }
 
+static int add_thread_locals(struct dl_phdr_info *library, size_t size, void *total) {
+    (void)size;
+    for (const Elf64_Phdr *segment = library->dlpi_phdr; segment < library->dlpi_phdr + library->dlpi_phnum; segment++)
+        if (segment->p_type == PT_TLS) *(size_t *)total += segment->p_memsz + segment->p_align;
+    return 0;
+}
+
+// The C library takes a thread's variables out of its stack, and a program may have any amount of them.
+static size_t with_thread_locals(size_t stack_size) {
+    dl_iterate_phdr(add_thread_locals, &stack_size);
+    return stack_size;
+}
+
+// The C library gives each new thread an arena, up to eight for each core, and each takes 64 MiB of address space.
+// Under `ulimit -v` they get a sixteenth of it, unless the user has chosen their number.
+static void limit_arenas(void) {
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_AS, &limit) || limit.rlim_cur == RLIM_INFINITY) return;
+    if (secure_getenv("MALLOC_ARENA_MAX") || strstr(secure_getenv("GLIBC_TUNABLES") ?: "", "arena_max")) return;
+    size_t arenas = 1 + limit.rlim_cur / 16 / (64 * MIB);
+    if (arenas < 8 * (size_t)get_nprocs()) mallopt(M_ARENA_MAX, (int)arenas);
+}
+
 cl_int thread_start(const char *name, size_t stack_size, void *(*run)(void *), void *data) {
     struct start *start = malloc(sizeof *start);
     if (!start) return OUT_OF_MEMORY();
@@ -40,7 +67,8 @@ cl_int thread_start(const char *name, size_t stack_size, void *(*run)(void *), v
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setsigmask_np(&attributes, &blocked);
-    if (stack_size) pthread_attr_setstacksize(&attributes, stack_size);
+    if (stack_size) pthread_attr_setstacksize(&attributes, with_thread_locals(stack_size));
+    limit_arenas();
     pthread_t thread;
     int error = pthread_create(&thread, &attributes, run_inside_the_gate, start);
     pthread_attr_destroy(&attributes);

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/gate.h"
+#include "base/quota.h"
 
 #include <sched.h>
 #include <stdlib.h>
@@ -20,6 +21,7 @@ static _Thread_local unsigned own_share;
 static _Thread_local bool is_worker;
 
 void workers_init(struct workers *workers, const char *name, unsigned limit, size_t stack_size) {
+    if (stack_size) limit = (unsigned)min_size(limit, max_size(usable_address_space() / 8 / stack_size, 1));
     *workers = (struct workers){.name = name, .limit = limit, .stack_size = stack_size};
     pthread_mutex_init(&workers->lock, NULL);
 }
@@ -39,8 +41,8 @@ static void lock(struct workers *workers) {
 }
 
 static void dequeue(struct workers *workers, struct task *task) {
-    if (!task->is_queued) return;
-    task->is_queued = false;
+    if (!task->queued_in) return;
+    atomic_store_explicit(&task->queued_in, NULL, memory_order_relaxed);
     *(task->previous ? &task->previous->next : &workers->first) = task->next;
     *(task->next ? &task->next->previous : &workers->last) = task->previous;
 }
@@ -131,7 +133,7 @@ cl_int workers_submit(struct workers *workers, struct task *task) {
     cl_int status = start_threads(workers, workers->wanted + task->seats);
     if (status == CL_SUCCESS) {
         workers->wanted += task->seats;
-        task->is_queued = true;
+        atomic_store_explicit(&task->queued_in, workers, memory_order_relaxed);
         task->previous = workers->last;
         *(workers->last ? &workers->last->next : &workers->first) = task;
         workers->last = task;
@@ -146,7 +148,7 @@ cl_int workers_submit(struct workers *workers, struct task *task) {
 
 bool workers_join(struct workers *workers, struct task *task) {
     lock(workers);
-    bool can_join = task->is_queued && task->guests_allowed;
+    bool can_join = task->queued_in == workers && task->guests_allowed;
     if (can_join)
         take_part(workers, task);
     else

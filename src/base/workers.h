@@ -11,13 +11,13 @@ struct task {
     void (*done)(struct task *task); // called once, by the last of them to return
     uint64_t items;
     uint64_t grain;      // fewer items than this are not worth a claim of their own
-    unsigned seats;      // how many threads may take part
+    unsigned seats;      // how many threads may take part: no more than the pool's limit
     bool guests_allowed; // whether a thread from outside the pool may, with whatever stack it has
     // The pool's own.
     struct share *shares; // one for each seat; null if there is only one
     uint64_t claimed;     // without shares
     unsigned taken, active;
-    bool is_queued;
+    struct workers *_Atomic queued_in;
     struct task *previous, *next;
 };
 
@@ -32,6 +32,7 @@ struct workers {
     struct task *first, *last;
 };
 
+// The limit is lowered where the stacks would take more than an eighth of the address space.
 void workers_init(struct workers *workers, const char *name, unsigned limit, size_t stack_size);
 
 // Forgets the parent's threads and tasks.

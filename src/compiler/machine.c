@@ -86,7 +86,7 @@ static void initialize_once(pthread_once_t *once, void (*initialize)(void)) {
     pthread_mutex_unlock(&lock);
 }
 
-void machine_initialize_x86(void) {
+static void machine_initialize_x86(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     initialize_once(&once, initialize_x86);
 }

@@ -6,8 +6,5 @@
 // The caller disposes of the machine. Steps use job_machine instead.
 LLVMTargetMachineRef machine_create(struct job *job);
 
-// Makes the x86-64 back end usable outside a job. Thread-safe.
-void machine_initialize_x86(void);
-
 // Sets LLVM's process-wide options, if that has not been done. Thread-safe.
 void machine_set_options(void);

@@ -11,7 +11,10 @@ void cpu_trim(cl_device_id device);
 // kernel.c
 cl_int cpu_load(cl_device_id device, const struct kernel_code *code, struct text *log, struct loaded_kernel **kernel);
 void cpu_unload(cl_device_id device, struct loaded_kernel *kernel);
-size_t worker_stack_size(void);
+
+// The stack that a launch takes, and the most that a kernel which has been loaded can take.
+size_t launch_stack(const struct launch *launch);
+size_t largest_frame(void);
 
 // Describes a launch as a task, and returns about how many nanoseconds one thread needs for it at most.
 uint64_t plan_groups(struct work *work);

@@ -14,16 +14,16 @@
 
 struct cpu_kernel {
     struct loaded_kernel base;
-    struct loaded_object *object;
+    struct code_block block;
     group_function *entry;
     size_t scratch_size, scratch_per_item, scratch_alignment, local_size, frame_size;
 };
 
-size_t worker_stack_size(void) { return 64 * MIB + CHECKED_STACK_FACTOR * settings()->stack_size; }
+size_t largest_frame(void) { return 63 * MIB + CHECKED_STACK_FACTOR * settings()->stack_size; }
 
 cl_int cpu_load(cl_device_id device, const struct kernel_code *code, struct text *log, struct loaded_kernel **kernel) {
     (void)log;
-    REQUIRE(code->frame_size < worker_stack_size() - MIB, CL_OUT_OF_RESOURCES,
+    REQUIRE(code->frame_size <= largest_frame(), CL_OUT_OF_RESOURCES,
             "the kernel needs %zu bytes of stack, more than a worker has", code->frame_size);
     struct cpu_kernel *made = malloc(sizeof *made);
     if (!made) return OUT_OF_MEMORY();
@@ -35,7 +35,7 @@ cl_int cpu_load(cl_device_id device, const struct kernel_code *code, struct text
         .local_size = code->local_size,
         .frame_size = code->frame_size,
     };
-    cl_int status = object_load(code, &made->object, &made->entry);
+    cl_int status = object_load(code, &made->block, &made->entry);
     if (status == CL_SUCCESS)
         *kernel = &made->base;
     else
@@ -45,7 +45,7 @@ cl_int cpu_load(cl_device_id device, const struct kernel_code *code, struct text
 
 void cpu_unload(cl_device_id device, struct loaded_kernel *kernel) {
     (void)device;
-    object_unload(((struct cpu_kernel *)kernel)->object);
+    code_block_free(&((struct cpu_kernel *)kernel)->block);
     free(kernel);
 }
 
@@ -149,14 +149,20 @@ static void run_groups(struct task *task) {
     if (scratch.size > KEPT_SCRATCH) drop_scratch();
 }
 
+size_t launch_stack(const struct launch *launch) {
+    size_t size = 0;
+    for (const struct launch *piece = launch; piece; piece = piece->next)
+        size = max_size(size, code_of(piece)->frame_size);
+    return size;
+}
+
 uint64_t plan_groups(struct work *work) {
     work->task.run = run_groups;
     work->task.items = 0;
-    work->task.guests_allowed = true;
+    work->task.guests_allowed = launch_stack(&work->launch) <= GUEST_STACK;
     for (struct launch *piece = &work->launch; piece; piece = piece->next) {
         piece->info.report = work->launch.info.report;
         work->task.items += group_count(piece);
-        work->task.guests_allowed &= code_of(piece)->frame_size <= GUEST_STACK;
     }
     // Small groups go a thousand work-items at a time, as long as that leaves enough claims to balance the load.
     size_t fair_grain = work->task.items / (32 * (size_t)work->device->info.compute_units);

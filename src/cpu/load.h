@@ -2,10 +2,8 @@
 #pragma once
 
 #include "compiler/compiler.h"
-
-struct loaded_object;
+#include "cpu/code_memory.h"
 
 // Nothing of the process is visible to the code except its imports, and the few library routines that LLVM's back end
-// calls. Thread-safe. Fails with CL_OUT_OF_RESOURCES.
-cl_int object_load(const struct kernel_code *code, struct loaded_object **object, group_function **entry);
-void object_unload(struct loaded_object *object);
+// calls. The caller frees the block. Thread-safe.
+cl_int object_load(const struct kernel_code *code, struct code_block *block, group_function **entry);

@@ -13,8 +13,6 @@
 #define PIECE (256 * KIB)
 enum { BYTES_PER_NANOSECOND = 8 };
 
-static struct workers workers;
-
 // ---- Copies, fills and calls ----
 
 static void run_copy(struct task *task) {
@@ -111,36 +109,60 @@ cl_int cpu_prepare_batch(cl_device_id device, struct batch *batch) {
     return CL_SUCCESS;
 }
 
+// ---- Workers ----
+
+// A stack counts in full under `ulimit -v` and mlockall. So there is a pool for each of a few sizes, and threads with a
+// large one start only for work that needs it.
+static struct workers pools[3];
+
+// For the driver's own frames, and the application's signal handlers.
+#define STACK_MARGIN (256 * KIB)
+
+// What a thread usually has.
+#define NATIVE_KERNEL_STACK (8 * MIB)
+
+static void start_pools(void) {
+    const size_t sizes[COUNT_OF(pools)] = {MIB, 10 * MIB, largest_frame() + STACK_MARGIN};
+    for (size_t i = 0; i < COUNT_OF(pools); i++)
+        workers_init(&pools[i], "weft cpu", host_device()->info.compute_units, sizes[i]);
+}
+
+static struct workers *pool_for(size_t stack) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, start_pools);
+    struct workers *workers = pools;
+    while (workers->stack_size < stack + STACK_MARGIN) workers++;
+    return workers;
+}
+
+static size_t stack_for(const struct work *work) {
+    if (work->kind == WORK_LAUNCH) return launch_stack(&work->launch);
+    return work->kind == WORK_CALL ? NATIVE_KERNEL_STACK : 0;
+}
+
 // ---- The device's operations ----
 
 void cpu_prepare(struct work *work) { work->route = ROUTE_THREADS; }
-
-static void start_workers(void) {
-    workers_init(&workers, "weft cpu", host_device()->info.compute_units, worker_stack_size());
-}
-
-static struct workers *pool(void) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, start_workers);
-    return &workers;
-}
 
 bool cpu_submit(struct work *work, struct work *const *after, size_t after_count) {
     (void)after, (void)after_count;
     struct task *task = &work->task;
     uint64_t time = plan_task(work);
-    task->seats = (unsigned)min_size(min_size(task->items, work->device->info.compute_units), time / SHORT_WORK + 1);
+    struct workers *workers = pool_for(stack_for(work));
+    size_t most_seats = min_size(work->device->info.compute_units, workers->limit);
+    task->seats = (unsigned)min_size(min_size(task->items, most_seats), time / SHORT_WORK + 1);
     if (time < SHORT_WORK && task->guests_allowed) {
         task->run(task);
         if (work->is_timed) work->ended_at = clock_now();
         return false;
     }
-    return work_give_to(work, pool());
+    return work_give_to(work, workers);
 }
 
-bool cpu_assist(struct work *work) { return workers_join(pool(), &work->task); }
+// What a guest may take part in needs little stack.
+bool cpu_assist(struct work *work) { return workers_join(pool_for(0), &work->task); }
 
 void cpu_after_fork(cl_device_id device) {
     (void)device;
-    workers_after_fork(&workers);
+    for (size_t i = 0; i < COUNT_OF(pools); i++) workers_after_fork(&pools[i]);
 }
