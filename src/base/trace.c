@@ -19,8 +19,9 @@ static FILE *file;
 static pid_t writer; // a forked child leaves the file to its parent
 static bool enabled, wants_file;
 
-// Perfetto also reads a trace that a crash left without its closing bracket.
-static void close_trace(void) {
+// Perfetto also reads a trace that a crash left without its closing bracket. A destructor runs after the
+// application's exit handlers, whose commands belong in the trace.
+__attribute__((destructor)) static void close_trace(void) {
     if (getpid() != writer || !file) return;
     pthread_mutex_lock(&lock);
     fputs("\n]\n", file);
@@ -53,7 +54,6 @@ static void start_file(void) {
 static void open_trace(void) {
     if (settings()->trace) start_file();
     enabled = file;
-    if (enabled) atexit(close_trace);
 }
 
 // A child that never uses OpenCL leaves no file.

@@ -2,6 +2,7 @@
 // rename, so a reader sees all of it or none, and the hash catches what a crash or a faulty disk leaves.
 #include "core/cache.h"
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/log.h"
 #include "base/settings.h"
@@ -12,9 +13,9 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/auxv.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -25,8 +26,9 @@ static char folder[PATH_MAX - 2 * HASH_DIGITS];
 
 static bool is_absolute(const char *path) { return path && path[0] == '/'; }
 
+// A set-user-id program has none of these variables, and so no cache.
 static void name_folder(struct text *path) {
-    const char *named = settings()->cache, *caches = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
+    const char *named = settings()->cache, *caches = secure_getenv("XDG_CACHE_HOME"), *home = secure_getenv("HOME");
     char current[PATH_MAX];
     if (is_absolute(named))
         text_printf(path, "%s", named);
@@ -38,9 +40,9 @@ static void name_folder(struct text *path) {
         text_printf(path, "%s/.cache/weft", home);
 }
 
-// A dump needs the compiler to run, and a set-user-id program must not write where its caller says.
+// A dump needs the compiler to run.
 static void choose_folder(void) {
-    if (settings()->dump || getauxval(AT_SECURE)) return;
+    if (settings()->dump) return;
     struct text path = {0};
     name_folder(&path);
     if (!path.truncated && path.length < sizeof folder) memcpy(folder, text_string(&path), path.length);
@@ -137,14 +139,30 @@ static bool write_entry(const struct entry *entry, const void *content, size_t s
     return false;
 }
 
-void cache_write(struct hash key, const void *content, size_t size) {
-    size_t file_size = size + sizeof(struct hash);
-    if (!cache_is_on() || !entry_may_be_written(file_size)) return;
+static void store(struct hash key, const void *content, size_t size) {
     struct entry entry = entry_for(key);
     int ledger = open_ledger();
-    if (ledger < 0 || !ledger_make_room(ledger, folder, file_size) || !write_entry(&entry, content, size))
+    if (ledger < 0 || !ledger_make_room(ledger, folder, size + sizeof(struct hash)) ||
+        !write_entry(&entry, content, size))
         log_message(LOG_INFO, "cannot write to the cache in %s: %s", folder, strerrordesc_np(errno));
     if (ledger >= 0) close(ledger);
+}
+
+static atomic_uint writers;
+static atomic_bool is_closed;
+
+void cache_write(struct hash key, const void *content, size_t size) {
+    if (!cache_is_on() || !entry_may_be_written(size + sizeof(struct hash))) return;
+    writers++;
+    if (!is_closed) store(key, content, size);
+    writers--;
+}
+
+// Other threads compile on while the process ends. A draft that one left would never be read, but would take room until
+// it was evicted. A destructor runs after the application's exit handlers, whose builds are thus kept.
+__attribute__((destructor)) static void close_cache(void) {
+    is_closed = true;
+    for (uint64_t start = clock_now(); writers && clock_now() - start < 50 * MILLISECOND;) usleep(100);
 }
 
 // ---- All of it ----

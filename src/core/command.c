@@ -18,7 +18,8 @@ void command_drop_resources(struct command *command) {
         release(command->accesses[i].buffer);
         command->accesses[i].buffer = NULL;
     }
-    if (command->report) report_free(command->event.queue->device, command->report);
+    if (command->report && !context_has_lost(command->event.context, command->event.queue->device))
+        report_free(command->event.queue->device, command->report);
     command->report = NULL;
     release(command->held);
     release(command->model);

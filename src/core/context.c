@@ -48,9 +48,18 @@ cl_int context_create(const cl_device_id *devices, cl_uint device_count, const c
     created->property_length = property_length;
     created->callback = callback;
     created->callback_data = callback_data;
-    for (cl_uint i = 0; i < created->device_count; i++)
-        if (created->devices[i]->ops->wake) created->devices[i]->ops->wake(created->devices[i]);
+    for (cl_uint i = 0; i < created->device_count; i++) {
+        cl_device_id device = created->devices[i];
+        if (device->ops->wake) device->ops->wake(device);
+        created->resets[device->place] = device_resets(device);
+    }
     *context = created;
+    return CL_SUCCESS;
+}
+
+cl_int context_status(cl_context context) {
+    for (cl_uint i = 0; i < context->device_count; i++)
+        if (context_has_lost(context, context->devices[i])) return refuse_after_reset(context->devices[i]);
     return CL_SUCCESS;
 }
 

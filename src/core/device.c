@@ -3,6 +3,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+cl_int refuse_after_reset(cl_device_id device) {
+    return FAIL(CL_OUT_OF_RESOURCES,
+                "%s has been reset through CUDA, and only a context that is made afterwards can use it",
+                device->info.name);
+}
+
 static void destroy_sub_device(struct object *object) {
     cl_device_id device = (cl_device_id)object;
     cl_device_id parent = device->parent;

@@ -87,6 +87,14 @@ struct device_ops {
     // An error once the device is lost.
     cl_int (*status)(cl_device_id device);
 
+    // How often another library has reset the device, which destroys all memory and code that came from it. Nothing
+    // from before a reset may be submitted or given to `free` or `unreserve`. It may be null.
+    unsigned (*count_resets)(cl_device_id device);
+
+    // Whether data is sure to arrive intact if it goes straight between the device and another of its kind. The first
+    // call for a pair takes milliseconds. Null for a device in host memory.
+    bool (*trusts)(cl_device_id device, cl_device_id other);
+
     // Blocks are aligned to BUFFER_ALIGNMENT. `trim` gives the system what the device keeps for reuse.
     cl_int (*allocate)(cl_device_id device, enum memory_kind kind, size_t size, char **address);
     void (*free)(cl_device_id device, enum memory_kind kind, char *address, size_t size);
@@ -146,6 +154,13 @@ struct _cl_device_id {
     cl_device_partition_property *partition;
     size_t partition_length;
 };
+
+static inline unsigned device_resets(cl_device_id device) {
+    return device->ops->count_resets ? device->ops->count_resets(device) : 0;
+}
+
+// The error for what is older than the device's last reset.
+cl_int refuse_after_reset(cl_device_id device);
 
 // Makes a sub-device of `units` compute units, with a copy of the properties. The caller owns its handle.
 cl_int device_partition(cl_device_id parent, cl_uint units, const cl_device_partition_property *properties,

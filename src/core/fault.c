@@ -84,6 +84,7 @@ static struct fault take(struct faults *faults, fault_test *passes, const struct
 static cl_int report(cl_command_queue queue, struct fault fault) {
     if (fault.cause == NO_CAUSE) return CL_SUCCESS;
     TRY(queue->device->ops->status(queue->device));
+    TRY(context_status(queue->context));
     REQUIRE(fault.status != CL_COMPLETE, CL_OUT_OF_RESOURCES,
             "an earlier command of the queue came after one that failed on another queue");
     REQUIRE(fault.status != CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, CL_OUT_OF_RESOURCES,

@@ -179,7 +179,9 @@ static cl_int attach_report(struct command *command) {
 
 static bool submit(struct command *command, struct command_list *agenda) {
     go_to(command, STEP_FINISH);
-    if (needs_report(command)) work_set_status(&command->work, attach_report(command));
+    work_set_status(&command->work, context_status(command->event.context));
+    if (needs_report(command) && command->work.status == CL_SUCCESS)
+        work_set_status(&command->work, attach_report(command));
     struct work *few[8];
     size_t count = command->dependency_count;
     struct work **after = count <= COUNT_OF(few) ? few : malloc(count * sizeof *after);
@@ -205,7 +207,8 @@ static void settle_times(struct command *command) {
 static void wind_up(struct command *command) {
     struct work *work = &command->work;
     if (work->device && work->device->ops->retire) work->device->ops->retire(work);
-    if (command->report) work_set_status(work, report_deliver(command->report));
+    if (command->report)
+        work_set_status(work, context_status(command->event.context) ?: report_deliver(command->report));
     if (work->is_timed && work->status == CL_SUCCESS) settle_times(command);
     if (work->is_timed && timeline_is_wanted()) timeline_add(command);
     // To the application, a replay is one command.

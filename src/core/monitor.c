@@ -7,7 +7,6 @@
 #include "core/graph.h"
 #include "core/platform.h"
 
-#include <stdlib.h>
 #include <sys/prctl.h>
 
 #define SPIN_TIME (100 * MICROSECOND)
@@ -23,9 +22,9 @@ static struct {
 static atomic_uint place_limit; // no device from this place on has ever been busy
 
 static atomic_int demand;
-static atomic_bool is_started, is_parked, is_exiting;
+static atomic_bool is_started, is_parked;
 static struct bell bell;
-static pthread_mutex_t duty = PTHREAD_MUTEX_INITIALIZER; // held while the monitor starts, or is in a device's code
+static pthread_mutex_t starting = PTHREAD_MUTEX_INITIALIZER;
 
 static bool is_busy(unsigned place) { return counts[place].ended != counts[place].begun; }
 
@@ -35,14 +34,12 @@ static bool any_is_busy(void) {
     return false;
 }
 
-static struct work *poll_at(unsigned place) { return device_at(place)->ops->poll(device_at(place)); }
-
 bool poll_devices(void) {
     bool was_busy = false;
     for (unsigned place = 0; place < place_limit; place++) {
         if (!is_busy(place)) continue;
         was_busy = true;
-        graph_work_ended(poll_at(place));
+        graph_work_ended(device_at(place)->ops->poll(device_at(place)));
     }
     return was_busy;
 }
@@ -50,21 +47,6 @@ bool poll_devices(void) {
 uint64_t polling_interval(uint64_t waited) { return min_size(max_size(waited / NAP_SHARE, SHORTEST_NAP), LONGEST_NAP); }
 
 // ---- The thread ----
-
-static void go_off_duty(void) {
-    pthread_mutex_lock(&duty);
-    is_exiting = true;
-    pthread_mutex_unlock(&duty);
-}
-
-static void poll_while_on_duty(void) {
-    for (unsigned place = 0; place < place_limit; place++) {
-        pthread_mutex_lock(&duty);
-        struct work *ended = !is_exiting && is_busy(place) ? poll_at(place) : NULL;
-        pthread_mutex_unlock(&duty);
-        graph_work_ended(ended);
-    }
-}
 
 static void park(unsigned seen) {
     is_parked = true;
@@ -76,14 +58,14 @@ static void *watch(void *unused) {
     (void)unused;
     prctl(PR_SET_TIMERSLACK, MICROSECOND);
     uint64_t called_at = 0, busy_at = 0;
-    for (unsigned seen = 0; !is_exiting;) {
+    for (unsigned seen = 0;;) {
         uint64_t now = clock_now();
         unsigned rings = bell_read(&bell);
         if (rings != seen) called_at = busy_at = now;
         seen = rings;
         bool is_needed = demand > 0 && any_is_busy();
         uint64_t waited = now - called_at;
-        if (is_needed || waited >= SPIN_TIME) poll_while_on_duty();
+        if (is_needed || waited >= SPIN_TIME) poll_devices();
         if (any_is_busy()) busy_at = now;
 
         if (waited < SPIN_TIME)
@@ -100,12 +82,10 @@ static void *watch(void *unused) {
 
 cl_int monitor_start(void) {
     if (is_started) return CL_SUCCESS;
-    pthread_mutex_lock(&duty);
+    pthread_mutex_lock(&starting);
     cl_int status = is_started ? CL_SUCCESS : thread_start("weft monitor", 0, watch, NULL);
-    // Registered after the devices' own handlers, this one runs before they take their state apart.
-    if (!is_started && status == CL_SUCCESS) atexit(go_off_duty);
     is_started = status == CL_SUCCESS;
-    pthread_mutex_unlock(&duty);
+    pthread_mutex_unlock(&starting);
     return status;
 }
 

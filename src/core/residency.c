@@ -37,7 +37,8 @@ struct residency {
     atomic_uint owners;
     atomic_bool is_released; // it has lost its last owner
     size_t released_host_bytes;
-    pthread_mutex_t lock; // of what follows
+    atomic_uint resets[MAX_PLACES]; // that each storage's provider had had before it
+    pthread_mutex_t lock;           // of what follows
     struct validity validity;
     struct tree moves; // that have not ended
 };
@@ -74,7 +75,8 @@ static enum memory_kind kind_at(const struct residency *residency, unsigned plac
 
 static void free_storage(const struct residency *residency, unsigned place, char *storage) {
     cl_device_id provider = storage ? provider_at(residency, place) : NULL;
-    if (provider) provider->ops->free(provider, kind_at(residency, place), storage, residency->size);
+    if (provider && device_resets(provider) == residency->resets[place])
+        provider->ops->free(provider, kind_at(residency, place), storage, residency->size);
 }
 
 static cl_int find_storage(struct residency *residency, unsigned place, char **address) {
@@ -82,6 +84,7 @@ static cl_int find_storage(struct residency *residency, unsigned place, char **a
     if (*address) return CL_SUCCESS;
     char *block;
     TRY(allocate(provider_at(residency, place), kind_at(residency, place), residency->size, &block));
+    residency->resets[place] = device_resets(provider_at(residency, place));
     if (atomic_compare_exchange_strong(&residency->storage[place], address, block))
         *address = block;
     else

@@ -25,6 +25,17 @@ bool svm_free(cl_context context, const void *address) {
 
 // ---- Allocating ----
 
+// CUDA moves managed pages straight from card to card.
+static bool gpus_trust_each_other(cl_context context) {
+    for (cl_uint i = 0; i < context->device_count; i++) {
+        for (cl_uint j = 0; j < i; j++) {
+            cl_device_id first = context->devices[j], second = context->devices[i];
+            if (first->ops->trusts && second->ops->trusts && !first->ops->trusts(first, second)) return false;
+        }
+    }
+    return true;
+}
+
 // The kind of memory that every device of the context reaches, and a device that provides it.
 static enum memory_kind choose_memory(cl_context context, cl_svm_mem_flags flags, cl_device_id *provider) {
     bool may_migrate = !(flags & CL_MEM_SVM_FINE_GRAIN_BUFFER);
@@ -36,13 +47,14 @@ static enum memory_kind choose_memory(cl_context context, cl_svm_mem_flags flags
         may_migrate &= device->info.migrates_pages;
     }
     if ((*provider)->place == HOST_PLACE) return MEMORY_DEVICE;
-    return may_migrate ? MEMORY_MANAGED : MEMORY_PINNED;
+    return may_migrate && gpus_trust_each_other(context) ? MEMORY_MANAGED : MEMORY_PINNED;
 }
 
 static void give_room_back(void *allocation, void *data) {
     cl_device_id device = data;
     gate_enter();
-    device->ops->unreserve(device, ((cl_mem)allocation)->size);
+    if (!context_has_lost(((cl_mem)allocation)->context, device))
+        device->ops->unreserve(device, ((cl_mem)allocation)->size);
     gate_leave();
 }
 
@@ -59,6 +71,7 @@ static cl_int reserve_room(cl_mem allocation, cl_device_id device) {
 
 static cl_int give_storage(cl_mem allocation, cl_svm_mem_flags flags, size_t alignment) {
     cl_context context = allocation->context;
+    TRY(context_status(context));
     cl_device_id provider;
     enum memory_kind kind = choose_memory(context, flags, &provider);
     for (cl_uint i = 0; i < context->device_count && kind == MEMORY_MANAGED; i++)

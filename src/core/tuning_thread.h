@@ -1,4 +1,5 @@
-// The one thread that compiles in the background.
+// The one thread that compiles in the background. The process does not wait for it to end: neither LLVM nor CUDA is
+// taken apart at exit (compiler/statics.c, cuda/driver.c), and the cache looks after its own writes.
 #pragma once
 
 #include "core/object.h"
@@ -9,7 +10,7 @@ struct errand {
     struct errand *next;
 };
 
-// The errand is dropped if by its turn nothing else holds its owner or the process is ending, or if there is no thread.
+// The errand is dropped if by its turn nothing else holds its owner, or if there is no thread.
 void errand_post(struct errand *errand);
 
 // Those that were waiting run once a child posts another.

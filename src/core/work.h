@@ -84,6 +84,7 @@ struct work {
     void (*run)(struct task *task); // the task's own, once it has been given to a pool
     atomic_bool has_started;
     struct ticket {
+        struct gpu *gpu;
         struct stream *stream;
         uint64_t number;
         struct mark *start, *end;

@@ -1,49 +1,45 @@
 // Small transfers of pageable memory go through these blocks, which keeps them in the stream of the kernels around
-// them. Pinned memory is portable, so all GPUs share them.
+// them.
 #include "cuda/gpu.h"
 
 #include <string.h>
 
 // A class is pinned when it is first needed, and stays so.
-static struct size_class {
+static const struct size_class {
     size_t size, count;
-    bool is_claimed;
-    char *free; // each free block starts with the address of the next
-} classes[] = {{256, 4096}, {16 * KIB, 128}, {LARGEST_BOUNCE, 16}};
+} CLASSES[BOUNCE_CLASSES] = {{256, 4096}, {16 * KIB, 128}, {LARGEST_BOUNCE, 16}};
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-
-static struct size_class *class_for(size_t size) {
-    struct size_class *class = classes;
-    while (class->size < size) class++;
+static size_t class_for(size_t size) {
+    size_t class = 0;
+    while (CLASSES[class].size < size) class++;
     return class;
 }
 
-void bounce_give(char *block, size_t size) {
-    struct size_class *class = class_for(size);
-    pthread_mutex_lock(&lock);
-    memcpy(block, &class->free, sizeof class->free);
-    class->free = block;
-    pthread_mutex_unlock(&lock);
+void bounce_give(struct gpu *gpu, char *block, size_t size) {
+    struct bounce_blocks *blocks = &gpu->bounce_blocks[class_for(size)];
+    pthread_mutex_lock(&gpu->bounce_lock);
+    memcpy(block, &blocks->free, sizeof blocks->free);
+    blocks->free = block;
+    pthread_mutex_unlock(&gpu->bounce_lock);
 }
 
 static char *fill_class(struct gpu *gpu, const struct size_class *class) {
     char *slab;
-    if (gpu_allocate(&gpu->device, MEMORY_PINNED, class->size * class->count, &slab) != CL_SUCCESS) {
+    if (pool_take(&gpu->pinned_pool, class->size * class->count, &slab) != CL_SUCCESS) {
         clear_reason();
         return NULL;
     }
-    for (size_t i = 1; i < class->count; i++) bounce_give(slab + i * class->size, class->size);
+    for (size_t i = 1; i < class->count; i++) bounce_give(gpu, slab + i * class->size, class->size);
     return slab;
 }
 
 char *bounce_take(struct gpu *gpu, size_t size) {
-    struct size_class *class = class_for(size);
-    pthread_mutex_lock(&lock);
-    char *block = class->free;
-    if (block) memcpy(&class->free, block, sizeof class->free);
-    bool must_fill = !class->is_claimed;
-    class->is_claimed = true;
-    pthread_mutex_unlock(&lock);
-    return must_fill ? fill_class(gpu, class) : block;
+    struct bounce_blocks *blocks = &gpu->bounce_blocks[class_for(size)];
+    pthread_mutex_lock(&gpu->bounce_lock);
+    char *block = blocks->free;
+    if (block) memcpy(&blocks->free, block, sizeof blocks->free);
+    bool must_fill = !blocks->is_claimed;
+    blocks->is_claimed = true;
+    pthread_mutex_unlock(&gpu->bounce_lock);
+    return must_fill ? fill_class(gpu, &CLASSES[class_for(size)]) : block;
 }

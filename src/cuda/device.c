@@ -23,6 +23,8 @@ static const struct device_ops OPS = {
     .wake = gpu_wake,
     .after_fork = gpu_after_fork,
     .status = gpu_status,
+    .count_resets = gpu_count_resets,
+    .trusts = gpu_trusts,
     .allocate = gpu_allocate,
     .free = gpu_free,
     .trim = gpu_trim,
@@ -43,45 +45,45 @@ static const struct device_ops OPS = {
     .sharing = &GPU_SHARING,
 };
 
-static unsigned attribute(const struct gpu *gpu, int which) {
+static unsigned attribute(const struct card *card, int which) {
     int value = 0;
-    cuda.cuDeviceGetAttribute(&value, which, gpu->handle);
+    cuda.cuDeviceGetAttribute(&value, which, card->handle);
     return (unsigned)value;
 }
 
-static void describe_limits(const struct gpu *gpu, struct device_info *info) {
-    info->compute_units = attribute(gpu, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
-    info->clock_mhz = attribute(gpu, CU_DEVICE_ATTRIBUTE_CLOCK_RATE) / 1000;
-    info->cache_size = attribute(gpu, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE);
-    info->local_memory = max_size(attribute(gpu, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK),
-                                  attribute(gpu, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN));
-    info->max_group_size = attribute(gpu, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
+static void describe_limits(const struct card *card, struct device_info *info) {
+    info->compute_units = attribute(card, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+    info->clock_mhz = attribute(card, CU_DEVICE_ATTRIBUTE_CLOCK_RATE) / 1000;
+    info->cache_size = attribute(card, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE);
+    info->local_memory = max_size(attribute(card, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK),
+                                  attribute(card, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN));
+    info->max_group_size = attribute(card, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
     for (int d = 0; d < 3; d++) {
-        info->max_item_sizes[d] = attribute(gpu, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X + d);
-        info->max_groups[d] = attribute(gpu, CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X + d);
+        info->max_item_sizes[d] = attribute(card, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X + d);
+        info->max_groups[d] = attribute(card, CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X + d);
     }
-    info->preferred_multiple = info->preferred_row = attribute(gpu, CU_DEVICE_ATTRIBUTE_WARP_SIZE);
+    info->preferred_multiple = info->preferred_row = attribute(card, CU_DEVICE_ATTRIBUTE_WARP_SIZE);
 }
 
-static void describe_hardware(const struct gpu *gpu, struct device_info *info) {
-    info->error_correction = attribute(gpu, CU_DEVICE_ATTRIBUTE_ECC_ENABLED);
-    info->pci.pci_domain = attribute(gpu, CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID);
-    info->pci.pci_bus = attribute(gpu, CU_DEVICE_ATTRIBUTE_PCI_BUS_ID);
-    info->pci.pci_device = attribute(gpu, CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID);
-    info->nvidia.major = attribute(gpu, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);
-    info->nvidia.minor = attribute(gpu, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
-    info->nvidia.registers_per_block = attribute(gpu, CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK);
-    info->nvidia.warp_size = attribute(gpu, CU_DEVICE_ATTRIBUTE_WARP_SIZE);
-    info->nvidia.copy_engines = attribute(gpu, CU_DEVICE_ATTRIBUTE_ASYNC_ENGINE_COUNT);
-    info->nvidia.has_timeout = attribute(gpu, CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT);
-    info->unified_memory = info->nvidia.is_integrated = attribute(gpu, CU_DEVICE_ATTRIBUTE_INTEGRATED);
-    info->migrates_pages = attribute(gpu, CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS);
+static void describe_hardware(const struct card *card, struct device_info *info) {
+    info->error_correction = attribute(card, CU_DEVICE_ATTRIBUTE_ECC_ENABLED);
+    info->pci.pci_domain = attribute(card, CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID);
+    info->pci.pci_bus = attribute(card, CU_DEVICE_ATTRIBUTE_PCI_BUS_ID);
+    info->pci.pci_device = attribute(card, CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID);
+    info->nvidia.major = attribute(card, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);
+    info->nvidia.minor = attribute(card, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+    info->nvidia.registers_per_block = attribute(card, CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK);
+    info->nvidia.warp_size = attribute(card, CU_DEVICE_ATTRIBUTE_WARP_SIZE);
+    info->nvidia.copy_engines = attribute(card, CU_DEVICE_ATTRIBUTE_ASYNC_ENGINE_COUNT);
+    info->nvidia.has_timeout = attribute(card, CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT);
+    info->unified_memory = info->nvidia.is_integrated = attribute(card, CU_DEVICE_ATTRIBUTE_INTEGRATED);
+    info->migrates_pages = attribute(card, CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS);
     info->svm = CL_DEVICE_SVM_COARSE_GRAIN_BUFFER | CL_DEVICE_SVM_FINE_GRAIN_BUFFER;
-    if (attribute(gpu, CU_DEVICE_ATTRIBUTE_HOST_NATIVE_ATOMIC_SUPPORTED)) info->svm |= CL_DEVICE_SVM_ATOMICS;
+    if (attribute(card, CU_DEVICE_ATTRIBUTE_HOST_NATIVE_ATOMIC_SUPPORTED)) info->svm |= CL_DEVICE_SVM_ATOMICS;
 }
 
-static cl_int describe(struct gpu *gpu) {
-    struct device_info *info = &gpu->device.info;
+static cl_int describe(struct card *card) {
+    struct device_info *info = &card->device.info;
     *info = (struct device_info){
         .type = CL_DEVICE_TYPE_GPU,
         .vendor = "NVIDIA Corporation",
@@ -95,48 +97,46 @@ static cl_int describe(struct gpu *gpu) {
     size_t memory;
     int version;
     TRY(CUDA(cuDriverGetVersion, &version));
-    TRY(CUDA(cuDeviceGetName, info->name, sizeof info->name, gpu->handle));
-    TRY(CUDA(cuDeviceGetUuid, info->uuid, gpu->handle));
-    TRY(CUDA(cuDeviceTotalMem, &memory, gpu->handle));
+    TRY(CUDA(cuDeviceGetName, info->name, sizeof info->name, card->handle));
+    TRY(CUDA(cuDeviceGetUuid, info->uuid, card->handle));
+    TRY(CUDA(cuDeviceTotalMem, &memory, card->handle));
     info->global_memory = memory;
     // All but what CUDA keeps for a context, so that an allocation of this size succeeds on an idle card.
     info->max_allocation = (memory - min_size(GIB, memory / 8)) / MIB * MIB;
-    describe_limits(gpu, info);
-    describe_hardware(gpu, info);
-    gpu->max_pitch = attribute(gpu, CU_DEVICE_ATTRIBUTE_MAX_PITCH);
+    describe_limits(card, info);
+    describe_hardware(card, info);
+    card->max_pitch = attribute(card, CU_DEVICE_ATTRIBUTE_MAX_PITCH);
 
-    gpu->device.target = gpu_target(10 * info->nvidia.major + info->nvidia.minor, (unsigned)version);
+    card->device.target = gpu_target(10 * info->nvidia.major + info->nvidia.minor, (unsigned)version);
     return CL_SUCCESS;
 }
 
-static cl_int check_age(const struct gpu *gpu) {
-    const struct device_info *info = &gpu->device.info;
-    REQUIRE(gpu->device.target.compute_capability >= OLDEST_COMPUTE_CAPABILITY, CL_DEVICE_NOT_AVAILABLE,
+static cl_int check_age(const struct card *card) {
+    const struct device_info *info = &card->device.info;
+    REQUIRE(card->device.target.compute_capability >= OLDEST_COMPUTE_CAPABILITY, CL_DEVICE_NOT_AVAILABLE,
             "%s has compute capability %u.%u, and 5.0 is needed", info->name, info->nvidia.major, info->nvidia.minor);
     return CL_SUCCESS;
 }
 
-static cl_int examine(struct gpu *gpu, int ordinal, struct absence *absence) {
-    TRY(blame(absence, ABSENCE_NO_SUCH_ORDINAL, CUDA(cuDeviceGet, &gpu->handle, ordinal)));
-    TRY(describe(gpu));
-    return blame(absence, ABSENCE_OLD_CARD, check_age(gpu));
+static cl_int examine(struct card *card, int ordinal, struct absence *absence) {
+    TRY(blame(absence, ABSENCE_NO_SUCH_ORDINAL, CUDA(cuDeviceGet, &card->handle, ordinal)));
+    TRY(describe(card));
+    TRY(blame(absence, ABSENCE_OLD_CARD, check_age(card)));
+    return gpu_renew(card, NULL);
 }
 
 static cl_device_id create_gpu(int ordinal, unsigned place) {
-    struct gpu *gpu = calloc(1, sizeof *gpu);
+    struct card *card = calloc(1, sizeof *card);
     struct absence absence = {ordinal};
-    if ((gpu ? examine(gpu, ordinal, &absence) : OUT_OF_MEMORY()) != CL_SUCCESS) {
+    if ((card ? examine(card, ordinal, &absence) : OUT_OF_MEMORY()) != CL_SUCCESS) {
         absence_note(absence);
-        free(gpu);
+        free(card);
         return NULL;
     }
-    gpu->device.ops = &OPS;
-    gpu->device.place = place;
-    gpu->ordinal = ordinal;
-    pthread_mutex_init(&gpu->open_lock, NULL);
-    pthread_mutex_init(&gpu->lock, NULL);
-    gpu_init_memory(gpu);
-    return &gpu->device;
+    card->device.ops = &OPS;
+    card->device.place = place;
+    card->ordinal = ordinal;
+    return &card->device;
 }
 
 // WEFT_CUDA_DEVICES lists CUDA's ordinals. Like CUDA's own variable, it ends at the first entry that is not one.

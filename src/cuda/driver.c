@@ -1,8 +1,11 @@
 #include "cuda/driver.h"
 
+#include "base/exit_handlers.h"
+#include "base/log.h"
 #include "core/absence.h"
 
 #include <dlfcn.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <string.h>
 
@@ -22,7 +25,7 @@ static const struct {
 static bool is_optional(const char *name) {
     static const char *const PREFIXES[] = {"cuLaunchKernelEx",           "cuGraph",    "cuModuleGetFunctionCount",
                                            "cuModuleEnumerateFunctions", "cuFuncLoad", "cuFuncGetName",
-                                           "cuFuncGetParamInfo"};
+                                           "cuFuncGetParamInfo",         "cuCtxGetId"};
     for (size_t i = 0; i < COUNT_OF(PREFIXES); i++)
         if (!strncmp(name, PREFIXES[i], strlen(PREFIXES[i]))) return true;
     return false;
@@ -37,12 +40,32 @@ static cl_int find_functions(void *library) {
     return CL_SUCCESS;
 }
 
+// CUDA's exit handlers would end it before the application's older ones have saved their results, and under Weft's own
+// threads. The kernel frees what the process held on the card, as it does after _exit.
+static void keep_to_the_end(void *library) {
+    if (cancel_exit_handlers(library) == CL_SUCCESS) return;
+    log_message(LOG_ERROR, "CUDA will end before the application's exit handlers: %s", failure_reason());
+    clear_reason();
+}
+
 cl_int driver_load(struct absence *absence) {
     void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
     if (!library) return blame(absence, ABSENCE_NO_LIBRARY, FAIL(CL_DEVICE_NOT_FOUND, "%s", dlerror()));
     TRY(blame(absence, ABSENCE_OLD_DRIVER, find_functions(library)));
     absence->cuda_error = cuda.cuInit(0);
+    keep_to_the_end(library);
     return blame(absence, ABSENCE_NO_START, driver_check(absence->cuda_error, "cuInit"));
+}
+
+// CUDA would load it in the middle of a call. Once its destructors have run, a call hangs or corrupts the heap.
+static void load_assembler(void) {
+    void *library = dlopen("libnvidia-ptxjitcompiler.so.1", RTLD_NOW | RTLD_LOCAL);
+    if (library) keep_to_the_end(library);
+}
+
+void driver_load_assembler(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load_assembler);
 }
 
 static const char *describe(CUresult result) {

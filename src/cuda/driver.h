@@ -20,6 +20,7 @@ enum {
     CUDA_ERROR_NOT_READY = 600,
     CUDA_ERROR_ILLEGAL_ADDRESS = 700,
     CUDA_ERROR_LAUNCH_TIMEOUT = 702,
+    CUDA_ERROR_CONTEXT_IS_DESTROYED = 709,
     CUDA_ERROR_ASSERT = 710,
     CUDA_ERROR_HARDWARE_STACK_ERROR = 714,
     CUDA_ERROR_LAUNCH_FAILED = 719,
@@ -51,10 +52,12 @@ enum {
     CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN = 97,
 };
 
+enum { FIRST_CUDA_WITH_CONTEXT_IDS = 12000 };
 enum { CU_LIMIT_STACK_SIZE = 0 };
 enum {
     CU_POINTER_ATTRIBUTE_MEMORY_TYPE = 2,
     CU_POINTER_ATTRIBUTE_DEVICE_POINTER = 3,
+    CU_POINTER_ATTRIBUTE_BUFFER_ID = 7,
     CU_POINTER_ATTRIBUTE_IS_MANAGED = 8,
     CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL = 9,
     CU_POINTER_ATTRIBUTE_RANGE_START_ADDR = 11,
@@ -111,7 +114,9 @@ typedef struct {
     F(cuDevicePrimaryCtxRetain, , CUcontext *context, CUdevice device) \
     F(cuCtxPushCurrent, _v2, CUcontext context) \
     F(cuCtxPopCurrent, _v2, CUcontext *context) \
+    F(cuCtxGetId, , CUcontext context, unsigned long long *id) \
     F(cuCtxEnablePeerAccess, , CUcontext peer, unsigned flags) \
+    F(cuCtxDisablePeerAccess, , CUcontext peer) \
     F(cuCtxGetLimit, , size_t *value, int limit) \
     F(cuCtxSetLimit, , int limit, size_t value) \
     F(cuMemAlloc, _v2, CUdeviceptr *address, size_t size) \
@@ -142,6 +147,7 @@ typedef struct {
     F(cuStreamIsCapturing, , CUstream stream, int *status) \
     F(cuThreadExchangeStreamCaptureMode, , int *mode) \
     F(cuStreamQuery, , CUstream stream) \
+    F(cuStreamSynchronize, , CUstream stream) \
     F(cuStreamWaitEvent, , CUstream stream, CUevent event, unsigned flags) \
     F(cuEventCreate, , CUevent *event, unsigned flags) \
     F(cuEventRecord, , CUevent event, CUstream stream) \
@@ -160,6 +166,9 @@ struct absence;
 
 // Opens libcuda.so.1, fills in `cuda` and initialises it. A failure leaves its cause in the absence.
 cl_int driver_load(struct absence *absence);
+
+// Loads CUDA's assembler, which like CUDA itself then works until the process is gone.
+void driver_load_assembler(void);
 
 // Turns a result into an OpenCL code with a reason, and takes note of one that ends CUDA for the process.
 cl_int driver_check(CUresult result, const char *function);

@@ -5,9 +5,11 @@
 #include "core/foreign.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 struct gpu_code {
     struct foreign_code base;
+    struct gpu *gpu;
     CUmodule module;
     struct kernel_description *descriptions;
     struct gpu_kernel *kernels;
@@ -84,15 +86,17 @@ static cl_int describe_arguments(CUfunction function, struct kernel_description 
     return CL_SUCCESS;
 }
 
-// The name is the module's.
-static cl_int describe(const struct gpu *gpu, struct gpu_kernel *kernel, struct kernel_description *description) {
+// The name is copied, since a reset destroys the module.
+static cl_int describe(struct gpu *gpu, struct gpu_kernel *kernel, struct kernel_description *description) {
     *description = (struct kernel_description){.attributes = "",
                                                .needs_uniform_groups = true,
                                                .finds_pointers = true,
                                                .has_hidden_effects = true,
                                                .is_foreign = true};
     TRY(CUDA(cuFuncLoad, kernel->function));
-    TRY(CUDA(cuFuncGetName, &description->name, kernel->function));
+    const char *name;
+    TRY(CUDA(cuFuncGetName, &name, kernel->function));
+    if (!(description->name = strdup(name))) return OUT_OF_MEMORY();
     TRY(kernel_configure(gpu, kernel, &description->local_memory));
     description->max_group_size = kernel->base.max_group_size;
     return describe_arguments(kernel->function, description);
@@ -107,7 +111,7 @@ static cl_int find_functions(struct gpu_code *code, unsigned count) {
     return status;
 }
 
-static cl_int describe_kernels(const struct gpu *gpu, struct gpu_code *code) {
+static cl_int describe_kernels(struct gpu *gpu, struct gpu_code *code) {
     unsigned count;
     TRY(CUDA(cuModuleGetFunctionCount, &count, code->module));
     if (!count) return CL_SUCCESS;
@@ -127,12 +131,12 @@ static cl_int describe_kernels(const struct gpu *gpu, struct gpu_code *code) {
 // ---- The device's operations ----
 
 static cl_int load(struct gpu *gpu, struct blob image, struct text *log, struct gpu_code *code) {
-    if (gpu->device.target.cuda_version < FIRST_CUDA_WITH_KERNEL_LISTS) {
+    if (gpu->device->target.cuda_version < FIRST_CUDA_WITH_KERNEL_LISTS) {
         set_reason("CUDA's code needs the NVIDIA driver of CUDA 12.4 or later, which can list a module's kernels");
         return refuse(log, "");
     }
     TRY(gpu_enter(gpu));
-    cl_int status = load_module(&gpu->device, image, log, &code->module);
+    cl_int status = load_module(gpu->device, image, log, &code->module);
     if (status == CL_SUCCESS) status = describe_kernels(gpu, code);
     gpu_leave();
     return status;
@@ -141,7 +145,8 @@ static cl_int load(struct gpu *gpu, struct blob image, struct text *log, struct 
 cl_int gpu_load_foreign(cl_device_id device, struct blob image, struct text *log, struct foreign_code **code) {
     struct gpu_code *made = calloc(1, sizeof *made);
     if (!made) return OUT_OF_MEMORY();
-    cl_int status = load(gpu_of(device), image, log, made);
+    made->gpu = gpu_of(device);
+    cl_int status = load(made->gpu, image, log, made);
     if (status == CL_SUCCESS)
         *code = &made->base;
     else
@@ -150,12 +155,16 @@ cl_int gpu_load_foreign(cl_device_id device, struct blob image, struct text *log
 }
 
 void gpu_unload_foreign(cl_device_id device, struct foreign_code *code) {
+    (void)device;
     struct gpu_code *whole = (struct gpu_code *)code;
-    if (whole->module && gpu_reenter(gpu_of(device))) {
+    if (whole->module && gpu_reenter(whole->gpu)) {
         cuda.cuModuleUnload(whole->module);
         gpu_leave();
     }
-    for (size_t i = 0; i < code->executable.kernel_count; i++) free((void *)whole->descriptions[i].arguments);
+    for (size_t i = 0; i < code->executable.kernel_count; i++) {
+        free((void *)whole->descriptions[i].name);
+        free((void *)whole->descriptions[i].arguments);
+    }
     free(whole->descriptions);
     free(whole->kernels);
     free(code->kernels);

@@ -8,6 +8,8 @@
 // CUDA feeds a card through eight hardware queues by default. More streams would share them.
 enum { MAX_STREAMS = 8 };
 
+enum { BOUNCE_CLASSES = 3 };
+
 // The bytes of managed memory that are kept for reuse.
 #define MANAGED_POOL (32 * MIB)
 
@@ -49,11 +51,21 @@ struct engine_streams {
     unsigned turn;
 };
 
-struct gpu {
+struct card {
     struct _cl_device_id device;
     int ordinal;
     CUdevice handle;
     size_t max_pitch;
+    struct gpu *_Atomic gpu;
+    atomic_bool corrupts[MAX_PLACES]; // what it exchanges directly with the card at that place
+};
+
+// What Weft has in a card's primary context, until that is reset. It is never freed, since objects point to it.
+struct gpu {
+    cl_device_id device;
+    struct gpu *earlier; // that it replaces
+    unsigned earlier_resets;
+    atomic_bool was_reset;
     struct pool device_pool, pinned_pool, managed_pool;
 
     pthread_mutex_t room_lock; // of these four
@@ -64,7 +76,15 @@ struct gpu {
 
     pthread_mutex_t open_lock; // of setting up the context
     _Atomic CUcontext context;
-    atomic_uint peers; // the places whose memory it has tried to reach directly
+    unsigned long long id; // of the context, or else of the canary
+    char *canary;
+    struct gpu *_Atomic trusted[MAX_PLACES]; // the peers that have passed the test with it
+
+    pthread_mutex_t bounce_lock;
+    struct bounce_blocks {
+        bool is_claimed;
+        char *free; // each free block starts with the address of the next
+    } bounce_blocks[BOUNCE_CLASSES];
 
     pthread_mutex_t lock; // of what follows
     struct engine_streams engines[ENGINE_COUNT];
@@ -75,17 +95,32 @@ struct gpu {
     struct stager *free_stagers;
 };
 
-static inline struct gpu *gpu_of(cl_device_id device) { return (struct gpu *)device; }
+static inline struct card *card_of(cl_device_id device) { return (struct card *)device; }
+static inline struct gpu *gpu_of(cl_device_id device) { return card_of(device)->gpu; }
 
 // context.c
 void gpu_wake(cl_device_id device);
+unsigned gpu_count_resets(cl_device_id device);
+
+// Gives the card a new GPU in the place of `old`, which may be null, unless another thread just has.
+cl_int gpu_renew(struct card *card, struct gpu *old);
+
+// After a reset, none of the GPU's handles and none of its memory may be used. Both ask CUDA, and the second fails
+// then.
+bool gpu_was_reset(struct gpu *gpu);
+cl_int gpu_check(struct gpu *gpu);
 
 // The GPU's primary context is current between these two, and afterwards the thread's own is again.
 cl_int gpu_enter(struct gpu *gpu);
 void gpu_leave(void);
 
+// gpu_enter for a caller that has just found that there was no reset.
+cl_int gpu_enter_unchecked(struct gpu *gpu);
+
 // gpu_enter for a context that is open, where there is nobody to tell that CUDA has ended.
-static inline bool gpu_reenter(struct gpu *gpu) { return cuda.cuCtxPushCurrent(gpu->context) == CUDA_SUCCESS; }
+static inline bool gpu_reenter(struct gpu *gpu) {
+    return !gpu_was_reset(gpu) && cuda.cuCtxPushCurrent(gpu->context) == CUDA_SUCCESS;
+}
 
 // memory.c
 void gpu_init_memory(struct gpu *gpu);
@@ -96,7 +131,8 @@ void gpu_trim(cl_device_id device);
 // Whether a host address is pinned or managed, so that work in a stream can touch it.
 bool is_in_reach(char *address);
 
-// Brings the pages of a copy onto itself to its destination's place.
+// A copy onto itself, which brings its pages to its destination's place.
+static inline bool is_prefetch(const struct copy *copy) { return copy->to.address == copy->from.address; }
 cl_int issue_prefetch(const struct gpu *gpu, const struct copy *copy, CUstream stream);
 
 // room.c. The first two go round each allocation of device memory, and the third before it is freed.
@@ -140,11 +176,17 @@ cl_int issue_batch(const struct batch *batch, CUstream stream);
 // bounce.c: small pinned blocks. Taking one returns null if none is free.
 enum { LARGEST_BOUNCE = 256 * KIB };
 char *bounce_take(struct gpu *gpu, size_t size);
-void bounce_give(char *block, size_t size);
+void bounce_give(struct gpu *gpu, char *block, size_t size);
 
 // staging.c
 bool staging_submit(struct work *work);
 bool gpu_assist(struct work *work);
+
+// Does a copy that involves the GPU and no pageable memory, and waits for it.
+cl_int staging_copy(struct gpu *gpu, const struct copy *copy);
+
+// peers.c
+bool gpu_trusts(cl_device_id device, cl_device_id other);
 
 // stream.c
 bool gpu_submit(struct work *work, struct work *const *after, size_t after_count);

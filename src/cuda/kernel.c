@@ -30,16 +30,17 @@ static cl_int reserve_stack(struct gpu *gpu, size_t size) {
     return status;
 }
 
-cl_int kernel_configure(const struct gpu *gpu, struct gpu_kernel *kernel, size_t *static_shared) {
+cl_int kernel_configure(struct gpu *gpu, struct gpu_kernel *kernel, size_t *static_shared) {
     int threads, shared, frame;
     TRY(CUDA(cuFuncGetAttribute, &threads, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, kernel->function));
     TRY(CUDA(cuFuncGetAttribute, &shared, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, kernel->function));
     TRY(CUDA(cuFuncGetAttribute, &frame, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, kernel->function));
     kernel->base = (struct loaded_kernel){(size_t)threads, (size_t)frame};
+    kernel->gpu = gpu;
     *static_shared = (size_t)shared;
     // Without this, a block gets no more than 48 KiB of shared memory.
     return CUDA(cuFuncSetAttribute, kernel->function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-                (int)gpu->device.info.local_memory - shared);
+                (int)gpu->device->info.local_memory - shared);
 }
 
 static cl_int configure(struct gpu *gpu, const struct kernel_code *code, struct gpu_kernel *kernel) {
@@ -74,7 +75,8 @@ cl_int gpu_load(cl_device_id device, const struct kernel_code *code, struct text
 }
 
 void gpu_unload(cl_device_id device, struct loaded_kernel *kernel) {
-    if (gpu_reenter(gpu_of(device))) {
+    (void)device;
+    if (gpu_reenter(((struct gpu_kernel *)kernel)->gpu)) {
         cuda.cuModuleUnload(((struct gpu_kernel *)kernel)->module);
         gpu_leave();
     }
@@ -95,7 +97,8 @@ static cl_int visit_piece(const struct gpu *gpu, const struct launch *launch, ui
                           void *data) {
     const struct kernel_description *description = launch->description;
     const struct gpu_kernel *kernel = (const struct gpu_kernel *)launch->kernel;
-    const size_t *max_groups = gpu->device.info.max_groups;
+    if (kernel->gpu != gpu) return refuse_after_reset(gpu->device);
+    const size_t *max_groups = gpu->device->info.max_groups;
     struct launch_info info = launch->info;
     info.report = report;
 

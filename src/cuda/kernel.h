@@ -5,6 +5,7 @@
 
 struct gpu_kernel {
     struct loaded_kernel base;
+    struct gpu *gpu;
     CUmodule module;
     CUfunction function;
     bool may_start_early;
@@ -14,7 +15,7 @@ struct gpu_kernel {
 // finds the limits of a kernel that has its function, and lets it have all the shared memory that there is.
 enum { ASSEMBLER_ERRORS_SIZE = 8 * KIB };
 CUresult module_load(const void *image, char errors[ASSEMBLER_ERRORS_SIZE], CUmodule *module);
-cl_int kernel_configure(const struct gpu *gpu, struct gpu_kernel *kernel, size_t *static_shared);
+cl_int kernel_configure(struct gpu *gpu, struct gpu_kernel *kernel, size_t *static_shared);
 
 // A launch as CUDA sees it, whether it goes into a stream or into a graph.
 struct grid {

@@ -46,7 +46,7 @@ static void free_pinned(void *gpu, char *address, size_t size) {
 }
 
 void gpu_init_memory(struct gpu *gpu) {
-    size_t device_limit = gpu->device.info.global_memory / 16;
+    size_t device_limit = gpu->device->info.global_memory / 16;
     gpu->device_pool = (struct pool){allocate_device, free_device, gpu, device_limit, PTHREAD_MUTEX_INITIALIZER};
     gpu->pinned_pool = (struct pool){allocate_pinned, free_pinned, gpu, 256 * MIB, PTHREAD_MUTEX_INITIALIZER};
     gpu->managed_pool = (struct pool){allocate_managed, free_managed, gpu, MANAGED_POOL, PTHREAD_MUTEX_INITIALIZER};
@@ -60,6 +60,7 @@ static struct pool *pool_for(cl_device_id device, enum memory_kind kind) {
 
 cl_int gpu_allocate(cl_device_id device, enum memory_kind kind, size_t size, char **address) {
     if (device->has_left) return driver_status(); // what the pools keep is the parent's
+    TRY(gpu_check(gpu_of(device)));
     return pool_take(pool_for(device, kind), size, address);
 }
 
@@ -81,7 +82,7 @@ bool is_in_reach(char *address) {
 }
 
 cl_int issue_prefetch(const struct gpu *gpu, const struct copy *copy, CUstream stream) {
-    CUdevice to = copy->to.place == HOST_PLACE ? CU_DEVICE_CPU : gpu->handle;
+    CUdevice to = copy->to.place == HOST_PLACE ? CU_DEVICE_CPU : card_of(gpu->device)->handle;
     size_t size = region_extent(copy->region, copy->to.row_pitch, copy->to.slice_pitch);
     return CUDA(cuMemPrefetchAsync, copy->to.address, size, to, stream);
 }

@@ -47,6 +47,13 @@ static struct work **poll_stream(struct stream *stream, struct work **tail) {
     }
 }
 
+// Called with the lock held.
+static struct work **abandon_stream(struct stream *stream, struct work **tail) {
+    for (struct work *work = stream->first; work; work = work->next)
+        work_set_status(work, refuse_after_reset(stream->gpu->device));
+    return take_ended(stream, stream->submitted, CL_SUCCESS, tail);
+}
+
 struct work *gpu_poll(cl_device_id device) {
     struct gpu *gpu = gpu_of(device);
     bool has_entered = gpu->context && gpu_reenter(gpu);
@@ -56,7 +63,8 @@ struct work *gpu_poll(cl_device_id device) {
     pthread_mutex_lock(&gpu->lock);
     struct work *ended = NULL, **tail = &ended;
     for (struct engine_streams *engine = gpu->engines; engine < gpu->engines + ENGINE_COUNT; engine++) {
-        for (unsigned i = 0; i < engine->count; i++) tail = poll_stream(&engine->streams[i], tail);
+        for (unsigned i = 0; i < engine->count; i++)
+            tail = (gpu->was_reset ? abandon_stream : poll_stream)(&engine->streams[i], tail);
     }
     pthread_mutex_unlock(&gpu->lock);
     cuda.cuThreadExchangeStreamCaptureMode(&mode);

@@ -45,7 +45,7 @@ static cl_int measure(struct gpu *gpu) {
 static cl_int measure_and_add(struct gpu *gpu, size_t *count, size_t size) {
     TRY(measure(gpu));
     REQUIRE(add_if_fits(gpu, count, size), CL_OUT_OF_RESOURCES,
-            "%s has no room for %zu more bytes beside its buffers and shared virtual memory", gpu->device.info.name,
+            "%s has no room for %zu more bytes beside its buffers and shared virtual memory", gpu->device->info.name,
             size);
     return CL_SUCCESS;
 }

@@ -41,10 +41,10 @@ static cl_int check_start(const struct gpu *gpu, const char *address, const stru
     REQUIRE(facts->is_managed || facts->type != CU_MEMORYTYPE_HOST, CL_INVALID_VALUE,
             "%p is pinned host memory, and not CUDA's device or managed memory", address);
     REQUIRE(is_on_a_card(facts), CL_INVALID_VALUE, "%p is not in CUDA's device or managed memory", address);
-    REQUIRE(facts->ordinal == gpu->ordinal, CL_INVALID_DEVICE, "%p is memory of another card, CUDA's device %d",
-            address, facts->ordinal);
+    REQUIRE(facts->ordinal == card_of(gpu->device)->ordinal, CL_INVALID_DEVICE,
+            "%p is memory of another card, CUDA's device %d", address, facts->ordinal);
     REQUIRE(facts->reached_at == address, CL_INVALID_VALUE, "%p cannot be reached from the primary context of %s",
-            address, gpu->device.info.name);
+            address, gpu->device->info.name);
     return CL_SUCCESS;
 }
 
@@ -90,7 +90,7 @@ static cl_int check_current(const struct gpu *gpu, CUstream stream) {
     TRY(driver_check(result, "cuStreamIsCapturing"));
     TRY(CUDA(cuStreamGetCtx, stream, &context));
     REQUIRE(context == gpu->context, CL_INVALID_VALUE, "the stream does not belong to the primary context of %s",
-            gpu->device.info.name);
+            gpu->device->info.name);
     return CL_SUCCESS;
 }
 

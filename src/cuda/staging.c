@@ -1,9 +1,12 @@
 // Large transfers of pageable memory. One thread cannot copy as fast as the link carries, so several each take pieces
 // through two pinned blocks of their own: one block is on the link while the thread copies the other.
+//
+// Copies between two cards that are not trusted to do them directly (peers.c) are staged as uploads.
 #include "cuda/gpu.h"
 
 #include "base/gate.h"
 #include "base/quota.h"
+#include "core/platform.h"
 
 #include <stdlib.h>
 
@@ -32,7 +35,7 @@ static bool is_download(const struct work *work) { return work->copy.to.place ==
 
 static cl_int equip(struct gpu *gpu, struct stager *stager) {
     for (struct block *block = stager->blocks; block < stager->blocks + 2; block++) {
-        if (!block->memory) TRY(gpu_allocate(&gpu->device, MEMORY_PINNED, BLOCK_SIZE, &block->memory));
+        if (!block->memory) TRY(pool_take(&gpu->pinned_pool, BLOCK_SIZE, &block->memory));
         if (!block->transferred) TRY(CUDA(cuEventCreate, &block->transferred, CU_EVENT_DISABLE_TIMING));
     }
     return CL_SUCCESS;
@@ -53,12 +56,21 @@ static void give_stager(struct gpu *gpu, struct stager *stager) {
     pthread_mutex_unlock(&gpu->lock);
 }
 
-static cl_int find_stream(struct gpu *gpu, const struct work *work, CUstream *stream) {
-    CUstream *own = &gpu->staging_streams[is_download(work)];
+static cl_int find_stream(struct gpu *gpu, const struct copy *copy, CUstream *stream) {
+    CUstream *own = &gpu->staging_streams[copy->to.place == HOST_PLACE];
     pthread_mutex_lock(&gpu->lock);
     cl_int status = *own ? CL_SUCCESS : CUDA(cuStreamCreate, own, CU_STREAM_NON_BLOCKING);
     *stream = *own;
     pthread_mutex_unlock(&gpu->lock);
+    return status;
+}
+
+cl_int staging_copy(struct gpu *gpu, const struct copy *copy) {
+    TRY(gpu_enter(gpu));
+    CUstream stream;
+    cl_int status = find_stream(gpu, copy, &stream);
+    if (status == CL_SUCCESS) status = issue_copy(gpu, copy, stream) ?: CUDA(cuStreamSynchronize, stream);
+    gpu_leave();
     return status;
 }
 
@@ -71,9 +83,11 @@ static size_t piece_size(const struct work *work) {
 
 // Waits until a block is off the link, and delivers it if it was being downloaded.
 static cl_int settle(const struct work *work, struct block *block) {
+    struct gpu *gpu = work->ticket.gpu;
+    TRY(gpu_check(gpu));
     if (!block->is_on_link) return CL_SUCCESS;
     block->is_on_link = false;
-    TRY(CUDA(cuEventSynchronize, block->transferred));
+    TRY(CUDA(cuEventSynchronize, block->transferred) ?: gpu_check(gpu));
     if (is_download(work)) copy_on_host(&block->remainder, false);
     return CL_SUCCESS;
 }
@@ -83,9 +97,11 @@ static cl_int send(const struct work *work, size_t index, struct block *block, C
     struct relay relay = copy_relay(&piece, block->memory);
     if (is_download(work))
         block->remainder = relay.second;
-    else
+    else if (piece.from.place == HOST_PLACE)
         copy_on_host(&relay.first, false);
-    TRY(issue_copy(gpu_of(work->device), is_download(work) ? &relay.first : &relay.second, stream));
+    else
+        TRY(staging_copy(gpu_of(device_at(piece.from.place)), &relay.first));
+    TRY(issue_copy(work->ticket.gpu, is_download(work) ? &relay.first : &relay.second, stream));
     TRY(CUDA(cuEventRecord, block->transferred, stream));
     block->is_on_link = true;
     return CL_SUCCESS;
@@ -93,8 +109,8 @@ static cl_int send(const struct work *work, size_t index, struct block *block, C
 
 static cl_int send_pieces(struct work *work, struct stager *stager) {
     CUstream stream;
-    TRY(equip(gpu_of(work->device), stager));
-    TRY(find_stream(gpu_of(work->device), work, &stream));
+    TRY(equip(work->ticket.gpu, stager));
+    TRY(find_stream(work->ticket.gpu, &work->copy, &stream));
     for (uint64_t index, end, turn = 0; work_claim(work, 1, &index, &end); turn++) {
         struct block *block = &stager->blocks[turn % 2];
         TRY(settle(work, block));
@@ -104,7 +120,7 @@ static cl_int send_pieces(struct work *work, struct stager *stager) {
 }
 
 static cl_int take_part(struct work *work) {
-    struct gpu *gpu = gpu_of(work->device);
+    struct gpu *gpu = work->ticket.gpu;
     struct stager *stager = take_stager(gpu);
     if (!stager) return OUT_OF_MEMORY();
     cl_int status = gpu_enter(gpu);

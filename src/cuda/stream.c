@@ -131,7 +131,7 @@ static cl_int issue(const struct gpu *gpu, const struct work *work, CUstream str
     switch (work->kind) {
     case WORK_LAUNCH: return issue_launch(gpu, &work->launch, stream);
     case WORK_COPY:
-        if (work->copy.to.address == work->copy.from.address) return issue_prefetch(gpu, &work->copy, stream);
+        if (is_prefetch(&work->copy)) return issue_prefetch(gpu, &work->copy, stream);
         return issue_transfer(gpu, work, stream);
     case WORK_FILL: return issue_fill(&work->fill, stream);
     case WORK_BATCH: return issue_batch(work->batch, stream);
@@ -191,8 +191,8 @@ static cl_int submit(struct gpu *gpu, struct work *work, struct work *const *aft
 
 bool gpu_submit(struct work *work, struct work *const *after, size_t after_count) {
     if (work->route == ROUTE_THREADS) return staging_submit(work);
-    struct gpu *gpu = gpu_of(work->device);
-    cl_int status = gpu_enter(gpu);
+    struct gpu *gpu = work->ticket.gpu;
+    cl_int status = gpu_enter_unchecked(gpu);
     if (status == CL_SUCCESS) {
         status = submit(gpu, work, after, after_count);
         gpu_leave();

@@ -22,23 +22,14 @@ static enum route route_host_copy(struct gpu *gpu, struct work *work) {
     return is_download ? ROUTE_LATE_WRITE : ROUTE_EARLY_READ;
 }
 
-// Without direct access a copy between two cards still works, through the host.
-static void reach_peer(struct gpu *gpu, unsigned place) {
-    if (atomic_fetch_or(&gpu->peers, 1U << place) & 1U << place) return;
-    struct gpu *peer = gpu_of(device_at(place));
-    int is_possible = 0;
-    if (peer->handle != gpu->handle) cuda.cuDeviceCanAccessPeer(&is_possible, gpu->handle, peer->handle);
-    if (is_possible) cuda.cuCtxEnablePeerAccess(peer->context, 0);
-}
-
 void gpu_prepare(struct work *work) {
-    struct gpu *gpu = gpu_of(work->device);
+    struct gpu *gpu = work->ticket.gpu = gpu_of(work->device);
     work->route = ROUTE_STREAM;
     if (work->kind != WORK_COPY || work->copy.to.place == work->copy.from.place || !gpu_reenter(gpu)) return;
     if (work->copy.to.place == HOST_PLACE || work->copy.from.place == HOST_PLACE)
         work->route = route_host_copy(gpu, work);
-    else
-        reach_peer(gpu, work->copy.from.place);
+    else if (!is_prefetch(&work->copy) && !gpu_trusts(work->device, device_at(work->copy.from.place)))
+        work->route = ROUTE_THREADS;
     gpu_leave();
 }
 
@@ -77,7 +68,8 @@ static cl_int issue_in_pieces(const struct gpu *gpu, const struct copy *copy, si
 size_t largest_box(const struct gpu *gpu, const struct copy *copy) {
     const struct location *to = &copy->to, *from = &copy->from;
     const size_t *region = copy->region;
-    if (is_one_row(copy) || max_size(to->row_pitch, from->row_pitch) > gpu->max_pitch) return region[0];
+    if (is_one_row(copy) || max_size(to->row_pitch, from->row_pitch) > card_of(gpu->device)->max_pitch)
+        return region[0];
     if (region[2] > 1 && (to->slice_pitch % to->row_pitch || from->slice_pitch % from->row_pitch))
         return region[0] * region[1];
     return region_size(region);
@@ -108,11 +100,15 @@ cl_int issue_transfer(const struct gpu *gpu, const struct work *work, CUstream s
 
 void gpu_retire(struct work *work) {
     if (!work->ticket.bounce) return;
+    if (gpu_was_reset(work->ticket.gpu)) {
+        work_set_status(work, refuse_after_reset(work->device));
+        return;
+    }
     if (work->route == ROUTE_LATE_WRITE && work->status == CL_SUCCESS) {
         struct relay relay = copy_relay(&work->copy, work->ticket.bounce);
         copy_on_host(&relay.second, false);
     }
-    bounce_give(work->ticket.bounce, region_size(work->copy.region));
+    bounce_give(work->ticket.gpu, work->ticket.bounce, region_size(work->copy.region));
 }
 
 // ---- Fills ----

@@ -7,6 +7,11 @@ target_include_directories(cuda_double PRIVATE .. ${PROJECT_SOURCE_DIR}/src)
 set_target_properties(cuda_double PROPERTIES OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY double)
 add_dependencies(runtime_tests cuda_double)
 
+add_library(cuda_double_assembler SHARED double/assembler/assembler.c)
+set_target_properties(cuda_double_assembler PROPERTIES OUTPUT_NAME nvidia-ptxjitcompiler SOVERSION 1
+    LIBRARY_OUTPUT_DIRECTORY double)
+add_dependencies(cuda_double cuda_double_assembler)
+
 # add_double_test(NAME PROGRAM [VARIABLE=VALUE...])
 function(add_double_test name program)
     add_weft_test(${name} ${program} ${ARGN} "CUDA_DOUBLE_PTXAS=${WEFT_PTXAS}")
@@ -23,6 +28,8 @@ foreach(source ${sources})
     add_double_test(${name} ${name})
 endforeach()
 add_double_test(test_several_gpus_without_peers test_several_gpus CUDA_DOUBLE_PEERS=0)
+add_double_test(test_device_reset_on_an_old_driver test_device_reset CUDA_DOUBLE_VERSION=11080)
+add_double_test(test_peers_with_a_faulty_return test_peers FAULTY_WAY=return)
 add_double_test(test_cuda_context_on_an_old_driver test_cuda_context CUDA_DOUBLE_VERSION=11080)
 
 # The runtime's own tests, with the double for their GPU.
@@ -31,6 +38,7 @@ foreach(name command_buffers command_order exit_handlers failures large_grids la
     add_double_test(double_${name} test_${name})
     set_property(TEST double_${name} APPEND PROPERTY ENVIRONMENT_MODIFICATION WEFT_TEST_DEVICE=set:gpu)
 endforeach()
+add_double_test(double_exit_while_compiling test_exit_while_compiling)
 add_double_test(double_svm_commands test_svm_commands CUDA_DOUBLE_GPUS=90,61)
 add_double_test(double_svm_commands_on_an_old_card test_svm_commands CUDA_DOUBLE_GPUS=50)
 foreach(name access_flags cuda_sharing device_addresses usm)
@@ -48,6 +56,8 @@ add_double_test(double_trace test_trace)
 add_double_test(double_gpu_fault test_gpu_fault)
 add_double_test(double_random_graphs test_random_graphs)
 add_double_test(double_random_graphs_on_two_gpus test_random_graphs CUDA_DOUBLE_GPUS=90,50 CUDA_DOUBLE_SEED=2)
+add_double_test(double_random_graphs_on_faulty_peers test_random_graphs CUDA_DOUBLE_GPUS=90,50 CUDA_DOUBLE_CORRUPTS=1
+    WEFT_TEST_GRAPHS=3)
 add_double_test(double_random_graphs_on_one_gpu_twice test_random_graphs WEFT_CUDA_DEVICES=0,0 CUDA_DOUBLE_SEED=3)
 
 # The kernels that the other tests built: all of them for two architectures, and samples for the rest.

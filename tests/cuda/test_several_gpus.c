@@ -19,6 +19,7 @@ static void expect_moved(size_t up, size_t down, size_t across) {
 static cl_mem make_buffer_on(int index, cl_uint word) {
     cl_mem buffer = make_buffer(SIZE, NULL);
     assert_ok(try_fill(queue_on(index), buffer, word, SIZE));
+    clSVMFree(context, clSVMAlloc(context, 0, 1, 0)); // has the cards send their test pattern, which is not to count
     double_take_counts();
     return buffer;
 }

@@ -10,6 +10,7 @@
 //   CUDA_DOUBLE_MEMORY      MiB in each GPU, 512 by default
 //   CUDA_DOUBLE_VERSION     of the driver, 12090 by default
 //   CUDA_DOUBLE_PEERS       0 if GPUs cannot reach each other's memory
+//   CUDA_DOUBLE_CORRUPTS    a bit for each GPU whose memory others read wrongly with peer access, as under an IOMMU
 //   CUDA_DOUBLE_INIT_ERROR  what cuInit returns
 //   CUDA_DOUBLE_SEED        for the order of work
 //   CUDA_DOUBLE_PTXAS       the assembler, ptxas on the PATH by default

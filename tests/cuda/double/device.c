@@ -46,8 +46,8 @@ static void add_gpus(const char *list) {
     }
 }
 
-// The real driver has an exit handler too, which runs before those that were registered earlier.
-static void shut_down(void) {
+// The real driver has an exit handler too, which runs before those that were registered earlier, and a destructor.
+__attribute__((destructor)) static void shut_down(void) {
     LOCK();
     machine.lost = CUDA_ERROR_DEINITIALIZED;
 }
@@ -64,6 +64,7 @@ CUresult cuInit(unsigned flags) {
     machine.memory = number_setting("CUDA_DOUBLE_MEMORY", 512) * MIB;
     machine.version = (int)number_setting("CUDA_DOUBLE_VERSION", 12090);
     machine.has_peers = number_setting("CUDA_DOUBLE_PEERS", true);
+    machine.corrupts = number_setting("CUDA_DOUBLE_CORRUPTS", 0);
     expect(!atexit(shut_down), "cannot register an exit handler");
     start_streams();
     return CUDA_SUCCESS;
@@ -180,10 +181,40 @@ CUcontext current_context(void) {
     return stack[depth - 1];
 }
 
+CUresult obstacle(void) {
+    return machine.lost ?: depth && current_context()->is_destroyed ? CUDA_ERROR_CONTEXT_IS_DESTROYED : CUDA_SUCCESS;
+}
+
+void expect_alive(CUcontext gpu, unsigned resets, const char *what) {
+    expect(gpu->resets == resets, "%s is used after its context was reset", what);
+}
+
 CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device) {
-    ENTER();
+    LOCK();
     *context = gpu_at(device);
-    return CUDA_SUCCESS;
+    (*context)->is_destroyed = false;
+    return machine.lost;
+}
+
+// As in CUDA, the handle stays the same, and stays current wherever it is.
+CUresult cuDevicePrimaryCtxReset_v2(CUdevice device) {
+    LOCK();
+    CUcontext gpu = gpu_at(device);
+    discard_work_of(gpu);
+    free_allocations_of(gpu);
+    for (int i = 0; i < machine.gpu_count; i++) gpu->reaches[i] = machine.gpus[i].reaches[device] = false;
+    gpu->stack_size = KIB;
+    gpu->resets++;
+    gpu->is_destroyed = true;
+    return machine.lost;
+}
+
+CUresult cuCtxGetId(CUcontext context, unsigned long long *id) {
+    LOCK();
+    expect(context && machine.version >= FIRST_CUDA_WITH_CONTEXT_IDS, "cuCtxGetId needs a context, and CUDA 12");
+    if (context->is_destroyed) return CUDA_ERROR_CONTEXT_IS_DESTROYED;
+    *id = 1 + context->index + MAX_GPUS * context->resets;
+    return machine.lost;
 }
 
 CUresult cuCtxPushCurrent_v2(CUcontext context) {
@@ -207,6 +238,13 @@ CUresult cuCtxEnablePeerAccess(CUcontext peer, unsigned flags) {
     if (!machine.has_peers) return PEER_ACCESS_UNSUPPORTED;
     if (gpu->reaches[peer->index]) return PEER_ACCESS_ALREADY_ENABLED;
     gpu->reaches[peer->index] = true;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxDisablePeerAccess(CUcontext peer) {
+    ENTER();
+    if (!current_context()->reaches[peer->index]) return PEER_ACCESS_NOT_ENABLED;
+    current_context()->reaches[peer->index] = false;
     return CUDA_SUCCESS;
 }
 

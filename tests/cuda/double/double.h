@@ -22,6 +22,7 @@ enum {
     UNSUPPORTED_PTX_VERSION = 222,
     NOT_FOUND = 500,
     PEER_ACCESS_ALREADY_ENABLED = 704,
+    PEER_ACCESS_NOT_ENABLED = 705,
 };
 
 enum { MAX_GPUS = 16, MAX_THREADS = 1024, MAX_GRID_YZ = 65535, MAX_BLOCK_Z = 64, PLAIN_SHARED_MEMORY = 48 << 10 };
@@ -31,6 +32,8 @@ struct CUctx_st {
     int index, capability;
     size_t allocated, managed, stack_size; // `managed` counts the allocations that were last sent to it
     bool reaches[MAX_GPUS];
+    unsigned resets;
+    bool is_destroyed; // from a reset until it is retained again
 };
 
 extern struct machine {
@@ -39,6 +42,7 @@ extern struct machine {
     int gpu_count, version;
     size_t memory;
     bool has_peers;
+    long corrupts;
     CUresult lost; // the sticky error
     struct double_counts counts;
 } machine;
@@ -49,10 +53,11 @@ extern struct machine {
 #define LOCK() __attribute__((cleanup(unlock_machine))) int locked_ = pthread_mutex_lock(&machine.lock)
 void unlock_machine(const int *locked);
 
-// Opens each function that a lost device fails.
+// Opens each function that a lost device fails, or a current context that has been destroyed.
 #define ENTER()                                                                                                        \
     LOCK();                                                                                                            \
-    if (machine.lost) return machine.lost
+    if (obstacle()) return obstacle()
+CUresult obstacle(void);
 
 // Aborts with the message unless the condition holds.
 void expect(bool condition, const char *format, ...) PRINTF_LIKE(2);
@@ -62,13 +67,18 @@ long number_setting(const char *name, long otherwise);
 CUcontext current_context(void);
 size_t max_shared_memory(CUcontext gpu);
 
+// Aborts unless an object that was made after that many resets is still there.
+void expect_alive(CUcontext gpu, unsigned resets, const char *what);
+
 // ---- memory.c ----
 
 struct allocation {
     CUdeviceptr address;
     char *bytes;
     size_t size;
-    CUcontext gpu; // null for pinned host memory
+    CUcontext gpu;   // null for pinned host memory
+    CUcontext owner; // whose reset frees it
+    unsigned long long id;
     bool is_managed;
     CUcontext home; // of managed memory: where any of it was last sent, or null for the host
     bool is_reservation;
@@ -77,6 +87,7 @@ struct allocation {
 };
 
 bool is_device_address(const void *address);
+void free_allocations_of(CUcontext owner);
 
 // The live allocation that holds the whole range, or null.
 const struct allocation *find_allocation(const void *address, size_t size);
@@ -84,9 +95,12 @@ const struct allocation *find_allocation(const void *address, size_t size);
 // Where the bytes of a range of CUDA's memory are, if a kernel on the GPU may touch them. Otherwise null.
 void *reach(CUcontext gpu, const void *address, size_t size);
 
+// Whether data that goes from one GPU to the other, either of which may be null for the host, arrives damaged.
+bool is_corrupted(CUcontext to, CUcontext from);
+
 // ---- stream.c ----
 
-enum { MAX_STREAMS = 64 };
+enum { MAX_STREAMS = 128 };
 
 // A place in a stream: after that many pieces of its work.
 struct point {
@@ -111,6 +125,7 @@ struct work {
 };
 
 void start_streams(void);
+void discard_work_of(CUcontext gpu);
 void submit(CUstream stream, struct work *work, enum work_kind kind, size_t bytes);
 CUresult drain(CUstream stream);
 

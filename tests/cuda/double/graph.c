@@ -39,6 +39,7 @@ struct CUgraphExec_st {
     CUevent latest; // after its last launch
     uint64_t random;
     atomic_bool is_in_use;
+    unsigned resets;
 };
 
 static struct graph_counts counts;
@@ -186,9 +187,12 @@ CUresult cuGraphInstantiateWithFlags(CUgraphExec *executable, CUgraph graph, uns
     CUresult result = cuEventCreate(&latest, CU_EVENT_DISABLE_TIMING);
     if (result != CUDA_SUCCESS) return result;
     CUgraphExec made = *executable = allocate_zeroed(sizeof *made);
-    *made =
-        (struct CUgraphExec_st){graph, current_context(), allocate_zeroed((graph->count + 1) * sizeof(struct action)),
-                                latest, number_setting("CUDA_DOUBLE_SEED", 1)};
+    *made = (struct CUgraphExec_st){graph,
+                                    current_context(),
+                                    allocate_zeroed((graph->count + 1) * sizeof(struct action)),
+                                    latest,
+                                    number_setting("CUDA_DOUBLE_SEED", 1),
+                                    .resets = current_context()->resets};
     for (size_t i = 0; i < graph->count; i++) made->actions[i] = copy_action(graph->nodes[i]->action);
     graph->instances++;
     count(&counts.instantiated, +1);
@@ -197,6 +201,7 @@ CUresult cuGraphInstantiateWithFlags(CUgraphExec *executable, CUgraph graph, uns
 }
 
 static void begin_use(CUgraphExec executable) {
+    expect_alive(executable->gpu, executable->resets, "a graph");
     expect(executable->gpu == current_context(), "the graph is not of the current context");
     expect(!atomic_exchange(&executable->is_in_use, true), "two threads use one graph at once");
 }

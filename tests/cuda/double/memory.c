@@ -38,6 +38,10 @@ void *reach(CUcontext gpu, const void *address, size_t size) {
     return found->bytes + ((const char *)address - found->address);
 }
 
+bool is_corrupted(CUcontext to, CUcontext from) {
+    return to && from && machine.corrupts >> from->index & 1 && (to->reaches[from->index] || from->reaches[to->index]);
+}
+
 // CUDA promises 256 bytes of alignment, so these have no more. Gaps lie between them.
 static CUdeviceptr new_device_address(size_t size) {
     static uintptr_t used;
@@ -54,6 +58,9 @@ static CUdeviceptr add_allocation(CUcontext gpu, size_t size) {
     memset(bytes, RUBBISH, min_size(size, MAX_RUBBISH));
     struct allocation *added = allocate_zeroed(sizeof *added);
     *added = (struct allocation){gpu ? new_device_address(size) : bytes, bytes, size, gpu, .next = allocations};
+    static unsigned long long count;
+    added->owner = current_context();
+    added->id = ++count;
     allocations = added;
     if (gpu) gpu->allocated += size;
     return added->address;
@@ -71,6 +78,13 @@ static void remove_allocation(const void *address) {
     void *barred = mmap(removed->bytes, removed->size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
     expect(barred != MAP_FAILED, "cannot bar freed memory");
     free(removed);
+}
+
+void free_allocations_of(CUcontext owner) {
+    for (struct allocation *each = allocations, *next; each; each = next) {
+        next = each->next;
+        if (each->owner == owner && !each->is_reservation) remove_allocation(each->address);
+    }
 }
 
 // A real card would evict managed pages, and might hang.
@@ -129,6 +143,7 @@ static void answer_attribute(const struct allocation *found, CUdeviceptr address
         *(unsigned *)value = !found ? 0 : found->gpu ? CU_MEMORYTYPE_DEVICE : CU_MEMORYTYPE_HOST;
         break;
     case CU_POINTER_ATTRIBUTE_DEVICE_POINTER: *(CUdeviceptr *)value = is_reached ? address : NULL; break;
+    case CU_POINTER_ATTRIBUTE_BUFFER_ID: *(unsigned long long *)value = found ? found->id : 0; break;
     case CU_POINTER_ATTRIBUTE_IS_MANAGED: *(unsigned *)value = found && found->is_managed; break;
     case CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL: *(int *)value = found && found->gpu ? found->gpu->index : 0; break;
     case CU_POINTER_ATTRIBUTE_RANGE_START_ADDR: *(CUdeviceptr *)value = found ? found->address : NULL; break;
@@ -186,12 +201,12 @@ static void run_prefetch(struct work *work) {
 }
 
 // It counts as an upload or a download, and races with nothing.
-// NOLINTNEXTLINE(readability-non-const-parameter): as CUDA declares it
 CUresult cuMemPrefetchAsync(CUdeviceptr address, size_t size, CUdevice to, CUstream stream) {
     ENTER();
     if (context_of(stream)->capability < 60) return INVALID_DEVICE;
     struct allocation *found = find(address, size);
     if (!found || !found->is_managed || !size) return INVALID_VALUE;
+    if (found->home && to != CU_DEVICE_CPU && is_corrupted(&machine.gpus[to], found->home)) *address ^= 1;
     if (found->home) found->home->managed -= found->size;
     found->home = to == CU_DEVICE_CPU ? NULL : &machine.gpus[to];
     if (found->home) {

@@ -2,6 +2,7 @@
 #include "cuda/double/double.h"
 #include "cuda/double/ptx.h"
 
+#include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,6 +12,8 @@ struct CUmod_st {
     char *ptx, *report;
     CUfunction functions;
     size_t pending_launches;
+    unsigned resets;
+    CUmodule next;
 };
 
 struct CUfunc_st {
@@ -21,6 +24,8 @@ struct CUfunc_st {
     size_t static_shared, max_dynamic_shared, frame;
     CUfunction next;
 };
+
+static CUmodule modules; // those of a context that was reset stay, so that their use is found
 
 static void write_log(const char *text, unsigned count, const int *options, void **values) {
     char *log = NULL;
@@ -35,15 +40,25 @@ static void write_log(const char *text, unsigned count, const int *options, void
 static CUresult add_module(CUmodule *module, const char *ptx, const char *report) {
     ENTER();
     *module = allocate_zeroed(sizeof **module);
-    **module = (struct CUmod_st){current_context(), strdup(ptx), strdup(report)};
+    **module = (struct CUmod_st){current_context(), strdup(ptx), strdup(report), .resets = current_context()->resets,
+                                 .next = modules};
+    modules = *module;
     machine.counts.modules++;
     return CUDA_SUCCESS;
+}
+
+static void expect_assembler(void) {
+    void *library = dlopen("libnvidia-ptxjitcompiler.so.1", RTLD_NOW);
+    bool (*is_destroyed)(void) = library ? dlsym(library, "assembler_is_destroyed") : NULL;
+    expect(is_destroyed && !is_destroyed(), "the assembler is missing, or is at work after its destructors have run");
 }
 
 static CUresult assemble(const char *ptx, char **report) {
     *report = NULL;
     if (!ptx_is_known_to(ptx, machine.version)) return UNSUPPORTED_PTX_VERSION;
+    expect_assembler();
     bool assembled = ptx_assemble(ptx, current_context()->capability, report);
+    expect_assembler();
     ENTER();
     machine.counts.assemblies++;
     return assembled ? CUDA_SUCCESS : CUDA_ERROR_INVALID_PTX;
@@ -120,6 +135,9 @@ CUresult cuLinkDestroy(CUlinkState link) {
 }
 
 static void free_module(CUmodule module) {
+    CUmodule *link = &modules;
+    while (*link != module) link = &(*link)->next;
+    *link = module->next;
     for (CUfunction function = module->functions, next; function; function = next) {
         next = function->next;
         free(function->name);
@@ -132,6 +150,7 @@ static void free_module(CUmodule module) {
 
 CUresult cuModuleUnload(CUmodule module) {
     LOCK();
+    expect_alive(module->gpu, module->resets, "a module");
     expect(module->gpu == current_context(), "the module is not of the current context");
     expect(!module->pending_launches || machine.lost, "a module is unloaded before its launches have run");
     free_module(module);
@@ -158,7 +177,10 @@ CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *
     return add_function(function, module, name);
 }
 
-const struct ptx_entry *function_entry(CUfunction function) { return &function->entry; }
+const struct ptx_entry *function_entry(CUfunction function) {
+    expect_alive(function->module->gpu, function->module->resets, "a function");
+    return &function->entry;
+}
 
 static void expect_kernel_lists(void) {
     expect(machine.version >= FIRST_CUDA_WITH_KERNEL_LISTS, "this driver cannot list a module's kernels");
@@ -281,7 +303,7 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
     expect(!parameters || !extra, "parameters are given twice");
     check_shape(function, &launch, shared);
 
-    const struct ptx_entry *entry = &function->entry;
+    const struct ptx_entry *entry = function_entry(function);
     struct kernel_work *kernel = allocate_zeroed(sizeof *kernel + entry->parameter_bytes);
     *kernel = (struct kernel_work){{run_launch}, function, launch};
     for (size_t i = 0; parameters && i < entry->parameter_count; i++)

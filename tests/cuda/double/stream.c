@@ -17,6 +17,7 @@ static struct CUstream_st {
     struct work *first, *last;
     struct past past; // of whatever comes next
     uint64_t priority;
+    unsigned resets;
 } streams[MAX_STREAMS];
 static size_t stream_count;
 
@@ -26,6 +27,7 @@ struct CUevent_st {
     struct point point;
     struct past past;
     uint64_t time;
+    unsigned resets;
 };
 
 // What has run, and the part of that which a query or a wait has told the host about.
@@ -47,6 +49,8 @@ static struct {
 static void merge(struct past *past, const struct past *other) {
     for (size_t i = 0; i < stream_count; i++) past->counts[i] = max_size(past->counts[i], other->counts[i]);
 }
+
+static void expect_event(CUevent event) { expect_alive(event->gpu, event->resets, "an event"); }
 
 // ---- Running work ----
 
@@ -94,6 +98,17 @@ void start_streams(void) {
     pthread_detach(thread);
 }
 
+void discard_work_of(CUcontext gpu) {
+    for (CUstream stream = streams; stream < streams + stream_count; stream++) {
+        for (struct work *work; stream->gpu == gpu && (work = stream->first); free(work)) {
+            stream->first = work->next;
+            finished.counts[stream - streams]++;
+        }
+    }
+    pthread_cond_broadcast(&has_changed);
+    pthread_cond_signal(&has_work);
+}
+
 static CUresult query(struct point point, const struct past *past) {
     if (!includes(&finished, point)) return CUDA_ERROR_NOT_READY;
     merge(&seen, past);
@@ -110,7 +125,8 @@ static CUresult wait_for(struct point point, struct past past) {
 static CUstream add_stream(void) {
     expect(stream_count < MAX_STREAMS, "more than %d streams are not modelled", MAX_STREAMS);
     CUstream stream = &streams[stream_count++];
-    *stream = (struct CUstream_st){current_context(), .priority = random_bits(&random_state)};
+    *stream = (struct CUstream_st){current_context(), .priority = random_bits(&random_state),
+                                   .resets = current_context()->resets};
     return stream;
 }
 
@@ -120,9 +136,12 @@ static CUstream checked(CUstream stream) {
     static CUstream legacy[MAX_GPUS];
     static _Thread_local CUstream per_thread[MAX_GPUS];
     expect(stream, "the default stream belongs to the application");
-    if ((uintptr_t)stream > PER_THREAD) return stream;
+    if ((uintptr_t)stream > PER_THREAD) {
+        expect_alive(stream->gpu, stream->resets, "a stream");
+        return stream;
+    }
     CUstream *own = ((uintptr_t)stream == LEGACY ? legacy : per_thread) + current_context()->index;
-    if (!*own) *own = add_stream();
+    if (!*own || (*own)->resets != current_context()->resets) *own = add_stream();
     return *own;
 }
 
@@ -179,6 +198,7 @@ CUresult cuStreamQuery(CUstream stream) {
 CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags) {
     ENTER();
     expect(event && !flags, "cuStreamWaitEvent takes an event and no flags");
+    expect_event(event);
     struct work *wait = allocate_zeroed(sizeof *wait);
     wait->awaited = event->point;
     stream = checked(stream);
@@ -232,7 +252,8 @@ CUresult cuLaunchHostFunc(CUstream stream, void (*function)(void *data), void *d
 CUresult cuEventCreate(CUevent *event, unsigned flags) {
     ENTER();
     *event = allocate_zeroed(sizeof **event);
-    **event = (struct CUevent_st){current_context(), !(flags & CU_EVENT_DISABLE_TIMING)};
+    **event =
+        (struct CUevent_st){current_context(), !(flags & CU_EVENT_DISABLE_TIMING), .resets = current_context()->resets};
     return CUDA_SUCCESS;
 }
 
@@ -250,6 +271,7 @@ static void take_time(struct work *work) {
 CUresult cuEventRecord(CUevent event, CUstream stream) {
     ENTER();
     stream = checked(stream);
+    expect_event(event);
     expect(event->gpu == stream->gpu, "an event is recorded on a stream of another context");
     if (event->is_timed) {
         struct stamp *stamp = allocate_zeroed(sizeof *stamp);
@@ -263,16 +285,20 @@ CUresult cuEventRecord(CUevent event, CUstream stream) {
 
 CUresult cuEventQuery(CUevent event) {
     ENTER();
+    expect_event(event);
     return query(event->point, &event->past);
 }
 
 CUresult cuEventSynchronize(CUevent event) {
     ENTER();
+    expect_event(event);
     return wait_for(event->point, event->past);
 }
 
 CUresult cuEventElapsedTime(float *milliseconds, CUevent start, CUevent end) {
     ENTER();
+    expect_event(start);
+    expect_event(end);
     expect(start->is_timed && end->is_timed && start->point.count && end->point.count && start->gpu == end->gpu,
            "cuEventElapsedTime takes recorded, timed events of one context");
     if (!includes(&finished, start->point) || !includes(&finished, end->point)) return CUDA_ERROR_NOT_READY;

@@ -13,6 +13,7 @@ struct copy {
     struct work work;
     struct side to, from;
     size_t width, height, depth;
+    bool is_corrupted;
 };
 
 static char *bytes_of(const char *address, size_t size) {
@@ -41,6 +42,7 @@ static void run_copy(struct work *work) {
             const char *from_row = from + z * copy->from.slice_pitch + y * copy->from.row_pitch;
             expect(to_row + copy->width <= from_row || from_row + copy->width <= to_row, "a copy overlaps itself");
             memcpy(to_row, from_row, copy->width);
+            if (copy->is_corrupted) to_row[copy->width / 2] ^= 1;
         }
     }
 }
@@ -64,7 +66,9 @@ static CUresult submit_copy(CUstream stream, struct copy described) {
     context_of(stream);
     size_t size = described.width * described.height * described.depth;
     if (!size) return CUDA_SUCCESS;
-    enum work_kind kind = direction(check_side(&described, &described.to), check_side(&described, &described.from));
+    CUcontext to = check_side(&described, &described.to), from = check_side(&described, &described.from);
+    enum work_kind kind = direction(to, from);
+    described.is_corrupted = is_corrupted(to, from);
     struct copy *copy = allocate_zeroed(sizeof *copy);
     *copy = described;
     copy->work.run = run_copy;
