@@ -12,16 +12,17 @@ static const struct setting {
     size_t *number;
     size_t least, most;
     bool *flag;
+    bool names_file; // a set-user-id program must not read or write where its caller says
 } TABLE[] = {
     {"WEFT_LOG", .string = &values.log},
-    {"WEFT_TRACE", .string = &values.trace},
-    {"WEFT_DUMP", .string = &values.dump},
+    {"WEFT_TRACE", .string = &values.trace, .names_file = true},
+    {"WEFT_DUMP", .string = &values.dump, .names_file = true},
     {"WEFT_DEVICE", .string = &values.device},
     {"WEFT_CUDA_DEVICES", .string = &values.cuda_devices},
     {"WEFT_CPU_TARGET", .string = &values.cpu_target},
     {"WEFT_PLATFORM_NAME", .string = &values.platform_name},
     {"WEFT_PLATFORM_VENDOR", .string = &values.platform_vendor},
-    {"WEFT_CACHE", .string = &values.cache},
+    {"WEFT_CACHE", .string = &values.cache, .names_file = true},
     {"WEFT_VARIANTS", .string = &values.variants},
     {"WEFT_CACHE_SIZE", .number = &values.cache_size, .least = 64 * KIB, .most = SIZE_MAX},
     {"WEFT_CPU_THREADS", .number = &values.cpu_threads, .least = 1, .most = 4096},
@@ -43,7 +44,7 @@ static void read_number(const struct setting *setting, const char *value) {
 
 static void read_settings(void) {
     for (const struct setting *setting = TABLE; setting < TABLE + COUNT_OF(TABLE); setting++) {
-        const char *value = getenv(setting->name);
+        const char *value = setting->names_file ? secure_getenv(setting->name) : getenv(setting->name);
         if (!value || !*value) continue;
         if (setting->string) *setting->string = strdup(value);
         if (setting->number) read_number(setting, value);
