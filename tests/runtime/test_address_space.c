@@ -9,6 +9,12 @@
 
 enum { CORES = 64, PAGE = 4096 };
 
+#if __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
+enum { IS_SANITIZED = true };
+#else
+enum { IS_SANITIZED = false };
+#endif
+
 // ---- Stacks ----
 
 // The C library puts this into every thread's stack.
@@ -125,8 +131,7 @@ static void kernels_share_mappings_and_give_them_back(void **state) {
         }
         for (int i = 0; i < PROGRAMS; i += 2) assert_ok(clReleaseProgram(programs[i]));
         assert_in_range(read_mappings().executable_bytes, 0, before.executable_bytes + 3 * MIB);
-        if (!__has_feature(address_sanitizer) && !__has_feature(thread_sanitizer))
-            assert_in_range(read_mappings().count, 0, before.count + PROGRAMS / 10);
+        if (!IS_SANITIZED) assert_in_range(read_mappings().count, 0, before.count + PROGRAMS / 10);
     }
     for (int i = 1; i < PROGRAMS; i += 2) assert_ok(clReleaseProgram(programs[i]));
     assert_in_range(read_mappings().executable_bytes, 0, before.executable_bytes);
@@ -143,8 +148,7 @@ int main(int argc, char **argv) {
     setenv("WEFT_STACK_SIZE", "16777216", true);
     setenv("WEFT_VARIANTS", "off", true);
     // A sanitizer takes terabytes.
-    if (!__has_feature(address_sanitizer) && !__has_feature(thread_sanitizer))
-        setrlimit(RLIMIT_AS, &(struct rlimit){4 * GIB, 4 * GIB});
+    if (!IS_SANITIZED) setrlimit(RLIMIT_AS, &(struct rlimit){4 * GIB, 4 * GIB});
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(kernels_share_mappings_and_give_them_back),
         cmocka_unit_test(the_workers_leave_most_to_the_application),

@@ -6,6 +6,7 @@
 #include "cuda/double/ptx.h"
 #include "support/random.h"
 
+#include <search.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -45,9 +46,22 @@ struct CUgraphExec_st {
 static struct graph_counts counts;
 static size_t live;
 
-static void count(size_t *counter, int change) {
+static void count(size_t *counter) {
     LOCK();
-    *counter += change;
+    ++*counter;
+}
+
+// The graphs and instances that have not been destroyed. Those that a reset takes are no leak of their user's.
+static void *kept;
+
+static int by_address(const void *a, const void *b) {
+    return ((uintptr_t)a > (uintptr_t)b) - ((uintptr_t)a < (uintptr_t)b);
+}
+
+// With the lock held.
+static void set_live(void *object, bool is_live) {
+    expect(is_live ? tsearch(object, &kept, by_address) : tdelete(object, &kept, by_address), "a graph is mislaid");
+    live += is_live ? 1 : -1;
 }
 
 struct graph_counts double_take_graph_counts(void) {
@@ -102,7 +116,7 @@ CUresult cuGraphCreate(CUgraph *graph, unsigned flags) {
     ENTER();
     expect(!flags, "cuGraphCreate takes no flags");
     *graph = allocate_zeroed(sizeof **graph);
-    live++;
+    set_live(*graph, true);
     return CUDA_SUCCESS;
 }
 
@@ -114,8 +128,9 @@ CUresult cuGraphDestroy(CUgraph graph) {
         free(graph->nodes[i]);
     }
     free(graph->nodes);
+    LOCK();
+    set_live(graph, false);
     free(graph);
-    count(&live, -1);
     return CUDA_SUCCESS;
 }
 
@@ -195,8 +210,9 @@ CUresult cuGraphInstantiateWithFlags(CUgraphExec *executable, CUgraph graph, uns
                                     .resets = current_context()->resets};
     for (size_t i = 0; i < graph->count; i++) made->actions[i] = copy_action(graph->nodes[i]->action);
     graph->instances++;
-    count(&counts.instantiated, +1);
-    count(&live, +1);
+    count(&counts.instantiated);
+    LOCK();
+    set_live(made, true);
     return CUDA_SUCCESS;
 }
 
@@ -212,8 +228,9 @@ CUresult cuGraphExecDestroy(CUgraphExec executable) {
     executable->graph->instances--;
     free(executable->actions);
     free(executable->latest);
+    LOCK();
+    set_live(executable, false);
     free(executable);
-    count(&live, -1);
     return CUDA_SUCCESS;
 }
 
@@ -255,7 +272,7 @@ CUresult cuGraphLaunch(CUgraphExec executable, CUstream stream) {
     begin_use(executable);
     CUresult result = cuStreamWaitEvent(stream, executable->latest, 0)
                           ?: run_nodes(executable, stream) ?: cuEventRecord(executable->latest, stream);
-    count(&counts.launched, +1);
+    count(&counts.launched);
     executable->is_in_use = false;
     return result;
 }
