@@ -51,12 +51,16 @@ const struct address *random_address(const struct scope *scope, bool exclusive) 
 }
 
 void write_name(struct scope scope) {
-    scope.subject == A_VARIABLE ? emit(&scope, "v%u", scope.object) : emit(&scope, "%s", buffer_names[scope.object]);
+    if (scope.subject == A_VARIABLE)
+        emit(&scope, "v%u", scope.object);
+    else
+        expand(scope,
+               scope.subject == A_FIELD ? scope.generator->leaves[scope.object].path : memory_names[scope.object]);
 }
 
 // One component of the record at the scope's address.
 void write_element(struct scope scope) {
-    unsigned lanes = scope.generator->trial->records[scope.object].lanes, lane = below(&scope, lanes);
+    unsigned lanes = scope.generator->records[scope.object].lanes, lane = below(&scope, lanes);
     expand(scope, "$it[($index)");
     if (lanes > 1 && scope.facts & PLANAR) emit(&scope, " + %u * n", lane);
     if (lanes > 1 && !(scope.facts & PLANAR)) emit(&scope, " * %u + %u", lanes, lane);
@@ -72,6 +76,11 @@ const struct rule smalls[] = {
     {1, "(int)get_local_id($axis)", .needs = GROUPS, .unless = UNIFORM},
     {1, "(int)get_group_id($axis)", .needs = GROUPS},
     {1, "(int)get_local_size($axis)", .needs = GROUPS},
+    {4, "(int)get_sub_group_local_id()", .needs = NON_UNIFORM, .unless = UNIFORM},
+    {2, "(int)get_sub_group_local_id()", .needs = SUB_GROUPS, .unless = UNIFORM},
+    {1, "(int)(get_sub_group_id() + get_sub_group_size())", .needs = SUB_GROUPS, .unless = UNIFORM},
+    {1, "(int)get_num_sub_groups()", .needs = SUB_GROUPS},
+    {3, "(int)$tally", .needs = NON_UNIFORM | DEEP, .unless = UNIFORM},
     {4, "$counter"},
     {2, "$digit"},
     {1, "$power"},
@@ -92,6 +101,8 @@ const struct rule smalls[] = {
     {0},
 };
 
+const struct rule slots[] = {{2, "$digit"}, {2, "(uint)$small"}, {1, "$subscript", .needs = DEEP}, {0}};
+
 // From 0 to 9.
 const struct rule trip_counts[] = {
     {2, "$digit"}, {2, "reach"}, {3, "($small & 3)"}, {1, "($small & 7)"}, {3, "(int)($uint % 5)"}, {0},
@@ -101,6 +112,11 @@ const struct rule conditions[] = {
     {5, "$small $compared $small"},
     {4, "($small & $digit)"},
     {2, "$small % 3 == 1"},
+    {2, "stop"},
+    {1, "!stop"},
+    {1, "reach $compared $digit"},
+    {2, "i % 4 == $counter", .unless = UNIFORM},
+    {5, "$poll", .needs = NON_UNIFORM | DEEP, .unless = UNIFORM},
     {2, "i < n - reach", .unless = UNIFORM},
     {1, "i $compared $power", .unless = UNIFORM},
     {1, "l == 0", .needs = GROUPS, .unless = UNIFORM},
@@ -122,10 +138,23 @@ const struct rule places[] = {
     {2, "q[$digit % LENGTH]", THE_ARRAYS, .needs = ARRAYS},
     {2, "chosen[$subscript % LENGTH]", THE_ARRAYS, .needs = ARRAYS | DEEP},
     {1, "($condition ? p : q)[$subscript % LENGTH]", THE_ARRAYS, .needs = ARRAYS | DEEP},
-    {2, "r.count", AN_INT, .needs = STRUCTS},
-    {3, "s.fields[$subscript % 3]", THE_FIELDS, .needs = STRUCTS | DEEP},
-    {2, "($condition ? &r : &s)->fields[1]", THE_FIELDS, .needs = STRUCTS | DEEP},
-    {4, "*borrowed", A_UINT, .needs = IN_HELPER},
+    {5, "r.$it", A_FIELD, .needs = STRUCTS},
+    {3, "s.$it", A_FIELD, .needs = STRUCTS},
+    {2, "($condition ? &r : &s)->$it", A_FIELD, .needs = STRUCTS | DEEP},
+    {4, "*borrowed", A_UINT, .needs = LENT},
+    {0},
+};
+
+// Values of the type `struct record`.
+const struct rule structs[] = {
+    {3, "r", .unless = UNIFORM},
+    {3, "s", .unless = UNIFORM},
+    {3, "given"},
+    {2, "structs_in[$subscript % n]", .needs = DEEP},
+    {2, "structs_in[min((int)i, n - 1)]", .unless = UNIFORM},
+    {2, "pool[$slot % 4]", .needs = BARRIERS, .unless = IN_HELPER},
+    {2, "($condition ? $struct : $struct)", .needs = DEEP},
+    {3, "turn(ARGUMENTS, $struct, $uint)", .needs = HAS_TURN | DEEP, .unless = UNIFORM},
     {0},
 };
 
@@ -144,11 +173,14 @@ static const struct rule sources[] = {
     {6, "$guard ? vload$lanes($index, $it) : $literal", AN_INPUT, .needs = VECTORS | VECTOR},
     {6, "$guard ? ((global const $type *)$it)[$index] : $literal", AN_INPUT, .needs = VECTORS | VECTOR,
      .unless = TRIPLE},
-    {1, "*($condition ? $it : $it + n - 1)", AN_INPUT, .needs = DEEP, .component = true},
+    {1, "*($condition ? $it : $it + n - 1)", AN_INPUT, .needs = DEEP, .unless = OWNED, .component = true},
     {2, "$guard ? $element : $literal", AN_OUTPUT, .unless = UNIFORM, .component = true},
     {4, "shared[$subscript % group]", THE_SHARED, .needs = BARRIERS},
     {2, "shared[group - 1 - l]", THE_SHARED, .needs = BARRIERS, .unless = UNIFORM},
     {2, "shared[l > 0 ? l - 1 : l]", THE_SHARED, .needs = BARRIERS, .unless = UNIFORM},
+    {8, "$struct.$it", A_FIELD, .needs = STRUCTS},
+    {16, "$imageread", THE_PICTURE, .needs = IMAGES | DEEP},
+    {8, "formula(ARGUMENTS, $value, $uint)", THE_FORMULA, .needs = HAS_FORMULA | DEEP, .unless = UNIFORM},
     {3, "$value", ANY_TYPE, .needs = DEEP},
     {0},
 };
@@ -166,12 +198,13 @@ const struct rule divisors[] = {
     {0},
 };
 
-static const struct rule values[] = {
+const struct rule values[] = {
     {40, "$read"},
     {6, "$literal"},
     {4, "$condition ? $value : $value", .needs = DEEP},
     {3, "$value $compared $value ? $value : $value", .needs = DEEP},
     {4, "$components", .needs = DEEP | VECTOR},
+    {14, "$exchange", .needs = NON_UNIFORM | DEEP, .unless = UNIFORM},
 
     {8, "$narrow($wide($value) + $wide($value))", .needs = DEEP, .unless = REAL},
     {4, "$narrow($wide($value) - $wide($value))", .needs = DEEP, .unless = REAL},
@@ -211,19 +244,16 @@ static const struct rule values[] = {
     // These may return either of two zeros.
     {2, "fmin($value, $value) + 0", .needs = DEEP | REAL},
     {2, "fmax($value, $value) + 0", .needs = DEEP | REAL},
-    {1, "sin($value)", .needs = DEEP | REAL, .unless = VECTOR},
-    {1, "exp($value)", .needs = DEEP | REAL, .unless = VECTOR},
-    {1, "log($value)", .needs = DEEP | REAL, .unless = VECTOR},
-    {1, "pow($value, $value)", .needs = DEEP | REAL, .unless = VECTOR},
     {1, "fmod($value, $value)", .needs = DEEP | REAL, .unless = VECTOR},
+    // These are not exact, but none comes within 0.01 of a tie.
+    {1, "rint(sin(($type)($small & 15)) * 64)", .needs = DEEP | REAL, .unless = VECTOR},
+    {1, "rint(exp(($type)($small & 15) / 2))", .needs = DEEP | REAL, .unless = VECTOR},
+    {1, "rint(log(($type)($small & 15) + 1) * 64)", .needs = DEEP | REAL, .unless = VECTOR},
+    {1, "rint(pow(($type)($small & 15) + 1, ($type)2.5f))", .needs = DEEP | REAL, .unless = VECTOR},
     {0},
 };
 
-void write_value(struct scope scope) {
-    expand(scope, "(($type)(");
-    expand_one(scope, values);
-    emit(&scope, "))");
-}
+void write_value(struct scope scope) { expand(scope, "(($type)($operation))"); }
 
 void write_components(struct scope scope) {
     unsigned lanes = scope.type.lanes, parts = lanes == 3 ? 3 : 2;

@@ -39,6 +39,7 @@ static void write_label(struct scope scope) { emit(&scope, "end%u", scope.label)
 static void write_digit(struct scope scope) { emit(&scope, "%u", 1 + below(&scope, 8)); }
 static void write_power(struct scope scope) { emit(&scope, "%u", 2u << below(&scope, 6)); }
 static void write_axis(struct scope scope) { emit(&scope, "%u", below(&scope, scope.generator->trial->dimensions)); }
+static void write_exit(struct scope scope) { expand(scope, scope.exit); }
 static void write_guard(struct scope scope) { expand(scope, scope.address->guard); }
 static void write_index(struct scope scope) { expand(scope, scope.address->index); }
 static void write_inside(struct scope scope) { emit(&scope, scope.facts & PADDED ? "i < n" : "1"); }
@@ -46,6 +47,27 @@ static void write_inside(struct scope scope) { emit(&scope, scope.facts & PADDED
 static void write_comparison(struct scope scope) {
     static const char *const operators[] = {"<", "<", ">", ">", "<=", ">=", "==", "!="};
     emit(&scope, "%s", operators[below(&scope, COUNT_OF(operators))]);
+}
+
+// The macro that mixes a scalar into `trace`.
+static void write_mix(struct scope scope) {
+    emit(&scope, scope.type.element == FLOAT ? "MIX_FLOAT" : scope.type.element == DOUBLE ? "MIX_DOUBLE" : "MIX");
+}
+
+// A reduction or a scan whose result does not depend on the order, given operands from `$term`.
+static void write_combination(struct scope scope) {
+    static const char *const kinds[] = {"reduce", "reduce", "scan_inclusive", "scan_exclusive"};
+    static const char *const operations[] = {"min", "max", "add", "add"};
+    const char *kind = kinds[below(&scope, COUNT_OF(kinds))];
+    emit(&scope, "%s_%s", kind, operations[below(&scope, COUNT_OF(operations))]);
+}
+
+static void write_term(struct scope scope) {
+    enum element element = scope.type.element;
+    expand(scope, is_real(element)      ? "($type)(char)$small"
+                  : !is_signed(element) ? "$value"
+                  : element < INT       ? "($type)($small & 3)"
+                                        : "($type)(short)$value");
 }
 
 static void write_counter(struct scope scope) {
@@ -68,26 +90,34 @@ static const struct word {
     const char *name;
     void (*write)(struct scope scope);
     const struct rule *rules;
+    const char *stand_ins[2]; // what shrinking may put in its place
 } words[] = {
-    {"assignment", write_assignment},
+    {"arbitrary", .rules = arbitraries},
+    {"arbitraryuse", .rules = arbitrary_uses},
+    {"assignment", write_assignment, .stand_ins = {";"}},
     {"atomic", .rules = atomics},
     {"axis", write_axis},
     {"block", write_block},
     {"body", write_body},
     {"collective", .rules = collectives},
+    {"combination", write_combination},
     {"compared", write_comparison},
     {"components", write_components},
-    {"condition", .rules = conditions},
+    {"condition", .rules = conditions, .stand_ins = {"1", "0"}},
     {"control", .rules = controls},
+    {"coordinate", .rules = coordinates},
     {"counter", write_counter},
     {"counters", .rules = counter_arrays},
-    {"digest", write_digest},
+    {"digest", write_digest, .stand_ins = {""}},
     {"digit", write_digit},
     {"divisor", .rules = divisors},
     {"element", write_element},
-    {"exit", .rules = exits},
+    {"exchange", .rules = exchanges},
+    {"exchanging", .rules = exchange_statements},
+    {"exit", write_exit},
     {"guard", write_guard},
     {"id", write_id},
+    {"imageread", .rules = image_reads},
     {"index", write_index},
     {"inside", write_inside},
     {"it", write_name},
@@ -96,18 +126,30 @@ static const struct word {
     {"lane", write_lane},
     {"lanes", write_lanes},
     {"literal", write_literal},
+    {"mix", write_mix},
     {"narrow", write_narrow},
+    {"operation", .rules = values, .stand_ins = {"1"}},
+    {"poll", .rules = polls},
     {"power", write_power},
     {"read", write_read},
+    {"sealed", write_sealed},
     {"skippable", write_skippable},
-    {"small", .rules = smalls},
-    {"statement", write_statement},
+    {"slot", .rules = slots},
+    {"small", .rules = smalls, .stand_ins = {"1"}},
+    {"statement", write_statement, .stand_ins = {""}},
+    {"struct", .rules = structs},
+    {"structuse", .rules = struct_statements},
+    {"subgroupuse", .rules = sub_group_statements},
+    {"subgroupvalue", .rules = sub_group_values},
     {"subscript", write_subscript},
+    {"tally", .rules = tallies},
+    {"term", write_term},
     {"trips", .rules = trip_counts},
     {"type", write_type},
     {"uint", write_uint},
     {"value", write_value},
     {"wide", write_wide},
+    {"workgroupvalue", .rules = work_group_values},
 };
 
 static const struct word *find_word(const char *name, size_t length) {
@@ -117,6 +159,20 @@ static const struct word *find_word(const char *name, size_t length) {
     abort();
 }
 
+static void write_word(struct scope scope, const struct word *word) {
+    struct trial *trial = scope.generator->trial;
+    size_t first = trial->piece_count;
+    for (size_t i = 0; i < COUNT_OF(word->stand_ins) && word->stand_ins[i]; i++) {
+        struct piece *pieces = reallocarray(trial->pieces, trial->piece_count + 1, sizeof *pieces);
+        if (!pieces) abort();
+        trial->pieces = pieces;
+        pieces[trial->piece_count++] = (struct piece){trial->source.length, .stand_in = word->stand_ins[i]};
+    }
+    size_t end = trial->piece_count;
+    word->write ? word->write(scope) : expand_one(scope, word->rules);
+    for (size_t i = first; i < end; i++) trial->pieces[i].end = trial->source.length;
+}
+
 void expand(struct scope scope, const char *text) {
     while (*text) {
         if (*text != '$') {
@@ -124,8 +180,7 @@ void expand(struct scope scope, const char *text) {
             continue;
         }
         size_t length = strspn(++text, "abcdefghijklmnopqrstuvwxyz");
-        const struct word *word = find_word(text, length);
-        word->write ? word->write(scope) : expand_one(scope, word->rules);
+        write_word(scope, find_word(text, length));
         text += length;
     }
 }
@@ -135,9 +190,10 @@ void expand(struct scope scope, const char *text) {
 static void take_buffer(struct scope *scope, unsigned buffer) {
     const struct generator *generator = scope->generator;
     scope->object = buffer;
-    scope->type = generator->trial->records[buffer];
+    scope->type = generator->records[buffer];
     scope->address = generator->owners[buffer] ? generator->owners[buffer] : random_address(scope, false);
-    scope->facts = (scope->facts & ~PLANAR) | (generator->planar[buffer] ? PLANAR : 0);
+    scope->facts = (scope->facts & ~(PLANAR | OWNED)) | (generator->planar[buffer] ? PLANAR : 0) |
+                   (generator->owners[buffer] ? OWNED : 0);
 }
 
 static void take_subject(struct scope *scope, enum subject subject) {
@@ -145,10 +201,20 @@ static void take_subject(struct scope *scope, enum subject subject) {
     scope->subject = subject;
     switch (subject) {
     case ANY_TYPE: scope->type = random_type(scope); break;
-    case AN_INPUT: take_buffer(scope, INPUT_0 + below(scope, 3)); break;
+    case A_WORD:
+        scope->type = (struct type){random_type(scope).element, 1};
+        if (scope->type.element < INT) scope->type.element = UINT;
+        break;
+    case A_FIELD:
+        scope->object = below(scope, generator->leaf_count);
+        scope->type = generator->leaves[scope->object].type;
+        break;
+    case AN_INPUT:
+        take_buffer(scope, INPUT_0 + below(scope, scope->facts & UNIFORM && scope->facts & ALIASES ? 2 : 3));
+        break;
     case AN_OUTPUT: take_buffer(scope, OUTPUT_0 + below(scope, 2)); break;
     case A_VARIABLE:
-        scope->object = below(scope, generator->variable_count);
+        scope->object = below(scope, scope->variable_count);
         scope->type = generator->variables[scope->object];
         break;
     default: scope->type = generator->types[subject];
@@ -158,9 +224,10 @@ static void take_subject(struct scope *scope, enum subject subject) {
 // Leaves the scope as it was if the rule does not apply.
 static bool apply_rule(struct scope *scope, const struct rule *rule) {
     struct scope inner = *scope;
+    if (rule->subject == A_FIELD && !inner.generator->leaf_count) return false;
     if (rule->subject) take_subject(&inner, rule->subject);
     if (rule->component) inner.type.lanes = 1;
-    unsigned facts = inner.facts | facts_of_type(inner.type);
+    uint64_t facts = inner.facts | facts_of_type(inner.type);
     if (inner.depth > 0) facts |= DEEP;
     if (inner.nesting > 0 && inner.generator->statements_left > 0) facts |= ROOM;
     if (rule->needs & ~facts || rule->unless & facts) return false;

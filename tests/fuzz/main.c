@@ -1,48 +1,54 @@
-// Runs random kernels at several vector widths, in worker processes that may crash, and compares them with width 1.
+// Runs random kernels in worker processes that may crash, and compares their results with the reference's.
 #include "fuzz/execute.h"
+#include "fuzz/shrink.h"
 
 #include <getopt.h>
 #include <inttypes.h>
 #include <signal.h>
 #include <stdatomic.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { MAX_WIDTHS = 16, MAX_WORKERS = 256, EXIT_USAGE = 2 };
+enum { MAX_WIDTHS = 16, MAX_WORKERS = 256, EXIT_USAGE = 2, EXIT_DIFFERENCE = 3 };
 
 static const char usage[] =
-    "usage: fuzz_vectoriser [OPTION]...\n"
-    "Checks that random kernels give the same bits at each vector width as at width 1.\n"
+    "usage: fuzz_kernels [OPTION]... [FILE]...\n"
+    "Checks that random kernels, or those in the files, give the results that an interpreter gives.\n"
     "\n"
+    "  --device KIND   cpu or gpu (cpu)\n"
     "  --first SEED    the first seed (1)\n"
     "  --count N       how many seeds (100)\n"
     "  --workers N     how many processes (one for each core)\n"
-    "  --widths LIST   of 1, 2, 4, 8, 16, 32, 64 and auto (4,8,16,32,auto)\n"
+    "  --widths LIST   of 1, 2, 4, 8, 16, 32, 64 and auto, each of which is run (the one that the seed chooses)\n"
+    "  --without LIST  features to leave out, of: aliases, arbitrary, arrays, atomics, barriers, dimensions, gotos,\n"
+    "                  helpers, images, non-uniform, offsets, ragged, reals, recursion, structs, sub-groups, vectors,\n"
+    "                  work-groups\n"
+    "  --rounds N      how often each launch is run, so that a variant may take over (1)\n"
     "  --timeout S     the seconds after which one build and its runs count as a hang (60)\n"
-    "  --print SEED    print that seed's kernel and launches, and run nothing\n"
-    "  --portable      no floating point or recursion, so that all drivers must agree\n"
-    "  --checksums     print each seed's checksum at the driver's own width, and compare nothing\n"
+    "  --print SEED    print that seed's kernel and launches as a FILE, and run nothing\n"
+    "  --shrink SEED   the same, without whatever the seed's failure does not need\n"
     "\n"
-    "OCL_ICD_VENDORS selects the driver, and WEFT_CPU_TARGET the instruction set.\n"
-    "Exits with 1 after any difference, crash, hang or failed build.\n";
+    "OCL_ICD_VENDORS selects the driver, and WEFT_CPU_TARGET the instruction set. Each seed chooses WEFT_VARIANTS and\n"
+    "WEFT_CPU_STREAMING unless they are set. Exits with 1 after any difference, crash, hang or failed build.\n";
 
 static struct {
-    uint64_t first, count, workers, timeout;
+    enum { RUN, PRINT, SHRINK } action;
+    uint64_t first, count, workers, timeout, rounds, excluded;
     unsigned widths[MAX_WIDTHS], width_count;
-    bool print, portable, checksums;
-} options = {.first = 1, .count = 100, .timeout = 60, .widths = {4, 8, 16, 32, AUTOMATIC_WIDTH}, .width_count = 5};
+    bool is_gpu;
+} options = {.first = 1, .count = 100, .timeout = 60, .rounds = 1};
 
 // Shared by all processes.
 static struct progress {
-    atomic_uint_fast64_t started, failures;
+    atomic_uint_fast64_t passed[SETTINGS_COUNT]; // the seeds that workers with those settings have looked at
+    atomic_uint_fast64_t kernels, failures;
     struct worker {
         pid_t process;
-        bool busy;
-        uint64_t seed;
+        bool busy, in_reference;
+        char name[256];
         unsigned width;
     } workers[MAX_WORKERS];
 } *progress;
@@ -50,109 +56,146 @@ static struct progress {
 static void report(const struct worker *worker, const char *problem) {
     char width[16] = "auto";
     if (worker->width != AUTOMATIC_WIDTH) snprintf(width, sizeof width, "%u", worker->width);
-    printf("seed %" PRIu64 ", width %s: %s\n", worker->seed, width, problem);
+    fprintf(options.action == SHRINK ? stderr : stdout, "%s, width %s: %s%s\n", worker->name, width, problem,
+            worker->in_reference ? ", in the reference" : "");
     progress->failures++;
 }
 
 // ---- A worker ----
 
-static struct outcome execute_watched(struct worker *worker, const struct trial *trial, unsigned width) {
-    worker->width = width;
-    alarm(options.timeout);
-    return execute(trial, width);
-}
-
-static void compare_widths(struct worker *worker, const struct trial *trial) {
-    struct outcome expected = execute_watched(worker, trial, 1);
-    for (unsigned i = 0; i < options.width_count; i++) {
-        if (options.widths[i] == 1) continue;
-        struct outcome got = execute_watched(worker, trial, options.widths[i]);
-        struct text difference = {0};
-        if (outcomes_differ(trial, &got, &expected, &difference)) report(worker, text_string(&difference));
-        text_free(&difference);
-        free_outcome(&got);
-    }
-    free_outcome(&expected);
-}
-
-static void print_checksum(struct worker *worker, const struct trial *trial) {
-    struct outcome outcome = execute_watched(worker, trial, AUTOMATIC_WIDTH);
-    printf("%" PRIu64 " %016" PRIx64 "\n", trial->seed, outcome_checksum(&outcome));
-    free_outcome(&outcome);
-}
-
-static void work(struct worker *worker) {
-    open_device();
-    for (uint64_t number; (number = progress->started++) < options.count;) {
-        worker->seed = options.first + number;
-        worker->busy = true;
-        struct trial trial = make_trial(worker->seed, options.portable);
-        options.checksums ? print_checksum(worker, &trial) : compare_widths(worker, &trial);
-        text_free(&trial.source);
-        worker->busy = false;
-    }
-}
-
-// ---- The supervisor ----
-
-static void start_worker(struct worker *worker) {
-    worker->busy = false;
+// Returns true in the new process, once it has the device.
+static bool fork_worker(struct worker *worker, unsigned settings) {
+    worker->busy = worker->in_reference = false;
     pid_t process = fork();
     if (process < 0) {
         perror("fork");
         exit(EXIT_FAILURE);
     }
-    if (process == 0) {
-        work(worker);
+    if (process) {
+        worker->process = process;
+        return false;
+    }
+    if (settings & FORCED_VARIANTS) setenv("WEFT_VARIANTS", "force", false);
+    if (settings & STREAMING) setenv("WEFT_CPU_STREAMING", "1", false);
+    alarm(options.timeout);
+    open_device(options.is_gpu);
+    return true;
+}
+
+static bool check_trial(struct worker *worker, struct trial trial) {
+    bool passes = true;
+    worker->busy = true;
+    progress->kernels++;
+    for (unsigned i = 0; i < max_size(options.width_count, 1); i++) {
+        worker->width = trial.width = options.width_count ? options.widths[i] : trial.width;
+        alarm(options.timeout);
+        struct text difference = {0};
+        if (trial_differs(&trial, options.rounds, &worker->in_reference, &difference)) {
+            report(worker, text_string(&difference));
+            passes = false;
+        }
+        text_free(&difference);
+    }
+    worker->busy = false;
+    return passes;
+}
+
+// A GPU has no streaming, so there are fewer kinds of worker for it.
+static unsigned settings_in_use(unsigned settings) { return options.is_gpu ? settings & ~STREAMING : settings; }
+
+static void work(struct worker *worker, unsigned settings) {
+    for (uint64_t number; (number = progress->passed[settings]++) < options.count;) {
+        uint64_t seed = options.first + number;
+        if (settings_in_use(settings_of_seed(seed)) != settings) continue;
+        snprintf(worker->name, sizeof worker->name, "seed %" PRIu64, seed);
+        struct trial trial = make_trial(seed, options.excluded);
+        check_trial(worker, trial);
+        free_trial(&trial);
+    }
+}
+
+// ---- The supervisor ----
+
+// A driver reads its settings once, so a worker takes only the seeds that have the same, and then makes way.
+static void start_worker(struct worker *worker) {
+    for (unsigned settings = 0; settings < SETTINGS_COUNT; settings++) {
+        uint64_t number = progress->passed[settings];
+        while (number < options.count && settings_in_use(settings_of_seed(options.first + number)) != settings)
+            number++;
+        if (number >= options.count) continue;
+        if (!fork_worker(worker, settings)) return;
+        work(worker, settings);
         exit(EXIT_SUCCESS);
     }
-    worker->process = process;
 }
 
-static const char *cause_of_death(int status) {
-    if (!WIFSIGNALED(status)) return "the driver reported an error";
-    return WTERMSIG(status) == SIGALRM ? "no result in time" : strsignal(WTERMSIG(status));
+// Returns false if the worker died outside any trial, as another would.
+static bool note_end(struct worker *worker, int status) {
+    const char *cause = !WIFSIGNALED(status)          ? "the driver reported an error"
+                        : WTERMSIG(status) == SIGALRM ? "no result in time"
+                                                      : strsignal(WTERMSIG(status));
+    if (worker->busy) report(worker, cause);
+    if (worker->busy || !status || (WIFEXITED(status) && WEXITSTATUS(status) == EXIT_DIFFERENCE)) return true;
+    printf("outside any trial: %s\n", cause);
+    progress->failures++;
+    return false;
 }
 
-// A worker that dies in a trial is replaced. One that dies outside any would only die again.
 static void supervise(void) {
     for (unsigned i = 0; i < options.workers; i++) start_worker(&progress->workers[i]);
     int status;
     for (pid_t process; (process = wait(&status)) > 0;) {
         struct worker *worker = progress->workers;
         while (worker->process != process) worker++;
-        if (worker->busy) {
-            report(worker, cause_of_death(status));
-            start_worker(worker);
-        } else if (status) {
-            printf("outside any trial: %s\n", cause_of_death(status));
-            progress->failures++;
-        }
+        if (note_end(worker, status)) start_worker(worker);
     }
+}
+
+// Returns the status of a process that runs this trial alone.
+static int run_alone(const struct trial *trial) {
+    struct worker *worker = progress->workers;
+    if (fork_worker(worker, trial->settings)) exit(check_trial(worker, *trial) ? EXIT_SUCCESS : EXIT_DIFFERENCE);
+    int status = 0;
+    waitpid(worker->process, &status, 0);
+    note_end(worker, status);
+    return status;
+}
+
+static void run_file(const char *path) {
+    struct trial trial;
+    if (!read_trial(path, &trial)) {
+        fprintf(stderr, "fuzz_kernels: cannot read a trial from '%s'\n", path);
+        exit(EXIT_USAGE);
+    }
+    snprintf(progress->workers->name, sizeof progress->workers->name, "%s", path);
+    run_alone(&trial);
+    free_trial(&trial);
+}
+
+static int first_status;
+
+static bool fails_as_at_first(const struct trial *trial) {
+    return run_alone(trial) == first_status && !progress->workers->in_reference;
+}
+
+static int print_seed(void) {
+    struct trial trial = make_trial(options.first, options.excluded);
+    if (options.width_count) trial.width = options.widths[0];
+    if (options.action == SHRINK) {
+        snprintf(progress->workers->name, sizeof progress->workers->name, "seed %" PRIu64, trial.seed);
+        first_status = run_alone(&trial);
+        if (first_status) shrink(&trial, fails_as_at_first);
+    }
+    bool prints = options.action == PRINT || first_status;
+    prints ? print_trial(&trial) : (void)fputs("fuzz_kernels: that seed does not fail\n", stderr);
+    free_trial(&trial);
+    return prints ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 // ---- The command line ----
 
-static void print_sizes(const char *name, const size_t *sizes, unsigned dimensions) {
-    for (unsigned axis = 0; axis < dimensions; axis++) printf("%s%zu", axis ? "x" : name, sizes[axis]);
-}
-
-static void print_trial(void) {
-    struct trial trial = make_trial(options.first, options.portable);
-    for (unsigned i = 0; i < trial.launch_count; i++) {
-        const struct launch *launch = &trial.launches[i];
-        printf("// launch %u:", i);
-        print_sizes(" global ", launch->global, trial.dimensions);
-        if (launch->local[0]) print_sizes(", local ", launch->local, trial.dimensions);
-        print_sizes(", offset ", launch->offset, trial.dimensions);
-        printf(", n %d, reach %d, edge %#x\n", launch->n, launch->reach, launch->edge);
-    }
-    fputs(text_string(&trial.source), stdout);
-    text_free(&trial.source);
-}
-
 static _Noreturn void refuse(const char *text) {
-    fprintf(stderr, "fuzz_vectoriser: bad argument '%s'; see --help\n", text);
+    fprintf(stderr, "fuzz_kernels: bad argument '%s'; see --help\n", text);
     exit(EXIT_USAGE);
 }
 
@@ -172,48 +215,64 @@ static void read_widths(char *list) {
     }
 }
 
+static void read_features(char *list) {
+    for (const char *text; (text = strsep(&list, ","));) {
+        if (!find_feature(text)) refuse(text);
+        options.excluded |= find_feature(text);
+    }
+}
+
+static void read_device(const char *text) {
+    options.is_gpu = !strcmp(text, "gpu");
+    if (!options.is_gpu && strcmp(text, "cpu")) refuse(text);
+}
+
 static void read_options(int argc, char **argv) {
     static const struct option known[] = {
         {"first", required_argument, .val = 'f'},   {"count", required_argument, .val = 'n'},
         {"workers", required_argument, .val = 'j'}, {"widths", required_argument, .val = 'w'},
         {"timeout", required_argument, .val = 't'}, {"print", required_argument, .val = 'p'},
-        {"portable", no_argument, .val = 'P'},      {"checksums", no_argument, .val = 'c'},
+        {"device", required_argument, .val = 'd'},  {"without", required_argument, .val = 'x'},
+        {"rounds", required_argument, .val = 'r'},  {"shrink", required_argument, .val = 's'},
         {"help", no_argument, .val = 'h'},          {0},
     };
     options.workers = min_size(sysconf(_SC_NPROCESSORS_ONLN), MAX_WORKERS);
     for (int option; (option = getopt_long(argc, argv, "", known, NULL)) != -1;) {
-        options.print |= option == 'p';
+        if (option == 'p' || option == 's') options.action = option == 'p' ? PRINT : SHRINK;
         switch (option) {
         case 'f':
-        case 'p': options.first = read_number(optarg, 0, INT64_MAX); break;
+        case 'p':
+        case 's': options.first = read_number(optarg, 0, INT64_MAX); break;
         case 'n': options.count = read_number(optarg, 1, INT64_MAX); break;
         case 'j': options.workers = read_number(optarg, 1, MAX_WORKERS); break;
         case 't': options.timeout = read_number(optarg, 1, INT32_MAX); break;
+        case 'r': options.rounds = read_number(optarg, 1, INT32_MAX); break;
         case 'w': read_widths(optarg); break;
-        case 'P': options.portable = true; break;
-        case 'c': options.checksums = true; break;
+        case 'x': read_features(optarg); break;
+        case 'd': read_device(optarg); break;
         case 'h': fputs(usage, stdout); exit(EXIT_SUCCESS);
         default: exit(EXIT_USAGE);
         }
     }
-    if (optind < argc) refuse(argv[optind]);
+    if (optind < argc && options.action != RUN) refuse(argv[optind]);
 }
 
 int main(int argc, char **argv) {
     read_options(argc, argv);
-    if (options.print) {
-        print_trial();
-        return EXIT_SUCCESS;
-    }
     progress = mmap(NULL, sizeof *progress, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (progress == MAP_FAILED) {
         perror("mmap");
         return EXIT_FAILURE;
     }
     setvbuf(stdout, NULL, _IOLBF, 0);
+    setenv("WEFT_VERIFY", "1", false);
+    setenv("WEFT_CACHE", "off", false);
     setenv("WEFT_CPU_THREADS", "2", false); // the workers already fill the cores
-    supervise();
-    fprintf(stderr, "%zu kernels, %zu failures\n", min_size(progress->started, options.count),
-            (size_t)progress->failures);
+    if (!options.is_gpu) setenv("WEFT_CUDA_DEVICES", "none", false);
+    if (options.action != RUN) return print_seed();
+
+    if (optind == argc) supervise();
+    for (int i = optind; i < argc; i++) run_file(argv[i]);
+    fprintf(stderr, "%zu kernels, %zu failures\n", (size_t)progress->kernels, (size_t)progress->failures);
     return progress->failures ? EXIT_FAILURE : EXIT_SUCCESS;
 }

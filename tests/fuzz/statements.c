@@ -1,5 +1,4 @@
-// Statements. Every loop has a counter that nothing else assigns. `shared` changes only between two barriers of one
-// collective, so it may be read anywhere else.
+// Statements. Every loop has a counter that nothing else assigns.
 #include "fuzz/grammar.h"
 
 // Shallow expressions leave the time for control flow and memory.
@@ -16,24 +15,31 @@ const struct rule statements[] = {
     {6, "trace = trace * 31 + $id;"},
     {3, "$digest", A_VARIABLE},
 
-    // Barriers may depend on `u` and `common`.
+    // Code that needs the work-group together may depend on `u` and `common`.
     {4, "u = u * 5 + $uint;", .unless = DIVERGENT, .grants = UNIFORM},
-    {4, "u = u * 5 + $uint;", .unless = BARRIERS, .grants = UNIFORM},
+    {4, "u = u * 5 + $uint;", .unless = CONVERGENT, .grants = UNIFORM},
     {2, "common = $value;", THE_COMMON, .unless = DIVERGENT, .grants = UNIFORM},
-    {2, "common = $value;", THE_COMMON, .unless = BARRIERS, .grants = UNIFORM},
+    {2, "common = $value;", THE_COMMON, .unless = CONVERGENT, .grants = UNIFORM},
 
-    {10, "if ($guard) $element = $value;", AN_OUTPUT, .component = true},
-    {6, "if ($guard) vstore$lanes($value, $index, $it);", AN_OUTPUT, .needs = VECTORS | VECTOR, .unless = PLANAR},
+    {10, "if ($guard) $element = $value;", AN_OUTPUT, .unless = PURE, .component = true},
+    {6, "if ($guard) vstore$lanes($value, $index, $it);", AN_OUTPUT, .needs = VECTORS | VECTOR,
+     .unless = PLANAR | PURE},
     {6, "if ($guard) ((global $type *)$it)[$index] = $value;", AN_OUTPUT, .needs = VECTORS | VECTOR,
-     .unless = PLANAR | TRIPLE},
+     .unless = PLANAR | TRIPLE | PURE},
+    {8, "if ($inside) WRITE(i, $value);", THE_CANVAS, .needs = IMAGES, .unless = PURE},
 
     {3, "chosen = $condition ? p : q;", .needs = ARRAYS},
     {2, "for (int k = 0; k < LENGTH; k++) q[k] = p[LENGTH - 1 - k];", .needs = ARRAYS},
-    {2, "r = s;", .needs = STRUCTS},
-    {3, "s = turn($condition ? r : s, $value);", THE_FIELDS, .needs = STRUCTS},
-    {10, "trace ^= helper(ARGUMENTS, $uint, $small & 3, &lent);", .needs = HELPER},
-    {14, "$atomic", .needs = ATOMICS},
+    {22, "$structuse", .needs = STRUCTS},
+    {8, "trace ^= action(ARGUMENTS, $uint, $small & 3, &lent);", .needs = HAS_ACTION},
+    {25, "trace ^= phase(ARGUMENTS SHARED, $uint, &lent);", .needs = HAS_PHASE, .unless = DIVERGENT},
+    {14, "$atomic", .needs = ATOMICS, .unless = PURE},
+    {20, "$arbitraryuse", .needs = ARBITRARY},
     {30, "$collective", THE_SHARED, .needs = BARRIERS, .unless = DIVERGENT},
+    {30, "$exchanging", .needs = NON_UNIFORM},
+    {25, "$subgroupuse", A_WORD, .needs = SUB_GROUPS, .unless = DIVERGENT},
+    {20, "{ $type t = $workgroupvalue; $mix(t); }", A_WORD, .needs = WORK_GROUPS, .unless = DIVERGENT},
+    {4, "{ u += work_group_reduce_add($uint); }", .needs = WORK_GROUPS, .unless = DIVERGENT},
 
     {18, "$control", .needs = ROOM, .grants = DIVERGENT},
     {10, "$control", .needs = ROOM, .grants = UNIFORM},
@@ -41,7 +47,7 @@ const struct rule statements[] = {
     {3, "$control", .needs = ROOM, .grants = UNIFORM | DIVERGENT},
     {2,
      "for (index k$id = i; k$id < n * SWEEP; k$id += items) { swept[k$id] = $condition ? in0[k$id] : $value; $body }",
-     THE_SWEPT, .needs = ROOM, .grants = DIVERGENT},
+     THE_SWEPT, .needs = ROOM, .unless = PURE, .grants = DIVERGENT},
 
     {3, "$jump", .needs = DIVERGENT},
     {12, "$jump", .needs = DIVERGENT | IN_LOOP},
@@ -57,6 +63,10 @@ const struct rule controls[] = {
     {2, "if ($condition) $block else if ($condition) $block else $block"},
     {2, "switch ($small & 3) { case 0: $block break; case 1: $block case 2: $block break; default: $block }"},
     {1, "switch ($uint % 7) { case 1: case 4: $block break; case 2: trace++; case 3: trace *= 3; case 5: $block }"},
+    {2, "switch ($small % 5) { case 0: $block if ($condition) break; default: $block case 2: $block break; case 3: "
+        "$block }"},
+    {2, "for (int k$id = 0; k$id < 4; k$id++) $body"},
+    {2, "for (int k$id = 0;; k$id++) { if (k$id >= $trips) break; $body }"},
     {8, "for (int k$id = 0, last = $trips; k$id < last; k$id++) $body"},
     {2, "for (uint k$id = $trips; k$id < 8; k$id += 1 + $trips) $body"},
     {2, "for (long k$id = $trips; k$id > 0; k$id--) $body"},
@@ -77,33 +87,84 @@ const struct rule jumps[] = {
     {1, "if ($condition) trace++;"},
     {6, "if ($condition) break;", .needs = IN_LOOP},
     {4, "if ($condition) { $assignment break; }", .needs = IN_LOOP},
+    {4, "if ($condition) { $statement break; }", .needs = IN_LOOP},
+    {4, "if ($condition) { $statement if (stop) break; }", .needs = IN_LOOP},
+    {3, "if ($condition) { $statement continue; }", .needs = IN_LOOP},
+    {8, "if ($condition) { NOTE(sub_group_ballot(1).x); break; }", .needs = IN_LOOP | NON_UNIFORM},
+    {6, "if ($condition) { NOTE(sub_group_ballot(1).x); if ($condition) break; }", .needs = IN_LOOP | NON_UNIFORM},
+    {4, "if ($condition) { NOTE(sub_group_ballot(1).x); $digest $exit }", A_VARIABLE,
+     .needs = MAY_RETURN | NON_UNIFORM},
+    {1, "if ($condition) { $statement if (stop) { $digest $exit } }", A_VARIABLE, .needs = MAY_RETURN},
     {6, "if ($condition) continue;", .needs = IN_LOOP},
     {12, "if ($condition) { trace += $id; goto $label; }", .needs = HAS_LABEL},
-    {3, "if ($condition) { $exit }", A_VARIABLE, .needs = MAY_RETURN},
+    {3, "if ($condition) { $digest $exit }", A_VARIABLE, .needs = MAY_RETURN},
     {0},
 };
 
-const struct rule exits[] = {
-    {1, "$digest results[i] = trace; return;", .unless = IN_HELPER},
-    {1, "$digest return trace;", .needs = IN_HELPER},
+const struct rule struct_statements[] = {
+    {3, "r = $struct;"},
+    {3, "s = $struct;"},
+    {2, "r.one = $struct.two[$slot % 2];"},
+    {2, "s.two[$slot % 2] = $struct.one;"},
+    {2, "{ struct record t = $struct; t.$it = $value; r = s; s = t; }", A_FIELD},
+    {2, "{ struct part t[2]; t[0] = r.one; t[1] = $struct.one; s.one = t[$slot % 2]; }"},
+    {3, "if ($inside) structs_out[i] = $struct;", .unless = PURE},
+    {3, "if ($inside) structs_out[i].$it = $value;", A_FIELD, .unless = PURE},
+    {1, "if ($inside) structs_out[i].one = structs_out[i].two[$slot % 2];", .unless = PURE},
+    {1, "if ($inside) r = structs_out[i];"},
     {0},
 };
 
-const struct rule collectives[] = {
-    {4, "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);"},
-    {5, "{ $type t = $value; SYNC; shared[l] = t; SYNC; }"},
-    {2, "{ $type t = $value; bool writes = $small & 1; SYNC; if (writes) shared[group - 1 - l] = t; SYNC; }"},
-    {2, "{ $type t = $value; SYNC; if (l == 0) shared[reach % group] = t; SYNC; }"},
-    {2,
-     "SYNC; for (int d = group / 2; d > 0; d >>= 1) { if (l < d) shared[l] = JOIN(shared[l], shared[l + d]); SYNC; }"},
-    {1, "SYNC; for (int d = 1; d < group; d *= 2) {"
-        "if (l % (2 * d) == 0 && l + d < group) shared[l] = JOIN(shared[l], shared[l + d]); SYNC; }"},
-    {2, "for (int d = 1; d < group; d *= 2) {"
-        "$type t = shared[l]; if (l >= d) t = JOIN(t, shared[l - d]); SYNC; shared[l] = t; SYNC; }"},
+// Each is a uint that may be anything.
+const struct rule arbitraries[] = {
+    {2, "(uint)(int)3e30f"},
+    {1, "(uint)(uchar)-3.0f"},
+    {1, "(uint)convert_int(INFINITY)"},
+    {1, "(uint)(long)NAN"},
+    {1, "convert_uint4((float4)(1.0f, -1e20f, 2.0f, 3.0f)).y"},
+    {2, "(uint)((float)$small * 1e20f)"},
+    {2, "(uint)(short)((float)reach * -1e9f)"},
+    {4, "unset"},
+    {3, "partly.y"},
+    {2, "blanks[$slot % 4]"},
+    {1, "$uint / 0"},
+    {1, "$uint % (uint)(reach - reach)"},
+    {2, "$uint / stop"},
+    {1, "(uint)($small % ($small & 1))"},
+    {1, "(uint)(INT_MIN / -stop)"},
+    {2, "sub_group_shuffle(trace, 77u)", .needs = NON_UNIFORM},
+    {2, "($arbitrary * 3 + $uint)", .needs = DEEP},
+    {1, "($condition ? $arbitrary : $uint)", .needs = DEEP},
+    {1, "second(trace, $arbitrary)", .needs = DEEP},
     {0},
 };
 
-const struct rule counter_arrays[] = {{1, "counters"}, {2, "tally", .needs = BARRIERS}, {0}};
+// Nothing that is checked depends on the value. No sub-group function does either.
+const struct rule arbitrary_uses[] = {
+    {2, "ignored[i] = $arbitrary;"},
+    {4, "if ($arbitrary $compared $uint) ignored[i] = $id;"},
+    {3, "{ uint t = $uint; if ($arbitrary & $power) { ignored[i] = t; trace += t; } else trace -= 0 - t; }"},
+    {2, "{ uint t = $uint; trace += $arbitrary > 9 ? t : ~~t; }"},
+    {1, "{ uint t = $uint; switch ($arbitrary) { case 0: ignored[i] = 1; case 5: trace ^= t; break; default: trace ^= "
+        "t; } }"},
+    {2, "for (uint k = 0, last = $arbitrary & 3; k < last; k++) ignored[i] += k;"},
+    {1, "{ uint k = 0, a = $arbitrary; while (k < 3 && a > k) k++; ignored[i] = k; }"},
+    {1, "ignored[i] = (uint)in0[$arbitrary % n];"},
+    {2, "trace += ($arbitrary & 0) + $id;"},
+    {1, "trace += ($arbitrary | 1) != 0;"},
+    {1, "trace += min($arbitrary, 7u) < 8;"},
+    {1, "trace += ($arbitrary << 8 | 5) & 255;"},
+    {2, "trace += second($arbitrary, $uint);"},
+    {2, "{ uint4 t = partly * 3 + $uint; trace += t.x; }"},
+    {1, "{ uint4 t = partly; t.z = $uint; trace += any(t.xyzw == t.xxxx) + t.z; }"},
+    {1, "{ uint t; if ($condition) t = $uint; if (t > 4) ignored[i] = t; }"},
+    {1, "{ uint t, had = 0; for (int k = 0; k < 3; k++) { if (had & (t > 2)) trace++; t = $uint; had = 1; } }"},
+    {3, "{ struct record t; t.one = $struct.one; struct record copy = t; r.one = copy.one; }", .needs = STRUCTS},
+    {2, "ignored[i] = sub_group_non_uniform_reduce_add($arbitrary);", .needs = NON_UNIFORM},
+    {0},
+};
+
+const struct rule counter_arrays[] = {{1, "counters"}, {2, "tally", .needs = BARRIERS, .unless = IN_HELPER}, {0}};
 
 // Operations share a counter only if they commute.
 const struct rule atomics[] = {
@@ -133,9 +194,9 @@ void write_assignment(struct scope scope) {
 
 // Mixes every component of a variable into `trace`.
 void write_digest(struct scope scope) {
-    const char *mix = scope.type.element == FLOAT ? "MIX_FLOAT" : scope.type.element == DOUBLE ? "MIX_DOUBLE" : "MIX";
     for (unsigned lane = 0; lane < scope.type.lanes; lane++) {
-        emit(&scope, "%s(v%u", mix, scope.object);
+        expand(scope, "$mix");
+        emit(&scope, "(v%u", scope.object);
         if (scope.type.lanes > 1) emit(&scope, ".s%x", lane);
         emit(&scope, ");");
     }
@@ -148,12 +209,29 @@ void write_statement(struct scope scope) {
     expand_one(scope, statements);
 }
 
+// A variable that ends with the block gives each jump out of it something to clean up.
 void write_block(struct scope scope) {
+    bool declares = scope.variable_count < MAX_VARIABLES && chance(&scope, 25);
     scope.nesting--;
     emit(&scope, "{");
-    do write_statement(scope);
+    if (declares) {
+        scope.facts &= ~UNIFORM;
+        scope.depth = 1;
+        scope.object = scope.variable_count;
+        scope.subject = A_VARIABLE;
+        scope.type = scope.generator->variables[scope.object] = random_type(&scope);
+        expand(scope, "$type $it = $value;");
+        scope.variable_count++;
+    }
+    do expand(scope, "$statement");
     while (scope.generator->statements_left > 0 && chance(&scope, 45));
-    emit(&scope, "}");
+    expand(scope, declares ? "$digest }" : "}");
+}
+
+// A block with no break or continue of its own.
+void write_sealed(struct scope scope) {
+    scope.facts &= ~IN_LOOP;
+    write_block(scope);
 }
 
 // The body of a loop whose counter is k$id.

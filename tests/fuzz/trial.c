@@ -1,85 +1,81 @@
-// Chooses a trial's features and launches, and writes the frame of its kernel.
+// Chooses a trial's features, and writes the frames of its kernel and helpers.
 #include "fuzz/grammar.h"
+
+#include <stdlib.h>
+#include <string.h>
 
 enum { MAX_NESTING = 4 };
 
-const char *const buffer_names[BUFFER_COUNT] = {"in0", "in1", "in2", "out0", "out1", "swept", "counters", "results"};
+const char *const memory_names[MEMORY_COUNT] = {"in0",         "in1",      "in2",     "out0",    "out1",
+                                                "swept",       "counters", "results", "ignored", "structs_in",
+                                                "structs_out", "picture",  "canvas"};
 
-static unsigned random_features(const struct scope *scope, bool portable) {
-    static const struct {
-        unsigned facts, percent;
-    } features[] = {
-        {REALS, 40}, {VECTORS, 30}, {ARRAYS, 25}, {STRUCTS, 12},           {HELPER, 10},  {HELPER | RECURSION, 3},
-        {GOTOS, 35}, {ATOMICS, 20}, {GROUPS, 40}, {GROUPS | BARRIERS, 30}, {OFFSETS, 25}, {PADDED, 55},
-    };
-    unsigned facts = 0;
-    for (size_t i = 0; i < COUNT_OF(features); i++)
-        if (chance(scope, features[i].percent)) facts |= features[i].facts;
-    return portable ? facts & ~(REALS | RECURSION) : facts;
+static const struct feature {
+    const char *name;
+    uint64_t fact;
+    unsigned percent;
+    uint64_t implies;
+} features[] = {
+    {"reals", REALS, 40},
+    {"vectors", VECTORS, 30},
+    {"arrays", ARRAYS, 22},
+    {"structs", STRUCTS, 20},
+    {"helpers", HELPERS, 30},
+    {"recursion", RECURSION, 3, HELPERS},
+    {"gotos", GOTOS, 35},
+    {"atomics", ATOMICS, 15},
+    {"barriers", BARRIERS, 22, GROUPS | CONVERGENT},
+    {"offsets", OFFSETS, 25},
+    {"dimensions", DIMENSIONS, 40},
+    {"ragged", RAGGED, 4, GROUPS},
+    {"images", IMAGES, 22},
+    {"sub-groups", SUB_GROUPS, 13, GROUPS | CONVERGENT},
+    {"non-uniform", NON_UNIFORM, 33, GROUPS},
+    {"work-groups", WORK_GROUPS, 10, GROUPS | CONVERGENT},
+    {"arbitrary", ARBITRARY, 20},
+    {"aliases", ALIASES, 20},
+    {.fact = GROUPS, 30},
+    {.fact = PADDED, 55},
+};
+
+uint64_t find_feature(const char *name) {
+    for (const struct feature *feature = features; feature->name; feature++)
+        if (!strcmp(feature->name, name)) return feature->fact;
+    return 0;
+}
+
+// A goto has no structure that would say which work-items are together.
+static uint64_t random_features(const struct scope *scope, uint64_t excluded) {
+    uint64_t facts = 0;
+    for (const struct feature *feature = features; feature < features + COUNT_OF(features); feature++)
+        if (chance(scope, feature->percent) && !((feature->fact | feature->implies) & excluded))
+            facts |= feature->fact | feature->implies;
+    return facts & NON_UNIFORM ? facts & ~GOTOS : facts;
 }
 
 static void choose_types(const struct scope *scope) {
     static const unsigned record_lanes[] = {1, 1, 1, 1, 1, 1, 2, 2, 3, 4, 4, 8, 16};
     struct generator *generator = scope->generator;
-    struct type *records = generator->trial->records;
+    struct type *records = generator->records;
+    for (unsigned i = 0; i < BUFFER_COUNT; i++) records[i] = (struct type){UINT, 1};
     for (unsigned i = 0; i < SWEPT; i++) {
         records[i].element = random_type(scope).element;
         records[i].lanes = record_lanes[below(scope, COUNT_OF(record_lanes))];
         generator->planar[i] = chance(scope, 20);
         if (i >= OUTPUT_0) generator->owners[i] = random_address(scope, true);
     }
+    if (scope->facts & ALIASES) {
+        records[INPUT_2] = records[OUTPUT_1];
+        generator->owners[INPUT_2] = generator->owners[OUTPUT_1];
+        generator->planar[INPUT_2] = generator->planar[OUTPUT_1] = false;
+    }
     records[SWEPT] = records[INPUT_0];
-    records[COUNTERS] = records[RESULTS] = generator->types[A_UINT] = (struct type){UINT, 1};
+    for (unsigned i = 0; i < BUFFER_COUNT; i++) generator->trial->lanes[i] = records[i].lanes;
+    generator->types[A_UINT] = (struct type){UINT, 1};
     generator->types[AN_INT] = (struct type){INT, 1};
     generator->types[A_ULONG] = (struct type){ULONG, 1};
     generator->types[THE_SWEPT] = (struct type){records[SWEPT].element, 1};
-    for (enum subject each = THE_ARRAYS; each <= THE_COMMON; each++) generator->types[each] = random_type(scope);
-}
-
-// ---- Launches ----
-
-// At most 256 work-items, and often just around a vector's width.
-static void choose_local_size(const struct scope *scope, size_t local[3]) {
-    static const size_t lines[] = {1, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 31, 32, 33, 63, 64, 64, 65, 100, 128, 256};
-    static const size_t planes[][2] = {{8, 8}, {8, 8},  {16, 16}, {4, 4},  {32, 2}, {1, 32}, {2, 16},
-                                       {3, 5}, {17, 3}, {16, 4},  {64, 1}, {9, 7},  {1, 1}};
-    static const size_t boxes[][3] = {{4, 4, 4}, {4, 4, 4},  {8, 4, 2}, {2, 2, 2},  {16, 2, 2},
-                                      {3, 3, 3}, {1, 1, 16}, {1, 8, 4}, {33, 1, 2}, {5, 2, 3}};
-    unsigned dimensions = scope->generator->trial->dimensions;
-    const size_t *sizes = dimensions == 1   ? &lines[below(scope, COUNT_OF(lines))]
-                          : dimensions == 2 ? planes[below(scope, COUNT_OF(planes))]
-                                            : boxes[below(scope, COUNT_OF(boxes))];
-    for (unsigned axis = 0; axis < 3; axis++) local[axis] = axis < dimensions ? sizes[axis] : 1;
-}
-
-static size_t random_offset(const struct scope *scope) {
-    static const size_t limits[] = {64, 1024, 2 * GIB, 4 * GIB};
-    size_t limit = limits[below(scope, COUNT_OF(limits))];
-    return limit - below(scope, 64);
-}
-
-// Fewer than 7919 work-items: the prime by which an address permutes them.
-static struct launch random_launch(const struct scope *scope) {
-    unsigned dimensions = scope->generator->trial->dimensions;
-    struct launch launch = {.global = {1, 1, 1}, .reach = below(scope, 10)};
-    choose_local_size(scope, launch.local);
-    for (unsigned axis = 0; axis < dimensions; axis++) {
-        launch.global[axis] = launch.local[axis] * (1 + below(scope, axis ? 2 : launch.local[0] < 16 ? 12 : 4));
-        if (scope->facts & OFFSETS && chance(scope, 80)) launch.offset[axis] = random_offset(scope);
-    }
-    if (!(scope->facts & GROUPS) && chance(scope, 50)) launch.local[0] = launch.local[1] = launch.local[2] = 0;
-    launch.n = volume(launch.global);
-    if (scope->facts & PADDED) launch.n -= below(scope, min_size(launch.n, 70));
-    launch.edge = chance(scope, 65) ? UINT32_MAX : INT32_MAX;
-    launch.edge -= below(scope, 40);
-    return launch;
-}
-
-static void choose_launches(const struct scope *scope) {
-    struct trial *trial = scope->generator->trial;
-    trial->dimensions = chance(scope, 60) ? 1 : chance(scope, 70) ? 2 : 3;
-    trial->launch_count = chance(scope, 2) ? MAX_LAUNCHES : 1;
-    for (unsigned i = 0; i < trial->launch_count; i++) trial->launches[i] = random_launch(scope);
+    for (enum subject each = THE_ARRAYS; each <= THE_FORMULA; each++) generator->types[each] = random_type(scope);
 }
 
 // ---- Source ----
@@ -91,15 +87,17 @@ static const struct rule definitions[] = {
      "#define MIX_FLOAT(v) MIX(v == v ? as_uint(v) : 1)\n"
      "#define MIX_DOUBLE(v) MIX(v == v ? as_ulong(v) : 1)\n",
      .needs = REALS},
+    {100, "#define NOTE(v) trace = trace * 31 + (v)\n", .needs = NON_UNIFORM},
     {100, "#define SYNC barrier(CLK_LOCAL_MEM_FENCE)\n", .needs = BARRIERS},
     {100, "#define JOIN(a, b) (a + b)\n", THE_SHARED, .needs = BARRIERS | REAL},
     {100, "#define JOIN(a, b) $narrow($wide(a) + $wide(b))\n", THE_SHARED, .needs = BARRIERS, .unless = REAL},
     {100, "#define LENGTH ($digit + $digit - 1)\n", .needs = ARRAYS},
-    {10, "#undef LENGTH\n#define LENGTH ($power * 5)\n", .needs = ARRAYS},
-    {100, "struct record { char tag; $type fields[3]; int count; };", THE_FIELDS, .needs = STRUCTS},
-    {40, "__attribute__((noinline)) ", .needs = STRUCTS},
-    {100, "struct record turn(struct record r, $type field) { r.fields[r.count & 1] = field; r.tag ^= 1; return r; }",
-     THE_FIELDS, .needs = STRUCTS},
+    {10, "#undef LENGTH\n#define LENGTH ($power * 3)\n", THE_ARRAYS, .needs = ARRAYS, .unless = VECTOR},
+    {100, "#define SHARED , shared\n#define SHARED_PARAMETER , local $type *shared\n", THE_SHARED,
+     .needs = BARRIERS | HELPERS},
+    {100, "#define SHARED\n#define SHARED_PARAMETER\n", .needs = CONVERGENT | HELPERS, .unless = BARRIERS},
+    {50, "__attribute__((noinline)) ", .needs = ARBITRARY},
+    {100, "uint second(uint a, uint b) { return b; }", .needs = ARBITRARY},
     {0},
 };
 
@@ -113,48 +111,60 @@ static const struct rule ids[] = {
     {0},
 };
 
-static const struct rule kernel_locals[] = {
+// What the kernel and each helper start with.
+static const struct rule locals[] = {
     {100,
      "int l = (get_local_id(2) * get_local_size(1) + get_local_id(1)) * get_local_size(0) + get_local_id(0);"
      "int group = get_local_size(0) * get_local_size(1) * get_local_size(2);",
      .needs = GROUPS},
-    {100, "local $type shared[256]; shared[l] = ($type)((char)(i * 37));", THE_SHARED, .needs = BARRIERS},
+    {100, "local $type shared[256]; shared[l] = ($type)((char)(i * 37));", THE_SHARED, .needs = BARRIERS,
+     .unless = IN_HELPER},
     {100, "local uint tally[64]; for (int k = l; k < 64; k += group) tally[k] = k * 0x9e3779b9;",
-     .needs = BARRIERS | ATOMICS},
-    {100, "SYNC;", .needs = BARRIERS},
-    {100, "uint u = edge; $type common = ($type)((char)reach);", THE_COMMON},
+     .needs = BARRIERS | ATOMICS, .unless = IN_HELPER},
+    {100, "local struct record pool[4]; for (int k = l; k < 4; k += group) pool[k] = structs_in[k % n];",
+     .needs = BARRIERS | STRUCTS, .unless = IN_HELPER},
+    {100, "SYNC;", .needs = BARRIERS, .unless = IN_HELPER},
+    {100, "uint u = edge, lent = 0; $type common = ($type)((char)reach);", THE_COMMON},
+    {100, "uint unset, blanks[4]; uint4 partly; partly.x = i; blanks[1] = 1;", .needs = ARBITRARY},
     {100,
      "$type p[LENGTH], q[LENGTH], *chosen = p;"
      "for (int k = 0; k < LENGTH; k++) p[k] = ($type)((char)($small + k)), q[k] = ($type)((char)k);",
      THE_ARRAYS, .needs = ARRAYS},
-    {100,
-     "struct record r, s; r.tag = r.count = 0; r.fields[0] = r.fields[1] = r.fields[2] = 1; s = r; s.count = $small;",
-     .needs = STRUCTS},
-    {100, "uint lent = 0;", .needs = HELPER},
+    {100, "struct record r = given;", .needs = STRUCTS, .unless = IN_HELPER},
+    {100, "struct record s = structs_in[(uint)$small % n];", .needs = STRUCTS},
     {0},
 };
 
-static const struct rule kernel_digests[] = {
-    {100, "MIX(u);"},
-    {100, "MIX(lent);", .needs = HELPER},
+static const struct rule digests[] = {
+    {100, "MIX(u + lent);"},
     {100, "for (int k = 0; k < LENGTH; k++) { $type v0 = k & 1 ? q[k] : p[k]; $digest }", THE_ARRAYS, .needs = ARRAYS},
-    {100, "{ $type v0 = s.fields[1]; $digest MIX(r.count + s.tag * 3ul); }", THE_FIELDS, .needs = STRUCTS},
     {100, "{ $type v0 = shared[l]; $digest }", THE_SHARED, .needs = BARRIERS},
+    {60, "if ($inside) structs_out[i] = i & 1 ? r : s;", .needs = STRUCTS, .unless = IN_HELPER},
     {0},
 };
+
+static bool has_buffer(const struct scope *scope, unsigned buffer) {
+    return buffer < IGNORED || scope->facts & (buffer == IGNORED ? ARBITRARY : STRUCTS);
+}
 
 static void write_parameters(struct scope scope) {
-    const struct trial *trial = scope.generator->trial;
-    emit(&scope, "#define SWEEP %u\n#define PARAMETERS ", trial->records[SWEPT].lanes);
-    const char *qualifier = chance(&scope, 30) ? "restrict " : "";
+    const struct type *records = scope.generator->records;
+    emit(&scope, "#define SWEEP %u\n#define PARAMETERS ", records[SWEPT].lanes);
+    const char *qualifier = chance(&scope, 30) && !(scope.facts & ALIASES) ? "restrict " : "";
     for (unsigned i = 0; i < BUFFER_COUNT; i++) {
-        scope.type = (struct type){trial->records[i].element, 1};
-        expand(scope, i < OUTPUT_0 ? "global const $type *" : "global $type *");
-        emit(&scope, "%s%s, ", i == COUNTERS ? "" : qualifier, buffer_names[i]);
+        if (!has_buffer(&scope, i)) continue;
+        emit(&scope, "global %s%s *%s%s, ", is_input(i) ? "const " : "",
+             i >= STRUCTS_IN ? "struct record" : element_names[records[i].element], i == COUNTERS ? "" : qualifier,
+             memory_names[i]);
     }
-    emit(&scope, "int n, int reach, uint edge\n#define ARGUMENTS ");
-    for (unsigned i = 0; i < BUFFER_COUNT; i++) emit(&scope, "%s, ", buffer_names[i]);
-    emit(&scope, "n, reach, edge\n");
+    if (scope.facts & STRUCTS) emit(&scope, "struct record given, ");
+    if (scope.facts & IMAGES) write_image_parameters(scope);
+    emit(&scope, "int n, int reach, int stop, uint edge\n#define ARGUMENTS ");
+    for (unsigned i = 0; i < BUFFER_COUNT; i++)
+        if (has_buffer(&scope, i)) emit(&scope, "%s, ", memory_names[i]);
+    if (scope.facts & STRUCTS) emit(&scope, "given, ");
+    if (scope.facts & IMAGES) emit(&scope, "picture, canvas, sampler, ");
+    emit(&scope, "n, reach, stop, edge\n");
 }
 
 // Declares `i`, which numbers the work-items from 0 by rows or by columns.
@@ -166,7 +176,8 @@ static void write_ids(struct scope scope) {
     emit(&scope, dimensions == 3 ? " + ID(2) * width * height\n" : "\n");
 }
 
-static void write_variables(struct scope scope, unsigned count) {
+// Returns the scope that has them.
+static struct scope write_variables(struct scope scope, unsigned count) {
     static const struct rule starts[] = {
         {2, "$small", AN_INT},
         {1, "reach", AN_INT},
@@ -181,7 +192,7 @@ static void write_variables(struct scope scope, unsigned count) {
         emit(&scope, " v%u = ", i);
         expand(scope, "$literal;");
     }
-    generator->variable_count = count;
+    scope.variable_count = count;
     for (unsigned i = 0; i < count; i++) {
         if (chance(&scope, 25)) continue;
         scope.type = generator->variables[i];
@@ -189,80 +200,117 @@ static void write_variables(struct scope scope, unsigned count) {
         write_converted(scope, starts);
         emit(&scope, ";");
     }
+    return scope;
 }
 
 static void write_statements(struct scope scope, int count) {
-    for (scope.generator->statements_left = count; scope.generator->statements_left > 0;) write_statement(scope);
+    for (scope.generator->statements_left = count; scope.generator->statements_left > 0;) expand(scope, "$statement");
 }
 
-static void write_variable_digests(struct scope scope) {
-    for (scope.object = 0; scope.object < scope.generator->variable_count; scope.object++) {
-        scope.type = scope.generator->variables[scope.object];
-        write_digest(scope);
-    }
-}
-
-static void write_helper(struct scope scope) {
-    scope.facts &= ~(HELPER | ARRAYS | STRUCTS | GROUPS | BARRIERS);
-    scope.facts |= IN_HELPER | DIVERGENT | MAY_RETURN;
-    scope.nesting = 1;
-    scope.type = scope.generator->types[THE_COMMON];
-    if (chance(&scope, 50)) emit(&scope, "__attribute__((noinline)) ");
-    expand(scope, "uint helper(PARAMETERS, uint trace, int depth, uint *borrowed) {"
-                  "IDS; uint u = edge; $type common = $literal;");
-    write_variables(scope, 2);
-    write_statements(scope, 3);
-    if (scope.facts & RECURSION)
-        emit(&scope, "if (depth > 0) *borrowed += 3 * helper(ARGUMENTS, trace, depth - 1, &u);");
-    write_variable_digests(scope);
-    emit(&scope, "return trace + u; }");
-}
-
-static void write_kernel_start(struct scope *scope) {
-    emit(scope, "kernel void test(PARAMETERS");
-    for (unsigned i = 0; i < BUFFER_COUNT; i++) emit(scope, ", int %s_start", buffer_names[i]);
-    emit(scope, ") {");
-    for (unsigned i = 0; i < BUFFER_COUNT; i++) emit(scope, "%s += %s_start;", buffer_names[i], buffer_names[i]);
-    emit(scope, "IDS; uint trace = 0;");
-    if (!(scope->facts & BARRIERS) && chance(scope, 40)) {
-        emit(scope, "if (i >= n) return;");
-        scope->facts &= ~PADDED;
-    }
-    expand_each(*scope, kernel_locals);
-}
-
-// With barriers, most of the kernel keeps the work-group together, and only its end may return divergently.
-static void write_kernel(struct scope scope) {
-    bool large = below(&scope, 300) == 0;
-    int count = large ? 60 + below(&scope, 140) : 6 + below(&scope, 1 + below(&scope, 24));
-    write_kernel_start(&scope);
-    write_variables(scope, large ? MAX_VARIABLES : 2 + below(&scope, 3));
+// Code that keeps the work-group together may return divergently only near its end.
+static void write_function_body(struct scope scope, unsigned variable_count, int count) {
+    expand_each(scope, locals);
+    scope = write_variables(scope, variable_count);
     scope.facts |= MAY_RETURN;
-    if (scope.facts & BARRIERS) {
+    if (scope.facts & CONVERGENT && !(scope.facts & DIVERGENT)) {
         write_statements(scope, count - 2);
-        if (scope.facts & ATOMICS) emit(&scope, "SYNC; for (int k = l; k < 64; k += group) MIX(tally[k]); SYNC;");
+        if (scope.facts & BARRIERS && scope.facts & ATOMICS && !(scope.facts & IN_HELPER))
+            emit(&scope, "SYNC; for (int k = l; k < 64; k += group) MIX(tally[k]); SYNC;");
         count = 2;
     }
     scope.facts |= DIVERGENT;
     write_statements(scope, count);
-    write_variable_digests(scope);
-    expand_each(scope, kernel_digests);
-    emit(&scope, "results[i] = trace; }");
+    if (scope.facts & RECURSION)
+        emit(&scope, "if (depth > 0) *borrowed += 3 * action(ARGUMENTS, trace, depth - 1, &u);");
+    expand_each(scope, digests);
+    for (scope.object = 0; scope.object < scope.variable_count; scope.object++) {
+        scope.type = scope.generator->variables[scope.object];
+        expand(scope, "$digest");
+    }
+    expand(scope, scope.exit);
+    emit(&scope, "}");
 }
 
-struct trial make_trial(uint64_t seed, bool portable) {
-    struct trial trial = {.seed = seed};
+// A helper may call those before it.
+static const struct helper {
+    uint64_t fact, needs, grants, lacks;
+    const char *start, *exit;
+} helpers[] = {
+    {HAS_FORMULA, HELPERS, PURE | DIVERGENT, STRUCTS | BARRIERS | RECURSION,
+     "$type formula(PARAMETERS, $type first, uint trace) {", "return trace & 4 ? first : RESULT(trace);"},
+    {HAS_TURN, STRUCTS, PURE | DIVERGENT, BARRIERS | RECURSION,
+     "struct record turn(PARAMETERS, struct record r, uint trace) {", "return trace & 4 ? r : s;"},
+    {HAS_ACTION, HELPERS, LENT | DIVERGENT, STRUCTS | BARRIERS,
+     "uint action(PARAMETERS, uint trace, int depth, uint *borrowed) {", "return trace;"},
+    {HAS_PHASE, HELPERS | CONVERGENT, LENT, STRUCTS | RECURSION,
+     "uint phase(PARAMETERS SHARED_PARAMETER, uint trace, uint *borrowed) {", "return trace;"},
+};
+
+// A recursive function may not reach a sub-group function, and has little stack.
+static void write_helper(struct scope scope, const struct helper *helper) {
+    scope.facts = (scope.facts & ~(helper->lacks | ARRAYS)) | helper->grants | IN_HELPER;
+    if (scope.facts & RECURSION) scope.facts &= ~(NON_UNIFORM | HAS_FORMULA | HAS_TURN);
+    scope.nesting = 2;
+    scope.exit = helper->exit;
+    scope.type = scope.generator->types[THE_FORMULA];
+    if (helper->fact == HAS_FORMULA) expand(scope, "#define RESULT(v) ($type)((short)(v))\n");
+    if (chance(&scope, 45)) emit(&scope, "__attribute__((noinline)) ");
+    expand(scope, helper->start);
+    emit(&scope, "IDS;");
+    write_function_body(scope, 1 + below(&scope, 2), helper->fact == HAS_PHASE ? 5 : 2 + below(&scope, 3));
+}
+
+static void write_kernel(struct scope scope) {
+    bool large = below(&scope, 300) == 0;
+    int count = large ? 60 + below(&scope, 100) : 6 + below(&scope, 1 + below(&scope, 24));
+    emit(&scope, "kernel void test(PARAMETERS");
+    for (unsigned i = 0; i < BUFFER_COUNT; i++)
+        if (has_buffer(&scope, i)) emit(&scope, ", int %s_start", memory_names[i]);
+    emit(&scope, ") {");
+    for (unsigned i = 0; i < BUFFER_COUNT; i++)
+        if (has_buffer(&scope, i)) emit(&scope, "%s += %s_start;", memory_names[i], memory_names[i]);
+    emit(&scope, "IDS; uint trace = 0;");
+    if (!(scope.facts & CONVERGENT) && chance(&scope, 40)) {
+        emit(&scope, "if (i >= n) return;");
+        scope.facts &= ~PADDED;
+    }
+    scope.facts &= ~RECURSION;
+    scope.exit = "results[i] = trace; return;";
+    write_function_body(scope, large ? 12 : 2 + below(&scope, 3), count);
+}
+
+unsigned settings_of_seed(uint64_t seed) {
+    return (seed % 3 == 2 ? FORCED_VARIANTS : 0) | (seed % 5 == 4 ? STREAMING : 0);
+}
+
+struct trial make_trial(uint64_t seed, uint64_t excluded_features) {
+    struct trial trial = {seed, settings_of_seed(seed)};
     struct generator generator = {.trial = &trial, .random = seed};
     struct scope scope = {.generator = &generator, .nesting = MAX_NESTING};
-    scope.facts = random_features(&scope, portable);
+    scope.facts = random_features(&scope, excluded_features);
+    trial.version = chance(&scope, 30) || scope.facts & (SUB_GROUPS | NON_UNIFORM | WORK_GROUPS | RAGGED) ? 300 : 120;
+    trial.width = chance(&scope, 45) ? AUTOMATIC_WIDTH : 1u << below(&scope, 7);
+    trial.reloaded = chance(&scope, 10);
     choose_types(&scope);
     choose_launches(&scope);
+
     expand_each(scope, definitions);
     expand_one(scope, index_types);
     expand_one(scope, ids);
+    if (scope.facts & STRUCTS) write_structs(scope);
+    if (scope.facts & IMAGES) write_image_definitions(scope);
     write_parameters(scope);
     write_ids(scope);
-    if (scope.facts & HELPER) write_helper(scope);
+    for (const struct helper *helper = helpers; helper < helpers + COUNT_OF(helpers); helper++) {
+        if (helper->needs & ~scope.facts || !chance(&scope, 60)) continue;
+        write_helper(scope, helper);
+        scope.facts |= helper->fact;
+    }
     write_kernel(scope);
     return trial;
+}
+
+void free_trial(struct trial *trial) {
+    text_free(&trial->source);
+    free(trial->pieces);
 }

@@ -1,46 +1,76 @@
-// What a seed stands for: a kernel that is well defined, free of races and sure to end, and its launches.
+// What a seed stands for: a kernel that is well defined, free of races and sure to end, and how it is run.
 #pragma once
 
 #include "base/text.h"
+#include "fuzz/reference/reference.h"
 
-enum element { CHAR, UCHAR, SHORT, USHORT, INT, UINT, LONG, ULONG, FLOAT, DOUBLE };
+#include <stdio.h>
 
-struct type {
-    enum element element;
-    unsigned lanes;
+// RESULTS and IGNORED have a record for each work-item, COUNTERS has COUNTER_COUNT, and the other buffers have `n`.
+// What a kernel stores in IGNORED is not checked.
+// clang-format off
+enum {
+    INPUT_0, INPUT_1, INPUT_2, OUTPUT_0, OUTPUT_1, SWEPT, COUNTERS, RESULTS, IGNORED, STRUCTS_IN, STRUCTS_OUT,
+    BUFFER_COUNT,
+    PICTURE = BUFFER_COUNT, CANVAS, MEMORY_COUNT
 };
+// clang-format on
+enum { COUNTER_COUNT = 64, MAX_LAUNCHES = 12, AUTOMATIC_WIDTH = 0 };
 
-static inline size_t element_size(enum element element) {
-    return element == FLOAT ? 4 : element == DOUBLE ? 8 : (size_t)1 << element / 2;
-}
+extern const char *const memory_names[MEMORY_COUNT];
 
-// The inputs come first, and are read-only. RESULTS has a record for each work-item, COUNTERS has COUNTER_COUNT, and
-// the others have `n`.
-enum { INPUT_0, INPUT_1, INPUT_2, OUTPUT_0, OUTPUT_1, SWEPT, COUNTERS, RESULTS, BUFFER_COUNT };
-enum { COUNTER_COUNT = 64, MAX_LAUNCHES = 6 };
+static inline bool is_input(unsigned memory) { return memory < OUTPUT_0 || memory == STRUCTS_IN || memory == PICTURE; }
 
-extern const char *const buffer_names[BUFFER_COUNT];
+// The records lie against the guard pages below them, or against those above.
+enum side { LOW_SIDE, HIGH_SIDE };
 
 struct launch {
-    size_t offset[3], global[3];
-    size_t local[3]; // zero leaves the choice to the driver
-    int32_t n;       // at least 1, and at most the number of work-items
-    int32_t reach;   // from 0 to 9
-    uint32_t edge;   // just below 2^31 or 2^32
+    struct range range;
+    int32_t n;     // at least 1, and at most the number of work-items
+    int32_t reach; // from 0 to 9
+    int32_t stop;  // 0 or 1
+    uint32_t edge; // just below 2^31 or 2^32
+    unsigned sampler, side;
+    unsigned aliased; // INPUT_2 is the buffer OUTPUT_1
 };
 
-static inline size_t volume(const size_t sizes[3]) { return sizes[0] * sizes[1] * sizes[2]; }
+// What a driver reads from the environment, once for a process.
+enum { FORCED_VARIANTS = 1, STREAMING = 2, SETTINGS_COUNT = 4 };
 
-// The kernel is named `test`. It takes each buffer, then n, reach and edge, then for each buffer the index of the
-// element at which its records start.
+// Text that may give way to `stand_in` and leave the kernel well defined.
+struct piece {
+    size_t start, end;
+    const char *stand_in;
+};
+
+// The kernel is the last function, and its parameters are known by their names: `memory_names`, those of a launch's
+// numbers, `given` for a struct, and `in0_start` and so on for the index at which a buffer's records start.
 struct trial {
-    uint64_t seed;
-    struct text source;
-    struct type records[BUFFER_COUNT];
+    uint64_t seed; // also of the data
+    unsigned settings, width;
+    unsigned version;             // of OpenCL C: 120 or 300
+    unsigned reloaded;            // the program is built again from its binary
+    bool is_inexact;              // it calls functions such as `log`, so width 1 stands in for the reference
+    unsigned lanes[BUFFER_COUNT]; // the elements in a record
+    struct image picture, canvas; // the canvas is as high as `n` pixels need
     unsigned dimensions, launch_count;
     struct launch launches[MAX_LAUNCHES];
+    struct text source;
+    struct piece *pieces; // each before those within it
+    size_t piece_count;
 };
 
-// A portable trial has no floating point and no recursion, so every driver must give the same result.
-// The caller frees `source`.
-struct trial make_trial(uint64_t seed, bool portable);
+// ---- trial.c ----
+
+// Returns zero for an unknown name.
+uint64_t find_feature(const char *name);
+
+unsigned settings_of_seed(uint64_t seed);
+struct trial make_trial(uint64_t seed, uint64_t excluded_features);
+void free_trial(struct trial *trial);
+
+// ---- trial_file.c ----
+
+// The source, after comments that hold all else but the pieces.
+void print_trial(const struct trial *trial);
+bool read_trial(const char *path, struct trial *trial);

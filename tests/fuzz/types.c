@@ -1,11 +1,8 @@
-// Types, literals and conversions.
+// Types, literals, conversions and structs.
 #include "fuzz/grammar.h"
 #include "support/random.h"
 
 #include <inttypes.h>
-
-static const char *const element_names[] = {"char", "uchar", "short", "ushort", "int",
-                                            "uint", "long",  "ulong", "float",  "double"};
 
 struct type random_type(const struct scope *scope) {
     static const enum element integers[] = {CHAR, UCHAR, SHORT, USHORT, INT, INT, INT, UINT, UINT, UINT, LONG, ULONG};
@@ -16,8 +13,8 @@ struct type random_type(const struct scope *scope) {
     return type;
 }
 
-unsigned facts_of_type(struct type type) {
-    unsigned kind = type.element >= FLOAT ? REAL : type.element % 2 ? 0 : SIGNED;
+uint64_t facts_of_type(struct type type) {
+    uint64_t kind = is_real(type.element) ? REAL : is_signed(type.element) ? SIGNED : 0;
     return kind | (type.lanes > 1 ? VECTOR : 0) | (type.lanes == 3 ? TRIPLE : 0);
 }
 
@@ -85,4 +82,42 @@ void write_converted(struct scope scope, const struct rule *rules) {
         for (unsigned i = 0; i < scope.type.lanes; i++) write_lane(from);
     }
     emit(&scope, ")");
+}
+
+// ---- Structs ----
+
+static void write_fields(struct scope scope, const char *prefix, unsigned count) {
+    for (unsigned i = 0; i < count; i++) {
+        do scope.type = random_type(&scope);
+        while (scope.type.lanes > 4);
+        struct leaf *leaf = &scope.generator->leaves[scope.generator->leaf_count++];
+        unsigned length = chance(&scope, 30) ? 2 + below(&scope, 2) : 0;
+        leaf->type = scope.type;
+        snprintf(leaf->path, sizeof leaf->path, length ? "%s%u[$slot %% %u]" : "%s%u", prefix, i, length);
+        write_type(scope);
+        emit(&scope, length ? " %s%u[%u];" : " %s%u;", prefix, i, length);
+    }
+}
+
+static void prefix_path(struct leaf *leaf, const char *prefix) {
+    struct leaf old = *leaf;
+    snprintf(leaf->path, sizeof leaf->path, "%s%.32s", prefix, old.path);
+}
+
+void write_structs(struct scope scope) {
+    struct generator *generator = scope.generator;
+    unsigned count = 1 + below(&scope, 3);
+    emit(&scope, "struct part {");
+    write_fields(scope, "f", count);
+    for (unsigned i = 0; i < count; i++) {
+        struct leaf *other = &generator->leaves[generator->leaf_count++];
+        *other = generator->leaves[i];
+        prefix_path(&generator->leaves[i], "one.");
+        prefix_path(other, "two[$slot % 2].");
+    }
+    emit(&scope, "}; struct record {");
+    write_fields(scope, "head", below(&scope, 3));
+    emit(&scope, "struct part one; struct part two[2];");
+    write_fields(scope, "tail", below(&scope, 3));
+    emit(&scope, "};");
 }
