@@ -92,6 +92,7 @@ static const struct word {
     const struct rule *rules;
     const char *stand_ins[2]; // what shrinking may put in its place
 } words[] = {
+    {"addend", .rules = addends},
     {"arbitrary", .rules = arbitraries},
     {"arbitraryuse", .rules = arbitrary_uses},
     {"assignment", write_assignment, .stand_ins = {";"}},
@@ -125,6 +126,7 @@ static const struct word {
     {"label", write_label},
     {"lane", write_lane},
     {"lanes", write_lanes},
+    {"leave", .rules = loop_exits},
     {"literal", write_literal},
     {"mix", write_mix},
     {"narrow", write_narrow},
@@ -136,6 +138,7 @@ static const struct word {
     {"skippable", write_skippable},
     {"slot", .rules = slots},
     {"small", .rules = smalls, .stand_ins = {"1"}},
+    {"spread", .rules = spreads},
     {"statement", write_statement, .stand_ins = {""}},
     {"struct", .rules = structs},
     {"structuse", .rules = struct_statements},
@@ -149,6 +152,7 @@ static const struct word {
     {"uint", write_uint},
     {"value", write_value},
     {"wide", write_wide},
+    {"workgroupuse", .rules = work_group_statements},
     {"workgroupvalue", .rules = work_group_values},
 };
 

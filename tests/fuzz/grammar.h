@@ -180,7 +180,8 @@ void write_sealed(struct scope scope);
 // ---- groups.c ----
 
 extern const struct rule collectives[], exchanges[], exchange_statements[], polls[], tallies[];
-extern const struct rule sub_group_values[], sub_group_statements[], work_group_values[];
+extern const struct rule sub_group_values[], sub_group_statements[], work_group_values[], work_group_statements[];
+extern const struct rule spreads[], addends[], loop_exits[];
 
 // ---- images.c ----
 

@@ -20,6 +20,20 @@ const struct rule collectives[] = {
     {0},
 };
 
+// A loop that work-items leave one by one, and a call after it whose result only some of them use.
+#define AFTER_LOOP(call)                                                                                               \
+    "{ uint t = 0; for (int k = 0; k < $spread; k++) t += $addend; t = " call "(t); if ($condition) trace += t; }"
+
+const struct rule spreads[] = {{3, "i % 5"}, {1, "l % 3"}, {1, "$trips"}, {0}};
+
+const struct rule addends[] = {
+    {1, "k"},
+    {2, "$uint"},
+    {2, "convert_uint_sat($imageread.y)", .needs = IMAGES},
+    {4, "convert_uint_sat(FETCH(PIXEL(k % WIDTH, 0, 0)).x)", .needs = IMAGES},
+    {0},
+};
+
 // ---- For a whole work-group or sub-group ----
 
 const struct rule work_group_values[] = {
@@ -28,6 +42,14 @@ const struct rule work_group_values[] = {
     {2, "work_group_broadcast($value, reach % get_local_size(0), get_local_size(1) - 1, get_local_size(2) / 2)"},
     {1, "work_group_any($condition) != 0"},
     {1, "work_group_all($condition) != 0"},
+    {0},
+};
+
+const struct rule work_group_statements[] = {
+    {6, "{ $type t = $workgroupvalue; $mix(t); }"},
+    {2, "{ $type t = $workgroupvalue; if ($condition) $mix(t); }"},
+    {2, "u += work_group_reduce_add($uint);"},
+    {3, AFTER_LOOP("work_group_$combination")},
     {0},
 };
 
@@ -43,6 +65,8 @@ const struct rule sub_group_values[] = {
 // Sub-groups may part from each other, as long as each stays whole.
 const struct rule sub_group_statements[] = {
     {10, "{ $type t = $subgroupvalue; $mix(t); }"},
+    {3, "{ $type t = $subgroupvalue; if ($condition) $mix(t); }"},
+    {5, AFTER_LOOP("sub_group_$combination")},
     {2, "$it = sub_group_broadcast($value, get_sub_group_size() - 1);", A_VARIABLE},
     {1, "sub_group_barrier(CLK_LOCAL_MEM_FENCE);"},
     {2, "if (get_sub_group_id() % 2) { $block $type t = $subgroupvalue; $mix(t); }", .needs = ROOM,
@@ -95,10 +119,23 @@ const struct rule exchanges[] = {
 #define IF_ACTIVE "if (from < get_max_sub_group_size() && (peers >> from & 1)) $mix(t); }"
 #define SHUFFLE "{ uint peers = sub_group_ballot(1).x, lane = get_sub_group_local_id(), "
 
+// Ways out of a loop, some of which a variant knows to be taken.
+const struct rule loop_exits[] = {
+    {2, "break;"},
+    {4, "if (stop) break;"},
+    {1, "if (reach < 7) break;"},
+    {1, "if (!stop) continue; break;"},
+    {2, "if ($condition) break;"},
+    {2, "if (stop) { $exit }", .needs = MAY_RETURN},
+    {0},
+};
+
 const struct rule exchange_statements[] = {
     {12, "NOTE(sub_group_ballot(1).x);"},
     {3, "NOTE(sub_group_ballot($condition).x);"},
     {4, "NOTE(sub_group_non_uniform_reduce_add(trace + 1));"},
+    {3, "{ uint t = sub_group_ballot(1).x; if ($condition) trace += t; }"},
+    {3, AFTER_LOOP("sub_group_non_uniform_$combination")},
     {3, "$it = $exchange;", A_VARIABLE},
     {2, "NOTE($condition && sub_group_ballot(1).x % 3);"},
     {2, "NOTE($condition || sub_group_ballot(1).x % 3);"},
@@ -113,6 +150,13 @@ const struct rule exchange_statements[] = {
     {1,
      SHUFFLE "from = (lane + reach) % get_max_sub_group_size(); $type t = sub_group_rotate($value, reach);" IF_ACTIVE,
      A_WORD},
+
+    {4, "for (int k$id = 0; k$id < 4; k$id++) if (l % 4 == k$id) { NOTE(sub_group_ballot(1).x); $leave }",
+     .grants = DIVERGENT},
+    {2,
+     "for (int k$id = 0; k$id < $spread; k$id++) { uint t = trace ^ l; if (t % 3 == 0) { NOTE(sub_group_ballot(1).x); "
+     "$leave } trace++; }",
+     .grants = DIVERGENT},
 
     // Those with the same key take their turn together.
     {2,

@@ -23,9 +23,10 @@ static const char usage[] =
     "  --count N       how many seeds (100)\n"
     "  --workers N     how many processes (one for each core)\n"
     "  --widths LIST   of 1, 2, 4, 8, 16, 32, 64 and auto, each of which is run (the one that the seed chooses)\n"
-    "  --without LIST  features to leave out, of: aliases, arbitrary, arrays, atomics, barriers, dimensions, gotos,\n"
-    "                  helpers, images, non-uniform, offsets, ragged, reals, recursion, structs, sub-groups, vectors,\n"
-    "                  work-groups\n"
+    "  --with LIST     features for every kernel, of: aliases, arbitrary, arrays, atomics, barriers, dimensions,\n"
+    "                  gotos, helpers, images, non-uniform, offsets, ragged, reals, recursion, structs, sub-groups,\n"
+    "                  vectors and work-groups\n"
+    "  --without LIST  features for none\n"
     "  --rounds N      how often each launch is run, so that a variant may take over (1)\n"
     "  --timeout S     the seconds after which one build and its runs count as a hang (60)\n"
     "  --print SEED    print that seed's kernel and launches as a FILE, and run nothing\n"
@@ -36,7 +37,8 @@ static const char usage[] =
 
 static struct {
     enum { RUN, PRINT, SHRINK } action;
-    uint64_t first, count, workers, timeout, rounds, excluded;
+    uint64_t first, count, workers, timeout, rounds;
+    struct bias bias;
     unsigned widths[MAX_WIDTHS], width_count;
     bool is_gpu;
 } options = {.first = 1, .count = 100, .timeout = 60, .rounds = 1};
@@ -108,7 +110,7 @@ static void work(struct worker *worker, unsigned settings) {
         uint64_t seed = options.first + number;
         if (settings_in_use(settings_of_seed(seed)) != settings) continue;
         snprintf(worker->name, sizeof worker->name, "seed %" PRIu64, seed);
-        struct trial trial = make_trial(seed, options.excluded);
+        struct trial trial = make_trial(seed, options.bias);
         check_trial(worker, trial);
         free_trial(&trial);
     }
@@ -179,7 +181,7 @@ static bool fails_as_at_first(const struct trial *trial) {
 }
 
 static int print_seed(void) {
-    struct trial trial = make_trial(options.first, options.excluded);
+    struct trial trial = make_trial(options.first, options.bias);
     if (options.width_count) trial.width = options.widths[0];
     if (options.action == SHRINK) {
         snprintf(progress->workers->name, sizeof progress->workers->name, "seed %" PRIu64, trial.seed);
@@ -215,10 +217,10 @@ static void read_widths(char *list) {
     }
 }
 
-static void read_features(char *list) {
+static void read_features(char *list, uint64_t *features) {
     for (const char *text; (text = strsep(&list, ","));) {
         if (!find_feature(text)) refuse(text);
-        options.excluded |= find_feature(text);
+        *features |= find_feature(text);
     }
 }
 
@@ -229,12 +231,19 @@ static void read_device(const char *text) {
 
 static void read_options(int argc, char **argv) {
     static const struct option known[] = {
-        {"first", required_argument, .val = 'f'},   {"count", required_argument, .val = 'n'},
-        {"workers", required_argument, .val = 'j'}, {"widths", required_argument, .val = 'w'},
-        {"timeout", required_argument, .val = 't'}, {"print", required_argument, .val = 'p'},
-        {"device", required_argument, .val = 'd'},  {"without", required_argument, .val = 'x'},
-        {"rounds", required_argument, .val = 'r'},  {"shrink", required_argument, .val = 's'},
-        {"help", no_argument, .val = 'h'},          {0},
+        {"first", required_argument, .val = 'f'},
+        {"count", required_argument, .val = 'n'},
+        {"workers", required_argument, .val = 'j'},
+        {"widths", required_argument, .val = 'w'},
+        {"timeout", required_argument, .val = 't'},
+        {"print", required_argument, .val = 'p'},
+        {"device", required_argument, .val = 'd'},
+        {"without", required_argument, .val = 'x'},
+        {"rounds", required_argument, .val = 'r'},
+        {"shrink", required_argument, .val = 's'},
+        {"with", required_argument, .val = 'i'},
+        {"help", no_argument, .val = 'h'},
+        {0},
     };
     options.workers = min_size(sysconf(_SC_NPROCESSORS_ONLN), MAX_WORKERS);
     for (int option; (option = getopt_long(argc, argv, "", known, NULL)) != -1;) {
@@ -248,7 +257,8 @@ static void read_options(int argc, char **argv) {
         case 't': options.timeout = read_number(optarg, 1, INT32_MAX); break;
         case 'r': options.rounds = read_number(optarg, 1, INT32_MAX); break;
         case 'w': read_widths(optarg); break;
-        case 'x': read_features(optarg); break;
+        case 'i': read_features(optarg, &options.bias.with); break;
+        case 'x': read_features(optarg, &options.bias.without); break;
         case 'd': read_device(optarg); break;
         case 'h': fputs(usage, stdout); exit(EXIT_SUCCESS);
         default: exit(EXIT_USAGE);

@@ -38,10 +38,10 @@ const struct rule statements[] = {
     {30, "$collective", THE_SHARED, .needs = BARRIERS, .unless = DIVERGENT},
     {30, "$exchanging", .needs = NON_UNIFORM},
     {25, "$subgroupuse", A_WORD, .needs = SUB_GROUPS, .unless = DIVERGENT},
-    {20, "{ $type t = $workgroupvalue; $mix(t); }", A_WORD, .needs = WORK_GROUPS, .unless = DIVERGENT},
-    {4, "{ u += work_group_reduce_add($uint); }", .needs = WORK_GROUPS, .unless = DIVERGENT},
+    {25, "$workgroupuse", A_WORD, .needs = WORK_GROUPS, .unless = DIVERGENT},
 
     {18, "$control", .needs = ROOM, .grants = DIVERGENT},
+    {25, "$control", .needs = ROOM | NON_UNIFORM, .grants = DIVERGENT},
     {10, "$control", .needs = ROOM, .grants = UNIFORM},
     {8, "$control", .needs = ROOM, .unless = DIVERGENT, .grants = UNIFORM},
     {3, "$control", .needs = ROOM, .grants = UNIFORM | DIVERGENT},
@@ -51,6 +51,7 @@ const struct rule statements[] = {
 
     {3, "$jump", .needs = DIVERGENT},
     {12, "$jump", .needs = DIVERGENT | IN_LOOP},
+    {30, "$jump", .needs = DIVERGENT | IN_LOOP | NON_UNIFORM},
     {10, "$jump", .needs = DIVERGENT | HAS_LABEL},
     {2, "$jump", .grants = UNIFORM},
     {5, "$jump", .needs = IN_LOOP, .grants = UNIFORM},
@@ -225,6 +226,7 @@ void write_block(struct scope scope) {
     }
     do expand(scope, "$statement");
     while (scope.generator->statements_left > 0 && chance(&scope, 45));
+    if (scope.facts & NON_UNIFORM && chance(&scope, 25)) emit(&scope, "NOTE(sub_group_ballot(1).x);");
     expand(scope, declares ? "$digest }" : "}");
 }
 

@@ -45,10 +45,11 @@ uint64_t find_feature(const char *name) {
 }
 
 // A goto has no structure that would say which work-items are together.
-static uint64_t random_features(const struct scope *scope, uint64_t excluded) {
+static uint64_t random_features(const struct scope *scope, struct bias bias) {
     uint64_t facts = 0;
     for (const struct feature *feature = features; feature < features + COUNT_OF(features); feature++)
-        if (chance(scope, feature->percent) && !((feature->fact | feature->implies) & excluded))
+        if ((chance(scope, feature->percent) || feature->fact & bias.with) &&
+            !((feature->fact | feature->implies) & bias.without))
             facts |= feature->fact | feature->implies;
     return facts & NON_UNIFORM ? facts & ~GOTOS : facts;
 }
@@ -283,11 +284,11 @@ unsigned settings_of_seed(uint64_t seed) {
     return (seed % 3 == 2 ? FORCED_VARIANTS : 0) | (seed % 5 == 4 ? STREAMING : 0);
 }
 
-struct trial make_trial(uint64_t seed, uint64_t excluded_features) {
+struct trial make_trial(uint64_t seed, struct bias bias) {
     struct trial trial = {seed, settings_of_seed(seed)};
     struct generator generator = {.trial = &trial, .random = seed};
     struct scope scope = {.generator = &generator, .nesting = MAX_NESTING};
-    scope.facts = random_features(&scope, excluded_features);
+    scope.facts = random_features(&scope, bias);
     trial.version = chance(&scope, 30) || scope.facts & (SUB_GROUPS | NON_UNIFORM | WORK_GROUPS | RAGGED) ? 300 : 120;
     trial.width = chance(&scope, 45) ? AUTOMATIC_WIDTH : 1u << below(&scope, 7);
     trial.reloaded = chance(&scope, 10);

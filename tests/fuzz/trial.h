@@ -62,11 +62,16 @@ struct trial {
 
 // ---- trial.c ----
 
+// The features that every kernel has, and those that none has.
+struct bias {
+    uint64_t with, without;
+};
+
 // Returns zero for an unknown name.
 uint64_t find_feature(const char *name);
 
 unsigned settings_of_seed(uint64_t seed);
-struct trial make_trial(uint64_t seed, uint64_t excluded_features);
+struct trial make_trial(uint64_t seed, struct bias bias);
 void free_trial(struct trial *trial);
 
 // ---- trial_file.c ----
