@@ -5,6 +5,7 @@
 #include "base/opencl.h"
 #include "fuzz/data.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>

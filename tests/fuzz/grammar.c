@@ -139,6 +139,7 @@ static const struct word {
     {"slot", .rules = slots},
     {"small", .rules = smalls, .stand_ins = {"1"}},
     {"spread", .rules = spreads},
+    {"start", write_start, .stand_ins = {""}},
     {"statement", write_statement, .stand_ins = {""}},
     {"struct", .rules = structs},
     {"structuse", .rules = struct_statements},

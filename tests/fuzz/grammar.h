@@ -175,7 +175,7 @@ extern const struct rule statements[], controls[], jumps[], atomics[], counter_a
 extern const struct rule arbitraries[], arbitrary_uses[];
 void write_statement(struct scope scope), write_block(struct scope scope), write_body(struct scope scope);
 void write_skippable(struct scope scope), write_assignment(struct scope scope), write_digest(struct scope scope);
-void write_sealed(struct scope scope);
+void write_sealed(struct scope scope), write_start(struct scope scope);
 
 // ---- groups.c ----
 

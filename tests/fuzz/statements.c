@@ -193,6 +193,20 @@ void write_assignment(struct scope scope) {
     expand(scope, " = $value;");
 }
 
+// Gives a variable a value that differs between work-items, more often than not.
+void write_start(struct scope scope) {
+    static const struct rule starts[] = {
+        {2, "$small", AN_INT},
+        {1, "reach", AN_INT},
+        {2, "$guard ? $element : $literal", AN_INPUT, .component = true},
+        {0},
+    };
+    scope.type = scope.generator->variables[scope.object];
+    emit(&scope, "v%u = ", scope.object);
+    write_converted(scope, starts);
+    emit(&scope, ";");
+}
+
 // Mixes every component of a variable into `trace`.
 void write_digest(struct scope scope) {
     for (unsigned lane = 0; lane < scope.type.lanes; lane++) {

@@ -179,12 +179,6 @@ static void write_ids(struct scope scope) {
 
 // Returns the scope that has them.
 static struct scope write_variables(struct scope scope, unsigned count) {
-    static const struct rule starts[] = {
-        {2, "$small", AN_INT},
-        {1, "reach", AN_INT},
-        {2, "$guard ? $element : $literal", AN_INPUT, .component = true},
-        {0},
-    };
     struct generator *generator = scope.generator;
     // The addresses of loads may read variables, so each has a value before any is loaded.
     for (unsigned i = 0; i < count; i++) {
@@ -194,13 +188,8 @@ static struct scope write_variables(struct scope scope, unsigned count) {
         expand(scope, "$literal;");
     }
     scope.variable_count = count;
-    for (unsigned i = 0; i < count; i++) {
-        if (chance(&scope, 25)) continue;
-        scope.type = generator->variables[i];
-        emit(&scope, "v%u = ", i);
-        write_converted(scope, starts);
-        emit(&scope, ";");
-    }
+    for (scope.object = 0; scope.object < count; scope.object++)
+        if (!chance(&scope, 25)) expand(scope, "$start");
     return scope;
 }
 
@@ -223,6 +212,7 @@ static void write_function_body(struct scope scope, unsigned variable_count, int
     write_statements(scope, count);
     if (scope.facts & RECURSION)
         emit(&scope, "if (depth > 0) *borrowed += 3 * action(ARGUMENTS, trace, depth - 1, &u);");
+    scope.object = 0; // the digests declare a `v0` of their own
     expand_each(scope, digests);
     for (scope.object = 0; scope.object < scope.variable_count; scope.object++) {
         scope.type = scope.generator->variables[scope.object];

@@ -4,8 +4,6 @@
 #include "base/text.h"
 #include "fuzz/reference/reference.h"
 
-#include <stdio.h>
-
 // RESULTS and IGNORED have a record for each work-item, COUNTERS has COUNTER_COUNT, and the other buffers have `n`.
 // What a kernel stores in IGNORED is not checked.
 // clang-format off
@@ -77,5 +75,5 @@ void free_trial(struct trial *trial);
 // ---- trial_file.c ----
 
 // The source, after comments that hold all else but the pieces.
-void print_trial(const struct trial *trial);
+void print_trial(struct trial *trial);
 bool read_trial(const char *path, struct trial *trial);

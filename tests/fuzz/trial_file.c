@@ -2,28 +2,65 @@
 #include "fuzz/trial.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-// Each format serves both to print and to scan.
-#define TRIAL_FORMAT "// seed %" PRIu64 ", settings %u, width %u, version %u, reloaded %u, dimensions %u\n"
-#define TRIAL_FIELDS(t) t seed, t settings, t width, t version, t reloaded, t dimensions
-#define IMAGE_FORMAT "kind %u, size %u %u %u, channels %u, element %u, normalised %u\n"
-#define IMAGE_FIELDS(i) i kind, i size[0], i size[1], i size[2], i channels, i element, i normalised
-#define RANGE_FORMAT "// launch: global %zu %zu %zu, local %zu %zu %zu, offset %zu %zu %zu, "
-#define SIZES(s) s[0], s[1], s[2]
-#define LAUNCH_FORMAT RANGE_FORMAT "n %d, reach %d, stop %d, edge %u, sampler %u, side %u, aliased %u\n"
-#define LAUNCH_FIELDS(l)                                                                                               \
-    SIZES(l range.global), SIZES(l range.local), SIZES(l range.offset), l n, l reach, l stop, l edge, l sampler,       \
-        l side, l aliased
+// One description of each line serves both ways. Reading takes the line's next number, and a null line prints.
+static void transfer(char **line, const char *label, void *field, size_t size) {
+    uint64_t number = 0;
+    if (line) {
+        number = strtoull(*line + strcspn(*line, "0123456789"), line, 10);
+        memcpy(field, &number, size);
+    } else {
+        memcpy(&number, field, size);
+        printf("%s %" PRIu64, label, number);
+    }
+}
 
-void print_trial(const struct trial *trial) {
-    printf(TRIAL_FORMAT "// lanes:", TRIAL_FIELDS(trial->));
-    for (unsigned i = 0; i < BUFFER_COUNT; i++) printf(" %u", trial->lanes[i]);
+#define TRANSFER(label, field) transfer(line, label, &(field), sizeof(field))
+
+static void transfer_choices(char **line, struct trial *trial) {
+    TRANSFER("// seed", trial->seed);
+    TRANSFER(", settings", trial->settings);
+    TRANSFER(", width", trial->width);
+    TRANSFER(", version", trial->version);
+    TRANSFER(", reloaded", trial->reloaded);
+    TRANSFER(", dimensions", trial->dimensions);
+}
+
+static void transfer_lanes(char **line, struct trial *trial) {
+    for (unsigned i = 0; i < BUFFER_COUNT; i++) TRANSFER(i ? "" : "\n// lanes:", trial->lanes[i]);
+}
+
+static void transfer_image(char **line, const char *label, struct image *image) {
+    TRANSFER(label, image->kind);
+    for (unsigned axis = 0; axis < 3; axis++) TRANSFER(axis ? "" : ", size", image->size[axis]);
+    TRANSFER(", channels", image->channels);
+    TRANSFER(", element", image->element);
+    TRANSFER(", normalised", image->normalised);
+}
+
+static void transfer_launch(char **line, struct launch *launch) {
+    for (unsigned axis = 0; axis < 3; axis++) TRANSFER(axis ? "" : "\n// launch: global", launch->range.global[axis]);
+    for (unsigned axis = 0; axis < 3; axis++) TRANSFER(axis ? "" : ", local", launch->range.local[axis]);
+    for (unsigned axis = 0; axis < 3; axis++) TRANSFER(axis ? "" : ", offset", launch->range.offset[axis]);
+    TRANSFER(", n", launch->n);
+    TRANSFER(", reach", launch->reach);
+    TRANSFER(", stop", launch->stop);
+    TRANSFER(", edge", launch->edge);
+    TRANSFER(", sampler", launch->sampler);
+    TRANSFER(", side", launch->side);
+    TRANSFER(", aliased", launch->aliased);
+}
+
+void print_trial(struct trial *trial) {
+    transfer_choices(NULL, trial);
+    transfer_lanes(NULL, trial);
+    if (trial->picture.channels) transfer_image(NULL, "\n// picture: kind", &trial->picture);
+    if (trial->canvas.channels) transfer_image(NULL, "\n// canvas: kind", &trial->canvas);
+    for (unsigned i = 0; i < trial->launch_count; i++) transfer_launch(NULL, &trial->launches[i]);
     putchar('\n');
-    if (trial->picture.channels) printf("// picture: " IMAGE_FORMAT, IMAGE_FIELDS(trial->picture.));
-    if (trial->canvas.channels) printf("// canvas: " IMAGE_FORMAT, IMAGE_FIELDS(trial->canvas.));
-    for (unsigned i = 0; i < trial->launch_count; i++) printf(LAUNCH_FORMAT, LAUNCH_FIELDS(trial->launches[i].));
 
     // Shrinking leaves runs of blanks, and lines of nothing else.
     for (const char *line = text_string(&trial->source), *end; *line; line = end + !!*end) {
@@ -36,17 +73,23 @@ void print_trial(const struct trial *trial) {
     }
 }
 
+static bool starts_with(const char *text, const char *prefix) { return !strncmp(text, prefix, strlen(prefix)); }
+
 static void read_line(char *line, struct trial *trial) {
-    if (strncmp(line, "//", 2)) text_append(&trial->source, line, strlen(line));
-    trial->is_inexact |= !strcmp(line, "// inexact\n");
-    sscanf(line, TRIAL_FORMAT, TRIAL_FIELDS(&trial->));
-    sscanf(line, "// picture: " IMAGE_FORMAT, IMAGE_FIELDS(&trial->picture.));
-    sscanf(line, "// canvas: " IMAGE_FORMAT, IMAGE_FIELDS(&trial->canvas.));
-    if (trial->launch_count < MAX_LAUNCHES)
-        trial->launch_count += sscanf(line, LAUNCH_FORMAT, LAUNCH_FIELDS(&trial->launches[trial->launch_count].)) > 0;
-    if (strncmp(line, "// lanes:", strlen("// lanes:"))) return;
-    line += strlen("// lanes:");
-    for (unsigned i = 0; i < BUFFER_COUNT; i++) trial->lanes[i] = max_size(strtoul(line, &line, 10), 1);
+    if (!starts_with(line, "//"))
+        text_append(&trial->source, line, strlen(line));
+    else if (starts_with(line, "// seed"))
+        transfer_choices(&line, trial);
+    else if (starts_with(line, "// inexact"))
+        trial->is_inexact = true;
+    else if (starts_with(line, "// lanes:"))
+        transfer_lanes(&line, trial);
+    else if (starts_with(line, "// picture:"))
+        transfer_image(&line, NULL, &trial->picture);
+    else if (starts_with(line, "// canvas:"))
+        transfer_image(&line, NULL, &trial->canvas);
+    else if (starts_with(line, "// launch:") && trial->launch_count < MAX_LAUNCHES)
+        transfer_launch(&line, &trial->launches[trial->launch_count++]);
 }
 
 bool read_trial(const char *path, struct trial *trial) {
@@ -57,5 +100,5 @@ bool read_trial(const char *path, struct trial *trial) {
     for (size_t capacity = 0; getline(&line, &capacity, file) > 0;) read_line(line, trial);
     free(line);
     fclose(file);
-    return trial->dimensions && trial->lanes[0] && trial->launch_count;
+    return trial->dimensions && trial->lanes[0] && trial->source.length && trial->launch_count;
 }

@@ -3,6 +3,7 @@
 #include "support/random.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 struct type random_type(const struct scope *scope) {
     static const enum element integers[] = {CHAR, UCHAR, SHORT, USHORT, INT, INT, INT, UINT, UINT, UINT, LONG, ULONG};

@@ -24,7 +24,7 @@ static inline unsigned next_item(const struct mask *mask, unsigned from) {
 }
 
 #define FOR_EACH_IN(item, mask)                                                                                        \
-    for (unsigned item = next_item(&(mask), 0); (item) < MAX_GROUP_SIZE; (item) = next_item(&(mask), (item) + 1))
+    for (unsigned(item) = next_item(&(mask), 0); (item) < MAX_GROUP_SIZE; (item) = next_item(&(mask), (item) + 1))
 
 static inline bool is_empty(struct mask mask) { return next_item(&mask, 0) == MAX_GROUP_SIZE; }
 

@@ -262,7 +262,7 @@ static const struct node *parse_assignment(struct parser *parser) {
     if (!strchr(*parser->token, '=')) return left;
     const char *text = take(parser);
     char name[3] = "";
-    memcpy(name, text, strlen(text) - 1);
+    for (size_t i = 0; i < 2 && text[i] != '='; i++) name[i] = text[i];
     return NODE(ASSIGNMENT, {left, parse_assignment(parser)}, .operation = find_operation(name));
 }
 
