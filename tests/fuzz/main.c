@@ -190,7 +190,10 @@ static int print_seed(void) {
         if (first_status) shrink(&trial, fails_as_at_first);
     }
     bool prints = options.action == PRINT || first_status;
-    prints ? print_trial(&trial) : (void)fputs("fuzz_kernels: that seed does not fail\n", stderr);
+    if (prints)
+        print_trial(&trial);
+    else
+        fputs("fuzz_kernels: that seed does not fail\n", stderr);
     free_trial(&trial);
     return prints ? EXIT_SUCCESS : EXIT_FAILURE;
 }
