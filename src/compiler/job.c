@@ -2,13 +2,17 @@
 #include "compiler/job.h"
 
 #include "base/settings.h"
+#include "compiler/ledger.h"
 #include "compiler/machine.h"
 #include "compiler/rescue.h"
+#include "compiler/stack.h"
 
+#include <errno.h>
 #include <fenv.h>
 #include <llvm-c/Analysis.h>
 #include <llvm-c/BitWriter.h>
 #include <llvm-c/Transforms/PassBuilder.h>
+#include <malloc.h>
 #include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
@@ -18,9 +22,8 @@
 #include <string.h>
 #include <unistd.h>
 
-// Clang and LLVM recurse as deeply as a program nests. Only the pages that they touch cost memory.
-#define JOB_STACK_SIZE (512 * MIB)
 #define ARENA_BLOCK_SIZE (64 * KIB)
+#define WORTH_TRIMMING (32 * MIB)
 
 struct arena_block {
     struct arena_block *previous;
@@ -32,6 +35,7 @@ struct run {
     struct job job;
     void (*work)(struct job *job, void *data);
     void *data;
+    struct stack stack;
     struct arena_block *arena;
     LLVMTargetMachineRef machine;
     jmp_buf exit;
@@ -98,9 +102,11 @@ static void run_work(void *data) {
     rescue_begin_shared();
     machine_set_options();
     rescue_end_shared();
+    ledger_resume();
     job->context = LLVMContextCreate();
     LLVMContextSetDiagnosticHandler(job->context, on_diagnostic, run);
     job->builder = LLVMCreateBuilderInContext(job->context);
+    ledger_pause();
     if (setjmp(run->exit)) return;
     run->work(job, run->data);
     job_check_diagnostics(job);
@@ -115,6 +121,7 @@ static void dispose_of_objects(void *data) {
 
 static void *run_thread(void *data) {
     struct run *run = data;
+    stack_enter(run->stack);
     fesetenv(FE_DFL_ENV); // LLVM folds some constants with the host's arithmetic
     if (rescue_run(run_work, run, run->job.log))
         rescue_run(dispose_of_objects, run, &run->diagnostic);
@@ -126,19 +133,25 @@ static void *run_thread(void *data) {
         run->arena = previous;
     }
     text_free(&run->diagnostic);
+    // The C library would keep much of what a refused program took.
+    if (ledger_close() > WORTH_TRIMMING && run->has_failed) malloc_trim(0);
     return NULL;
 }
 
-// The thread takes none of the application's signals.
-static int start_thread(pthread_t *thread, struct run *run) {
+// Returns an error number. The thread takes none of the application's signals.
+static int run_on_a_thread(struct run *run) {
+    if (!stack_create(&run->stack)) return ENOMEM;
     sigset_t all;
     sigfillset(&all);
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, JOB_STACK_SIZE);
+    pthread_attr_setstack(&attributes, run->stack.bottom, run->stack.size);
     pthread_attr_setsigmask_np(&attributes, &all);
-    int error = pthread_create(thread, &attributes, run_thread, run);
+    pthread_t thread;
+    int error = pthread_create(&thread, &attributes, run_thread, run);
     pthread_attr_destroy(&attributes);
+    if (!error) pthread_join(thread, NULL);
+    stack_free(run->stack);
     return error;
 }
 
@@ -153,13 +166,10 @@ static void set_reason_from(const char *log) {
 bool job_run(const struct target *target, struct text *log, void (*work)(struct job *job, void *data), void *data) {
     size_t start = log->length;
     struct run run = {.job = {.target = target, .log = log}, .work = work, .data = data};
-    pthread_t thread;
-    int error = start_thread(&thread, &run);
+    int error = run_on_a_thread(&run);
     if (error) {
         text_printf(log, "error: cannot start the compiler's thread: %s\n", strerrordesc_np(error));
         run.has_failed = true;
-    } else {
-        pthread_join(thread, NULL);
     }
     if (run.has_failed) set_reason_from(log->length > start ? log->data + start : "out of host memory");
     return !run.has_failed;

@@ -1,6 +1,7 @@
 #include "compiler/rescue.h"
 
 #include "compiler/fatal.h"
+#include "compiler/ledger.h"
 
 #include <pthread.h>
 #include <setjmp.h>
@@ -16,7 +17,9 @@ static atomic_bool is_broken;
 void rescue_fail(const char *message) {
     if (!current) return;
     if (shared_depth) is_broken = true;
+    while (ledger_is_listing()) ledger_pause();
     text_printf(current->log, "error: %s\n", message);
+    ledger_free_blocks();
     longjmp(current->exit, 1);
 }
 
@@ -40,5 +43,12 @@ bool rescue_run(void (*work)(void *data), void *data, struct text *log) {
     return true;
 }
 
-void rescue_begin_shared(void) { shared_depth++; }
-void rescue_end_shared(void) { shared_depth--; }
+void rescue_begin_shared(void) {
+    shared_depth++;
+    ledger_pause();
+}
+
+void rescue_end_shared(void) {
+    ledger_resume();
+    shared_depth--;
+}

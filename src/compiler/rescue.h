@@ -4,7 +4,7 @@
 #include "base/text.h"
 
 // Returns false, with the cause in the log, if LLVM stopped midway through `work`. Its objects are then in no state to
-// be used or destroyed.
+// be used or destroyed, and those that the thread's ledger lists have been freed.
 bool rescue_run(void (*work)(void *data), void *data, struct text *log);
 
 // Ends the calling thread's work as a fatal error does. It returns only if there is none.

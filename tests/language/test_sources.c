@@ -190,6 +190,108 @@ static void own_names_hide_optional_built_ins(void **state) {
     assert_int_equal(result_of(source, "-Werror"), 2 + 20 + 100 + 1024);
 }
 
+// Each case gives 3 from the built-in, and 90 from the program's own function.
+static void expect_both_overloads(const char *const (*cases)[2], size_t count, const char *options) {
+    for (size_t i = 0; i < count; i++) {
+        char source[512];
+        snprintf(source, sizeof source,
+                 "#define OWN __attribute__((overloadable))\n typedef struct { int v; } S; %s\n"
+                 "kernel void test(global int *out) { float x = *out + 9; S s = {90}; *out = %s; }",
+                 cases[i][0], cases[i][1]);
+        assert_int_equal(result_of(source, options), 93);
+    }
+}
+
+static void own_overloads_join_the_built_ins(void **state) {
+    (void)state;
+    static const char *const CASES[][2] = {
+        {"OWN ulong fma(ulong a, ulong b, ulong c) { return 90; }", "fma(x, 0.f, 3.f) + fma(1UL, 1UL, 1UL)"},
+        {"ulong fma(ulong a, ulong b, ulong c) { return 90; }", "fma(x, 0.f, 3.f) + fma(1UL, 1UL, 1UL)"},
+        {"static OWN int sqrt(S s) { return s.v; }", "(sqrt)(x) + sqrt(s)"},
+        {"OWN float sqrt(int a) { return sqrt((float)a); }", "sqrt(9) + 90"},
+        {"OWN int min(int a, int b, int c) { return min(a, min(b, c)); }", "min(5, 3, 4) + min(s.v, 91)"},
+        {"float f(float x) { return sqrt(x); } OWN int sqrt(S s) { return s.v; }", "min(f(x), sqrt(x)) + sqrt(s)"},
+        {"int sqrt(S) OWN; float f(float x) { return sqrt(x); } int sqrt(S s) OWN { return s.v; }", "f(x) + sqrt(s)"},
+        {"OWN int sqrt(S); OWN float sqrt(float);", "sqrt(x) + sqrt((float2)8100).y"},
+        {"OWN float sqrt(float x) { return 90; }", "sqrt(x) + sqrt((float2)x).y"},
+        {"int sub_group_reduce_add(S s) OWN { return s.v; }", "sub_group_reduce_add(3) + sub_group_reduce_add(s)"},
+        {"OWN int get_local_size(S s) { return s.v; }", "3 * get_local_size(0) + get_local_size(s)"},
+    };
+    expect_both_overloads(CASES, COUNT_OF(CASES), "-Werror");
+    expect_both_overloads(CASES, COUNT_OF(CASES), "-Werror -cl-std=CLC++2021");
+}
+
+static void overloads_of_cxx_join_the_built_ins(void **state) {
+    (void)state;
+    static const char *const CASES[][2] = {
+        {"int sqrt(S s) { return s.v; }", "::sqrt(x) + ::sqrt(s)"},
+        {"template <class T> int sqrt(T s) { return s.v; }", "sqrt(x) + sqrt(s) + 0 * sqrt<S>(s)"},
+        {"int sqrt(S s) { return s.v; } template <class T> int f(T a) { return sqrt(a); }", "f(x) + f(s)"},
+        {"template <class T> int f(T a) { return sqrt(a); } int sqrt(S s) { return s.v; }", "f(x) + f(s)"},
+        {"namespace n { int sqrt(S s) { return s.v; } } using n::sqrt;", "sqrt(x) + sqrt(s)"},
+        {"namespace n { int sqrt(S s) { return s.v; } } using namespace n;", "sqrt(x) + sqrt(s)"},
+        {"int sqrt(S s) { return s.v; } namespace n { using ::sqrt; }", "n::sqrt(x) + n::sqrt(s)"},
+        {"namespace n { int sqrt(int) { return 90; } int f(float x) { return sqrt(x); } }", "sqrt(x) + n::f(x)"},
+        {"inline namespace n { int sqrt(S s) { return s.v; } }", "sqrt(x) + sqrt(s)"},
+        {"extern \"C\" { int sqrt(S s) { return s.v; } }", "sqrt(x) + sqrt(s)"},
+    };
+    expect_both_overloads(CASES, COUNT_OF(CASES), "-Werror -cl-std=CLC++2021");
+}
+
+static void a_plain_function_that_stands_in_for_a_built_in_hides_the_rest(void **state) {
+    (void)state;
+    const char *source = SOURCE(
+        static float min(float a, float b) { return 90; } kernel void test(global int *out) {
+            *out = min(1, 2) + min(1.f, 2);
+        });
+    assert_int_equal(result_of(source, "-Werror"), 180);
+}
+
+static void only_a_function_can_be_a_kernel(void **state) {
+    (void)state;
+    static const char *const SOURCES[] = {
+        "kernel void k(global uint kernel p) {}",
+        "kernel constant int count = 1;",
+        "kernel typedef void k(global int *p);",
+        "void f() { int __kernel a; }",
+        "struct __attribute__((nvptx_kernel)) s { int a; };",
+    };
+    for (size_t i = 0; i < COUNT_OF(SOURCES); i++) {
+        assert_contains(failed_build(SOURCES[i], NULL), "only a function can be a kernel");
+        assert_contains(failed_build(SOURCES[i], "-cl-std=CLC++"), "only a function can be a kernel");
+    }
+}
+
+static void mistakes_that_clang_overlooks(void **state) {
+    (void)state;
+    static const char *const CASES[][2] = {
+        {"struct s { struct s a[2]; }; kernel void k(struct s p) {}", "incomplete"},
+        {"struct t; struct s { struct t a; }; struct t { struct s b; }; kernel void k(struct t p) {}", "incomplete"},
+        {"struct s { union { int s, b; }; }; int f(struct s a) { return a.b + a.c; }", "error"},
+        {"kernel void k(global float4 *p, image2d_t i) { *p = (float4)(i); }", "float4"},
+        {"struct s { int a; }; kernel void k(global float4 *p, struct s a) { *p = (float4)((a)); }", "float4"},
+        {"kernel void k(global int4 *p) { *p = *p ? p : 1; }", "select only between numbers or vectors"},
+        {"kernel void k(global char *p) { bool b = *p; *p = as_char(b); }", "can be reinterpreted"},
+        {"struct s { int a; }; kernel void k(global int *p, struct s a) { *p = as_int(a); }", "can be reinterpreted"},
+        {"kernel void k(global int *p) { *p = as_int(sqrt); }", "can be reinterpreted"},
+        {"kernel void k(global int4 *p) { (*p).xyz.hi = 1; }", "no fourth component"},
+    };
+    for (size_t i = 0; i < COUNT_OF(CASES); i++) {
+        assert_contains(failed_build(CASES[i][0], NULL), CASES[i][1]);
+        assert_contains(failed_build(CASES[i][0], "-cl-std=CLC++"), CASES[i][1]);
+    }
+}
+
+static void halves_of_a_swizzle_of_three(void **state) {
+    (void)state;
+    const char *source = SOURCE(kernel void test(global int *out) {
+        int4 v = (int4)(1, 2, 30, 4) + *out;
+        int2 high = v.xyz.hi, odd = (v.wzy).odd;
+        *out = high.x + odd.x;
+    });
+    assert_int_equal(result_of(source, NULL), 60);
+}
+
 static void unrolling_keeps_the_result(void **state) {
     (void)state;
     const char *source = "kernel void test(global int *out) { int sum = 0, n = *out + 11;\n"
@@ -231,6 +333,12 @@ int main(int argc, char **argv) {
         cmocka_unit_test(declarations_that_double_are_refused),
         cmocka_unit_test(a_pragma_may_name_each_of_the_devices_extensions),
         cmocka_unit_test(own_names_hide_optional_built_ins),
+        cmocka_unit_test(own_overloads_join_the_built_ins),
+        cmocka_unit_test(overloads_of_cxx_join_the_built_ins),
+        cmocka_unit_test(a_plain_function_that_stands_in_for_a_built_in_hides_the_rest),
+        cmocka_unit_test(only_a_function_can_be_a_kernel),
+        cmocka_unit_test(mistakes_that_clang_overlooks),
+        cmocka_unit_test(halves_of_a_swizzle_of_three),
         cmocka_unit_test(unrolling_keeps_the_result),
     };
     return RUN_ON_EACH_DEVICE(tests, argc, argv);

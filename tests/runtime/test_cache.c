@@ -4,7 +4,9 @@
 
 #include <fcntl.h>
 #include <glob.h>
+#include <pthread.h>
 #include <spawn.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -149,6 +151,34 @@ static void included_files_are_checked(void **state) {
     remove_tree("first");
     remove_tree("second");
     assert_contains(failed_build(INCLUDER, "-I first -I second"), "value.h");
+}
+
+static atomic_bool is_saving;
+
+// As an editor does it. The last version is the first.
+static void *save_two_versions(void *unused) {
+    for (unsigned saves = 0; is_saving || saves % 2; saves++)
+        if (link(saves % 2 ? "one.h" : "two.h", "draft.h") || rename("draft.h", "value.h")) abort();
+    return unused;
+}
+
+static void a_header_that_is_saved_during_a_build(void **state) {
+    (void)state;
+    write_file("one.h", "#define VALUE 1\n");
+    write_file("two.h", "#define VALUE 2 // longer\n");
+    assert_int_equal(link("one.h", "value.h"), 0);
+    for (int i = 0; i < 40; i++) {
+        char options[32];
+        snprintf(options, sizeof options, "-DROUND=%d", i);
+        pthread_t editor;
+        is_saving = true;
+        assert_int_equal(pthread_create(&editor, NULL, save_two_versions, NULL), 0);
+        build_with_result(INCLUDER, options, CL_SUCCESS);
+        is_saving = false;
+        pthread_join(editor, NULL);
+        work_for(program_of(INCLUDER), options, 1);
+    }
+    assert_int_equal(unlink("one.h") | unlink("two.h") | unlink("value.h"), 0);
 }
 
 static void embedded_headers_are_in_the_key(void **state) {
@@ -353,6 +383,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(variables_and_constructors_come_from_the_cache),
         cmocka_unit_test(warnings_and_remarks_are_repeated),
         cmocka_unit_test(included_files_are_checked),
+        cmocka_unit_test(a_header_that_is_saved_during_a_build),
         cmocka_unit_test(embedded_headers_are_in_the_key),
         cmocka_unit_test(a_source_that_reads_the_clock_is_compiled_each_time),
         cmocka_unit_test(damaged_entries_are_made_again),

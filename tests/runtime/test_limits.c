@@ -1,14 +1,12 @@
-// Input beyond the compiler's limits is refused, and the compiler works afterwards. Most of it would otherwise never
-// end.
+// Input beyond the compiler's limits is refused, gives its memory back, and leaves the compiler working. Most of it
+// would otherwise never end.
 #include "language/language.h"
 #include "support/runtime.h"
 #include "support/scratch.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 #include <unistd.h>
-
-// What the preprocessor held when it was stopped is lost, as docs/api.md says.
-const char *__asan_default_options(void) { return "detect_leaks=0"; } // NOLINT(bugprone-reserved-identifier)
 
 static char source[MIB], *end;
 
@@ -27,8 +25,17 @@ static void nest(const char *opening, const char *core, const char *closing, int
     for (int i = 0; i < depth; i++) add(closing);
 }
 
+static size_t allocated_bytes(void) {
+    struct mallinfo2 heap = mallinfo2();
+    return heap.uordblks + heap.hblkhd;
+}
+
+// The first build makes the tables that LLVM keeps.
 static void expect_refusal(const char *options, const char *message) {
+    build_with_result("kernel void test() {}", options, CL_SUCCESS);
+    size_t before = allocated_bytes();
     assert_contains(failed_build(source, options), message);
+    assert_in_range(allocated_bytes(), 0, before + 64 * KIB);
 }
 
 static void macros_that_explode(void **state) {
@@ -89,12 +96,88 @@ static void brackets_and_templates_that_nest_too_deeply(void **state) {
     expect_refusal("-cl-std=CLC++2021", "maximum depth of 1024");
 }
 
+// The kernel's `a` is 1.
+static void write_kernel(const char *first, const char *format, int count, const char *last) {
+    start("kernel void test(global int *out) { int a = *out + 1; ");
+    add(first);
+    repeat(format, count);
+    add(last);
+    add("}");
+}
+
+static void control_flow_that_nests_too_deeply(void **state) {
+    (void)state;
+    write_kernel("", "if (a) ", 2048, "*out = 7;");
+    assert_int_equal(result_of(source, NULL), 7);
+    write_kernel("", "if (a) ", 2049, "*out = 7;");
+    expect_refusal(NULL, "more than 2,048 deep");
+    write_kernel("", "if (a) ", 10000, "*out = 7;");
+    expect_refusal(NULL, "nests too deeply");
+    write_kernel("", "while (*out < a) ", 128, "*out = 7;");
+    assert_int_equal(result_of(source, NULL), 7);
+    write_kernel("struct S { static void f(int a) {", "for (; a;) ", 129, "; } };");
+    expect_refusal("-cl-std=CLC++", "loops nest more than 128 deep");
+}
+
+static void long_chains(void **state) {
+    (void)state;
+    write_kernel("", "if (a == 0) { *out = 6; } else ", 5000, "*out = 7;");
+    assert_int_equal(result_of(source, NULL), 7);
+    write_kernel("", "if (a == 0) *out = 6; else ", 5001, "*out = 7;");
+    expect_refusal(NULL, "more than 5,000 links");
+    write_kernel("*out = ", "a < %d ? 1 : ", 2049, "0;");
+    expect_refusal(NULL, "more than 2,048 deep");
+    write_kernel("*out = ", "a && ", 5001, "a;");
+    expect_refusal(NULL, "more than 5,000 links");
+    write_kernel("*out = ", "(1, a) + ", 50001, "a;");
+    expect_refusal("-w", "more than 50,000 operators");
+    start("typedef int T0;");
+    repeat("typedef T%d T%d;", 10000);
+    expect_refusal(NULL, "types nest more than 10,000 deep");
+    start("struct S0 { int a; };");
+    repeat("struct S%2$d { struct S%1$d a; };", 2048);
+    expect_refusal(NULL, "members nest more than 2,048 deep");
+}
+
+static void cxx_that_doubles(void **state) {
+    (void)state;
+    static const char *const CASES[][3] = {
+        {"template <class T> using A0 = P<T, T>;", "template <class T> using A%2$d = A%1$d<A%1$d<T>>;",
+         "100,000 types"},
+        {"template <class T> using A0 = T;", "template <class T> using A%2$d = A%1$d<A%1$d<T>>;", "types nest"},
+        {"using A0 = int;", "using A%2$d = P<A%1$d, A%1$d>;", "100,000 types"},
+        {"template <class T> P<T, T> f(T); using A0 = int;", "using A%2$d = decltype(f(A%1$d()));", "100,000 types"},
+        {"template <class... T> struct L { using D = L<T..., T...>; }; using A0 = L<int>;", "using A%2$d = A%1$d::D;",
+         "100,000 types"},
+        {"template <class T> using A0 = int;",
+         "template <class T> using A%2$d = __type_pack_element<0, A%1$d<T *>, A%1$d<T>>;", "templates take more than"},
+        {"int f0(int a = 1);", "int f%2$d(int a = f%1$d() + f%1$d());", "more than 512 others"},
+        {"struct S0 { int a = 1; };", "struct S%2$d { int a = S%1$d{}.a + S%1$d{}.a; };", "more than 512 others"},
+    };
+    for (size_t i = 0; i < COUNT_OF(CASES); i++) {
+        start("template <class, class> struct P {};");
+        add(CASES[i][0]);
+        repeat(CASES[i][1], 3);
+        build_with_result(source, "-cl-std=CLC++2021", CL_SUCCESS);
+        start("template <class, class> struct P {};");
+        add(CASES[i][0]);
+        repeat(CASES[i][1], 40);
+        expect_refusal("-cl-std=CLC++2021", CASES[i][2]);
+    }
+    start("int f() { auto twice = [](auto g) { return g(1) + g(1.f); }; return ");
+    nest("twice([&](auto x) { return x + ", "1", "; })", 30);
+    add("; }");
+    expect_refusal("-cl-std=CLC++2021", "1,000,000 substitutions");
+}
+
 static void huge_variables(void **state) {
     (void)state;
     start("constant int table[] = {[1 << 30] = 1};");
     expect_refusal(NULL, "2 GiB");
     start("constant char text[1L << 33] = \"a\"; kernel void test(global int *out) { *out = text[*out]; }");
     expect_refusal(NULL, "2 GiB");
+    start("constant int zeros[1L << 32] = {0}; kernel void test(global int *out) { *out = zeros[*out]; }");
+    expect_refusal(NULL, "1024 MiB");
     if (device_is_gpu()) return;
     cl_kernel kernel =
         build_kernel("kernel void test(global int *o) { int a[1L << 40] = {1}; *o = a[*o]++ + a[o[1]]; }");
@@ -134,6 +217,9 @@ int main(int argc, char **argv) {
         cmocka_unit_test(files_without_end),
         cmocka_unit_test(a_source_that_is_too_long),
         cmocka_unit_test(brackets_and_templates_that_nest_too_deeply),
+        cmocka_unit_test(control_flow_that_nests_too_deeply),
+        cmocka_unit_test(long_chains),
+        cmocka_unit_test(cxx_that_doubles),
         cmocka_unit_test(huge_variables),
         cmocka_unit_test(a_huge_count_for_unrolling_is_reduced),
         cmocka_unit_test(a_program_of_many_kernels),

@@ -104,6 +104,12 @@ static void *watched_mmap(void *address, size_t size, int protection, int flags,
     return mapped;
 }
 
+static void *watched_mremap(void *old, size_t old_size, size_t size, int flags) {
+    void *mapped = must_fail(CALLER) ? MAP_FAILED : mremap(old, old_size, size, flags);
+    if (mapped != MAP_FAILED) held += (long)divide_up(size, PAGE) - (long)divide_up(old_size, PAGE);
+    return mapped;
+}
+
 static int watched_munmap(void *address, size_t size) {
     held -= (long)divide_up(size, PAGE);
     return munmap(address, size);
@@ -122,7 +128,7 @@ static const struct {
 } STAND_INS[] = {
     WATCHED(malloc),  WATCHED(calloc),       WATCHED(strdup),         WATCHED(aligned_alloc),
     WATCHED(realloc), WATCHED(reallocarray), WATCHED(free),           WATCHED(tsearch),
-    WATCHED(mmap),    WATCHED(munmap),       WATCHED(pthread_create),
+    WATCHED(mmap),    WATCHED(munmap),       WATCHED(pthread_create), WATCHED(mremap),
 };
 
 // ---- The library's file ----

@@ -104,6 +104,8 @@ static void check_function(struct job *job, LLVMValueRef function) {
 static void check_variable(struct job *job, LLVMValueRef variable) {
     if (LLVMIsDeclaration(variable))
         job_fail(job, first_user(variable), "undefined variable '%s'", value_name(variable));
+    if (LLVMIsGlobalConstant(variable) && size_of_type(job, LLVMGlobalGetValueType(variable)) > GIB)
+        job_fail(job, first_user(variable), "'%s' takes more than the limit of 1024 MiB", value_name(variable));
 }
 
 static bool is_long_double(LLVMValueRef value) {

@@ -4,11 +4,13 @@
 #include "compiler/front/clang.h"
 
 #include "compiler/front/limits.h"
+#include "compiler/front/misuse.h"
 
 #include <clang/Basic/DiagnosticParse.h>
 #include <clang/Basic/TargetInfo.h>
 #include <clang/CodeGen/CodeGenAction.h>
 #include <clang/Frontend/CompilerInstance.h>
+#include <clang/Frontend/MultiplexConsumer.h>
 #include <clang/Frontend/TextDiagnosticPrinter.h>
 #include <clang/Lex/Preprocessor.h>
 #include <llvm/IR/Module.h>
@@ -48,60 +50,81 @@ struct Dialect : clang::TargetInfo {
     }
 };
 
-// Lets a program have a function or variable of its own with the name of a built-in that only an extension or an
-// optional feature brings. Clang declares a built-in when a name is first looked up and not found, so this keeps it
-// from doing so until the program's declaration is in place. An `overloadable` function joins the built-ins instead.
-struct OwnNames {
-    clang::LangOptions &language;
-    int depth = 0;
-    bool is_overloadable = false;
-    const clang::IdentifierInfo *declared = nullptr;
-
-    static bool is_optional(llvm::StringRef name) {
-        return name.contains("sub_group") || name.starts_with("work_group_") || name.starts_with("bitfield_") ||
-               name.starts_with("dot_") || name == "bit_reverse";
-    }
-
-    void operator()(const clang::Token &token) {
-        using namespace clang::tok;
-        if (declared && declared->getFETokenInfo()) declared = nullptr;
-        depth += token.isOneOf(l_brace, l_paren) - token.isOneOf(r_brace, r_paren);
-        if (token.isOneOf(semi, r_brace)) is_overloadable = false;
-        if (token.is(identifier) && !language.CPlusPlus) {
-            llvm::StringRef name = token.getIdentifierInfo()->getName();
-            is_overloadable |= name.trim('_') == "overloadable";
-            if (depth == 0 && !is_overloadable && is_optional(name)) declared = token.getIdentifierInfo();
-        }
-        language.DeclareOpenCLBuiltins = !declared;
-    }
-};
-
-void note(const clang_input &input, const char *path) {
-    if (input.note) input.note(input.note_data, path);
+void note(const clang_input &input, const clang_finding &finding) {
+    if (input.note) input.note(input.note_data, &finding);
 }
 
-// The real files, of which the caller hears.
+// The real files. Each is read once, when its path is first tried, so that Clang and the caller get the same bytes
+// even if it is being saved.
 struct WatchedFiles : llvm::vfs::ProxyFileSystem {
+    using Status = llvm::vfs::Status;
+    using Content = std::unique_ptr<llvm::MemoryBuffer>;
     static constexpr size_t MAX_FILE_SIZE = 64 << 20;
+
+    struct Snapshot {
+        llvm::ErrorOr<Status> status;
+        llvm::ErrorOr<Content> content = std::errc::not_supported;
+    };
+
+    struct OpenSnapshot : llvm::vfs::File {
+        const Snapshot &snapshot;
+
+        explicit OpenSnapshot(const Snapshot &opened) : snapshot(opened) {}
+        llvm::ErrorOr<Status> status() override { return snapshot.status; }
+        std::error_code close() override { return {}; }
+
+        llvm::ErrorOr<Content> getBuffer(const llvm::Twine &, int64_t, bool, bool) override {
+            return llvm::MemoryBuffer::getMemBuffer(**snapshot.content);
+        }
+    };
+
     const clang_input &input;
+    llvm::StringMap<Snapshot> snapshots;
 
     explicit WatchedFiles(const clang_input &watcher)
         : ProxyFileSystem(llvm::vfs::createPhysicalFileSystem()), input(watcher) {}
 
-    llvm::ErrorOr<llvm::vfs::Status> status(const llvm::Twine &path) override {
-        note(input, path.str().c_str());
-        return ProxyFileSystem::status(path);
+    // A volatile file is copied rather than mapped.
+    Snapshot read(const std::string &path) {
+        auto found = ProxyFileSystem::status(path);
+        if (!found || !found->isRegularFile()) return {found};
+        auto file = ProxyFileSystem::openFileForRead(path);
+        if (!file) return {found, file.getError()};
+        if (found = (*file)->status(); !found) return {found};
+        if (found->getSize() > MAX_FILE_SIZE) return {found, std::errc::file_too_large};
+        return {found, (*file)->getBuffer(path, int64_t(found->getSize()), true, true)};
     }
+
+    static clang_finding finding_of(const std::string &path, const Snapshot &snapshot) {
+        std::error_code error = snapshot.status.getError();
+        if (error == std::errc::no_such_file_or_directory || error == std::errc::not_a_directory)
+            return {clang_finding::FOUND_NOTHING, path.c_str()};
+        if (!error && snapshot.status->isDirectory()) return {clang_finding::FOUND_FOLDER, path.c_str()};
+        if (!snapshot.content) return {clang_finding::FOUND_CHANGEABLE};
+        llvm::StringRef text = (*snapshot.content)->getBuffer();
+        return {clang_finding::FOUND_FILE, path.c_str(), text.data(), text.size()};
+    }
+
+    const Snapshot &snapshot_of(const std::string &path) {
+        if (auto known = snapshots.find(path); known != snapshots.end()) return known->second;
+        const Snapshot &snapshot = snapshots.try_emplace(path, read(path)).first->second;
+        note(input, finding_of(path, snapshot));
+        return snapshot;
+    }
+
+    llvm::ErrorOr<Status> status(const llvm::Twine &path) override { return snapshot_of(path.str()).status; }
 
     bool exists(const llvm::Twine &path) override { return bool(status(path)); }
 
     llvm::ErrorOr<std::unique_ptr<llvm::vfs::File>> openFileForRead(const llvm::Twine &path) override {
+        const Snapshot &snapshot = snapshot_of(path.str());
+        if (!snapshot.status) return snapshot.status.getError();
+        if (snapshot.content) return std::make_unique<OpenSnapshot>(snapshot);
+        if (snapshot.status->isDirectory()) return std::errc::is_a_directory;
         // A device may have no end.
-        auto found = status(path);
-        if (found && found->getType() == llvm::sys::fs::file_type::character_file && path.str() != "/dev/null")
-            return std::errc::not_supported;
-        if (found && found->getSize() > MAX_FILE_SIZE) return std::errc::file_too_large;
-        return ProxyFileSystem::openFileForRead(path);
+        if (snapshot.status->getType() == llvm::sys::fs::file_type::fifo_file || path.str() == "/dev/null")
+            return ProxyFileSystem::openFileForRead(path);
+        return snapshot.content.getError();
     }
 };
 
@@ -113,7 +136,8 @@ struct WatchedClock : clang::PPCallbacks {
     void MacroExpands(const clang::Token &token, const clang::MacroDefinition &, clang::SourceRange,
                       const clang::MacroArgs *) override {
         llvm::StringRef name = token.getIdentifierInfo()->getName();
-        if (name == "__DATE__" || name == "__TIME__" || name == "__TIMESTAMP__") note(input, nullptr);
+        if (name == "__DATE__" || name == "__TIME__" || name == "__TIMESTAMP__")
+            note(input, {clang_finding::FOUND_CHANGEABLE});
     }
 };
 
@@ -195,6 +219,19 @@ struct WatchedText : clang::PPCallbacks {
     }
 };
 
+struct CheckedAction : clang::EmitLLVMOnlyAction {
+    using EmitLLVMOnlyAction::EmitLLVMOnlyAction;
+
+  protected:
+    std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance &compiler,
+                                                          llvm::StringRef file) override {
+        std::vector<std::unique_ptr<clang::ASTConsumer>> consumers;
+        consumers.push_back(misuse_create_checker());
+        consumers.push_back(EmitLLVMOnlyAction::CreateASTConsumer(compiler, file));
+        return std::make_unique<clang::MultiplexConsumer>(std::move(consumers));
+    }
+};
+
 llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> file_system(const clang_input &input) {
     auto memory = llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>();
     auto overlay =
@@ -215,7 +252,21 @@ bool read_arguments(clang::CompilerInvocation &invocation, const clang_input &in
     return clang::CompilerInvocation::CreateFromArgs(invocation, arguments, diagnostics);
 }
 
-std::unique_ptr<llvm::Module> compile(llvm::LLVMContext &context, const clang_input &input, llvm::raw_ostream &log) {
+void hand_over(const clang_input &input, llvm::raw_string_ostream &log) {
+    if (!log.str().empty()) input.log(input.log_data, log.str().data(), log.str().size());
+}
+
+// Clang cannot be stopped gently, and even its own report would write out the types and macros that are too long.
+[[noreturn]] void refuse(const clang_input &input, llvm::raw_string_ostream &log, clang::PresumedLoc at,
+                         const char *reason) {
+    if (at.isValid()) log << at.getFilename() << ':' << at.getLine() << ':' << at.getColumn() << ": ";
+    log << "error: " << reason << '\n';
+    hand_over(input, log);
+    llvm::report_fatal_error("the program exceeds a limit of the compiler");
+}
+
+std::unique_ptr<llvm::Module> compile(llvm::LLVMContext &context, const clang_input &input,
+                                      llvm::raw_string_ostream &log) {
     clang::LangASMap address_spaces;
     clang::CompilerInstance compiler;
     if (!read_arguments(compiler.getInvocation(), input, log)) return nullptr;
@@ -224,23 +275,21 @@ std::unique_ptr<llvm::Module> compile(llvm::LLVMContext &context, const clang_in
     if (!compiler.createTarget()) return nullptr;
     Dialect::apply(compiler.getTarget(), address_spaces);
 
-    clang::EmitLLVMOnlyAction action(&context);
+    CheckedAction action(&context);
     if (!action.BeginSourceFile(compiler, compiler.getFrontendOpts().Inputs.back())) return nullptr;
     clang::Preprocessor &preprocessor = compiler.getPreprocessor();
     preprocessor.addPPCallbacks(std::make_unique<WatchedClock>(input));
     preprocessor.addPPCallbacks(std::make_unique<QuietPragmas>(input, compiler.getDiagnostics()));
     WatchedText text(input.watcher, preprocessor);
     preprocessor.addPPCallbacks(std::make_unique<WatchedText>(text));
-    auto *limits = new Limits(preprocessor);
-    preprocessor.addPPCallbacks(std::unique_ptr<Limits>(limits));
-    compiler.getASTContext().setASTMutationListener(limits);
+    compiler.createSema(clang::TU_Complete, nullptr);
+    limits_watch(compiler, [&, &sources = compiler.getSourceManager()](clang::SourceLocation at, const char *reason) {
+        refuse(input, log, sources.getPresumedLoc(sources.getFileLoc(at)), reason);
+    });
     preprocessor.setPreprocessToken(true);
-    preprocessor.setTokenWatcher(
-        [&text, limits, names = OwnNames{compiler.getLangOpts()}](const clang::Token &token) mutable {
-            if (!limits->count(token)) return;
-            names(token);
-            text.show_token(clang_piece::PIECE_TOKEN, token);
-        });
+    preprocessor.setTokenWatcher([&text](const clang::Token &token) {
+        if (limits_count(token)) text.show_token(clang_piece::PIECE_TOKEN, token);
+    });
     llvm::consumeError(action.Execute()); // a failure has been reported as a diagnostic too
     action.EndSourceFile();
     return compiler.getDiagnostics().hasErrorOccurred() ? nullptr : action.takeModule();
@@ -252,6 +301,6 @@ LLVMModuleRef clang_compile(LLVMContextRef context, const clang_input *input) {
     std::string diagnostics;
     llvm::raw_string_ostream log(diagnostics);
     std::unique_ptr<llvm::Module> module = compile(*llvm::unwrap(context), *input, log);
-    if (!diagnostics.empty()) input->log(input->log_data, diagnostics.data(), diagnostics.size());
+    hand_over(*input, log);
     return llvm::wrap(module.release());
 }

@@ -35,6 +35,19 @@ struct clang_watcher {
     void *data;
 };
 
+// What Clang found outside its input.
+struct clang_finding {
+    enum {
+        FOUND_NOTHING,
+        FOUND_FOLDER,
+        FOUND_FILE,
+        FOUND_CHANGEABLE, // the clock, a pipe, or something that could not be read
+    } kind;
+    const char *path; // as Clang spelt it; null for what is changeable
+    const char *text; // the very bytes that it takes a file to hold
+    size_t length;
+};
+
 struct clang_input {
     const char *const *arguments; // of `clang -cc1`, beyond those that choose the language, the target and the
     size_t argument_count;        // default header; the last one names the file to compile
@@ -42,15 +55,16 @@ struct clang_input {
     size_t file_count;
     void (*log)(void *data, const char *text, size_t length); // receives the diagnostics
     void *log_data;
-    // Hears of each real path before it is tried, and of the clock as a null path. It may be null.
-    void (*note)(void *data, const char *path);
+    // Hears of each real path that is tried, and of the clock. It may be null.
+    void (*note)(void *data, const struct clang_finding *finding);
     void *note_data;
     const struct clang_watcher *watcher; // may be null
     const char *const *extensions;       // that a pragma may name without a warning
     size_t extension_count;
 };
 
-// Returns an unoptimised module that is fit to be optimised, or null if there were errors.
+// Returns an unoptimised module that is fit to be optimised, or null if there were errors. A program that exceeds a
+// limit ends in a fatal error of LLVM.
 LLVMModuleRef clang_compile(LLVMContextRef context, const struct clang_input *input);
 
 #ifdef __cplusplus

@@ -11,32 +11,41 @@
 
 #define LARGEST_FILE (256 * MIB)
 
-static bool add_content(struct hash *hash, const char *path, size_t size) {
+static struct hash hash_of(const struct clang_finding *finding) {
+    struct hash hash = {0};
+    hash_add_number(&hash, finding->kind);
+    if (finding->length) hash_add(&hash, finding->text, finding->length);
+    return hash;
+}
+
+static bool examine_file(const char *path, struct hash *found) {
     int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (file < 0) return false;
+    struct stat status;
     struct blob content = {0};
-    bool is_read = file_read(file, size, &content);
+    bool is_read =
+        !fstat(file, &status) && (size_t)status.st_size <= LARGEST_FILE && file_read(file, status.st_size, &content);
     close(file);
-    hash_add(hash, content.data, content.size);
+    if (is_read) *found = hash_of(&(struct clang_finding){FOUND_FILE, path, content.data, content.size});
     free(content.data);
     return is_read;
 }
 
 // Returns false for what cannot be compared, such as a pipe, which it leaves unread.
 static bool examine(const char *path, struct hash *found) {
-    *found = (struct hash){0};
     struct stat status;
-    if (stat(path, &status)) return errno == ENOENT || errno == ENOTDIR;
-    hash_add_number(found, status.st_mode & S_IFMT);
-    if (S_ISDIR(status.st_mode)) return true;
-    return S_ISREG(status.st_mode) && (size_t)status.st_size <= LARGEST_FILE &&
-           add_content(found, path, status.st_size);
+    bool exists = !stat(path, &status);
+    if (exists && S_ISREG(status.st_mode)) return examine_file(path, found);
+    if (exists ? !S_ISDIR(status.st_mode) : errno != ENOENT && errno != ENOTDIR) return false;
+    *found = hash_of(&(struct clang_finding){exists ? FOUND_FOLDER : FOUND_NOTHING});
+    return true;
 }
 
-void inputs_add(struct inputs *inputs, const char *path) {
-    struct hash found;
-    inputs->is_unrepeatable |= !examine(path, &found);
-    record_put_string(&inputs->paths, path);
+void inputs_add(struct inputs *inputs, const struct clang_finding *finding) {
+    inputs->is_unrepeatable |= finding->kind == FOUND_CHANGEABLE;
+    if (inputs->is_unrepeatable) return;
+    struct hash found = hash_of(finding);
+    record_put_string(&inputs->paths, finding->path);
     record_put(&inputs->paths, &found, sizeof found);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/record.h"
+#include "compiler/front/clang.h"
 
 // Zero-initialise it.
 struct inputs {
@@ -11,7 +12,6 @@ struct inputs {
     bool is_unrepeatable; // it read the clock, or something other than a file
 };
 
-// To be called before the path is read.
-void inputs_add(struct inputs *inputs, const char *path);
+void inputs_add(struct inputs *inputs, const struct clang_finding *finding);
 
 bool inputs_still_hold(struct blob paths);

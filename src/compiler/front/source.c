@@ -6,6 +6,7 @@
 #include "compiler/edit.h"
 #include "compiler/front/variables.h"
 #include "compiler/ir/vector.h"
+#include "compiler/ledger.h"
 
 #include <llvm-c/DebugInfo.h>
 #include <llvm-c/Linker.h>
@@ -92,7 +93,7 @@ static struct clang_file main_file(struct job *job, const struct source *source)
     if (source->length > MAX_SOURCE_SIZE)
         job_fail(job, NULL, "the source is longer than the limit of %zu MiB", MAX_SOURCE_SIZE / MIB);
     const size_t mark_length = strlen(BYTE_ORDER_MARK);
-    char *text = job_allocate(job, source->length + 1, 1);
+    char *text = job_allocate(job, source->length + 2, 1);
     size_t length = 0;
     for (size_t at = 0; at < source->length;) {
         bool starts_line = !length || text[length - 1] == '\n' || text[length - 1] == '\r';
@@ -102,6 +103,8 @@ static struct clang_file main_file(struct job *job, const struct source *source)
         else
             text[length++] = source->text[at++];
     }
+    // In a last line that has no end, Clang counts each column from the line's start.
+    if (length && text[length - 1] != '\n' && text[length - 1] != '\r') text[length++] = '\n';
     return (struct clang_file){MAIN_FILE, text, length};
 }
 
@@ -110,20 +113,31 @@ static struct clang_file header_file(struct job *job, const struct header *heade
     return (struct clang_file){path, header->source, strlen(header->source)};
 }
 
+// ---- Calls from Clang, whose ledger must not list the caller's memory ----
+
 static void append_diagnostics(void *log, const char *text, size_t length) {
+    ledger_pause();
     const char *end = text + length, *folder;
     for (; (folder = memmem(text, end - text, FOLDER, strlen(FOLDER))); text = folder + strlen(FOLDER))
         text_append(log, text, folder - text);
     text_append(log, text, end - text);
+    ledger_resume();
 }
 
-static void note_input(void *data, const char *path) {
-    struct inputs *inputs = data;
-    if (path)
-        inputs_add(inputs, path);
-    else
-        inputs->is_unrepeatable = true;
+static void note_input(void *inputs, const struct clang_finding *finding) {
+    ledger_pause();
+    inputs_add(inputs, finding);
+    ledger_resume();
 }
+
+static void show_piece(void *data, const struct clang_piece *piece) {
+    const struct clang_watcher *watcher = data;
+    ledger_pause();
+    watcher->see(watcher->data, piece);
+    ledger_resume();
+}
+
+// ---- Compiling ----
 
 LLVMModuleRef source_try(struct job *job, const struct source *source, const struct options *options,
                          struct inputs *inputs, const struct clang_watcher *watcher) {
@@ -145,11 +159,14 @@ LLVMModuleRef source_try(struct job *job, const struct source *source, const str
         .log_data = job->log,
         .note = inputs ? note_input : NULL,
         .note_data = inputs,
-        .watcher = watcher,
+        .watcher = watcher ? &(struct clang_watcher){show_piece, (void *)watcher} : NULL,
         .extensions = (const char **)extensions.items,
         .extension_count = extensions.count,
     };
-    return clang_compile(job->context, &input);
+    ledger_resume();
+    LLVMModuleRef module = clang_compile(job->context, &input);
+    ledger_pause();
+    return module;
 }
 
 static LLVMModuleRef run_clang(struct job *job, const struct source *source, const struct options *options,

@@ -1,0 +1,31 @@
+// What hooks.c adds to Clang's semantic analysis. The pointers are to Clang's objects.
+#pragma once
+
+#include <stdbool.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// ---- overloads.cpp ----
+
+// Mends the result of looking up a name, and returns whether it holds anything.
+bool clang_finish_lookup(void *analysis, void *lookup, bool is_found);
+
+// ---- misuse.cpp ----
+
+// These report an error, and return true, for what Clang would crash on.
+bool clang_rejects_attribute(void *sema, const void *declaration, const void *parsed);
+bool clang_rejects_selection(void *sema, const void *condition, const void *first, const void *second);
+bool clang_rejects_reinterpretation(void *sema, const void *operand, const void *type);
+
+void *clang_mend_cast_operand(void *operand);
+
+// ---- limits.cpp. These do not return if a limit is exceeded. ----
+
+void clang_limit_body(const void *statement);
+void *clang_limit_default(void *use); // of a default value; returns it
+
+#ifdef __cplusplus
+}
+#endif
