@@ -36,6 +36,16 @@ target_compile_options(test_spirv PRIVATE --embed-dir=${modules})
 set_target_properties(test_spirv PROPERTIES C_COMPILER_LAUNCHER "") # ccache overlooks embedded files
 add_weft_test(test_spirv test_spirv)
 
+# The front end's fuzzer, and a sample of its seeds.
+file(GLOB kernels CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/bench/kernels/*.cl)
+file(GLOB sources CONFIGURE_DEPENDS sources/*)
+add_executable(fuzz_source fuzz_source.c)
+target_include_directories(fuzz_source PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(fuzz_source OpenCL)
+add_dependencies(fuzz_source weft)
+add_weft_test(fuzz_source_kernels "fuzz_source;--count;300;${kernels}")
+add_weft_test(fuzz_source_language "fuzz_source;--count;600;${sources}")
+
 # libFuzzer targets for the code that reads an application's input. docs/testing.md says how to run them.
 option(WEFT_FUZZ_READERS "Build the fuzzers of the readers, which need libclang-rt-22-dev" OFF)
 if(NOT WEFT_FUZZ_READERS)
@@ -43,7 +53,6 @@ if(NOT WEFT_FUZZ_READERS)
 endif()
 
 set(src ${PROJECT_SOURCE_DIR}/src)
-file(GLOB kernels ${PROJECT_SOURCE_DIR}/bench/kernels/*.cl)
 
 # An archive, so that a fuzzer's instrumented copy of a file takes the place of the ordinary one. The sanitizer has a
 # __cxa_atexit of its own.
