@@ -274,6 +274,7 @@ static void mistakes_that_clang_overlooks(void **state) {
         {"kernel void k(global char *p) { bool b = *p; *p = as_char(b); }", "can be reinterpreted"},
         {"struct s { int a; }; kernel void k(global int *p, struct s a) { *p = as_int(a); }", "can be reinterpreted"},
         {"kernel void k(global int *p) { *p = as_int(sqrt); }", "can be reinterpreted"},
+        {"__attribute__((blocks(byref))) constant int c = 1; int f() { return c; }", "not supported"},
         {"kernel void k(global int4 *p) { (*p).xyz.hi = 1; }", "no fourth component"},
     };
     for (size_t i = 0; i < COUNT_OF(CASES); i++) {

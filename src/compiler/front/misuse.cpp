@@ -91,9 +91,12 @@ void misuse_mend_fields(const clang::TagDecl &tag) {
 
 bool clang_rejects_attribute(void *sema, const void *declaration, const void *parsed) {
     const auto &attribute = *static_cast<const clang::ParsedAttr *>(parsed);
+    clang::DiagnosticsEngine &diagnostics = static_cast<clang::Sema *>(sema)->Diags;
+    if (attribute.getKind() == clang::ParsedAttr::AT_Blocks)
+        return reject(diagnostics, attribute.getLoc(), "blocks and their variables are not supported");
     return attribute.getKind() == clang::ParsedAttr::AT_DeviceKernel &&
            !llvm::isa<clang::FunctionDecl>(static_cast<const clang::Decl *>(declaration)) &&
-           reject(static_cast<clang::Sema *>(sema)->Diags, attribute.getLoc(), "only a function can be a kernel");
+           reject(diagnostics, attribute.getLoc(), "only a function can be a kernel");
 }
 
 bool clang_rejects_selection(void *sema, const void *condition, const void *first, const void *second) {
