@@ -195,6 +195,14 @@ WRAP("_ZN5clang4Sema13ActOnCastExprEPNS_5ScopeENS_14SourceLocationERNS_10Declara
      void *, make_cast, void *sema, void *scope, unsigned open, void *written, void *type, unsigned close, void *operand) {
     return real_make_cast(sema, scope, open, written, type, close, clang_mend_cast_operand(operand));
 }
+
+WRAP("_ZN5clang22InitializationSequenceC1ERNS_4SemaERKNS_17InitializedEntityERKNS_18InitializationKindEN4llvm15MutableArrayRefIPNS_4ExprEEEbb",
+     void, plan_initialisation, void *self, void *sema, void *entity, void *kind, void *values, size_t count,
+     bool is_list, bool is_strict) {
+    bool has_excess = count > 1 && clang_is_opaque(entity);
+    real_plan_initialisation(self, sema, entity, kind, values, has_excess ? 1 : count, is_list, is_strict);
+    if (has_excess) clang_fail_for_excess_values(self);
+}
 // clang-format on
 
 WRAP("_ZN5clang4Sema23ActOnFinishFunctionBodyEPNS_4DeclEPNS_4StmtEbb", void *, finish_body, void *sema, void *function,

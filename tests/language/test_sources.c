@@ -283,6 +283,17 @@ static void mistakes_that_clang_overlooks(void **state) {
     }
 }
 
+static void mistakes_and_casts_of_cxx(void **state) {
+    (void)state;
+    assert_contains(failed_build("kernel void k() { sampler_t s(1.f, 2); }", "-cl-std=CLC++"), "excess elements");
+    assert_contains(failed_build("kernel void k() { event_t(0, 0); }", "-cl-std=CLC++"), "excess elements");
+    const char *source = SOURCE(kernel void test(global int *out) {
+        int bits = *out = 0x40400000;
+        *out = (float &)bits + (float &)*out * 10 + (bits ? (int &)bits : (int &)*out) / bits * 100;
+    });
+    assert_int_equal(result_of(source, "-cl-std=CLC++"), 133);
+}
+
 static void halves_of_a_swizzle_of_three(void **state) {
     (void)state;
     const char *source = SOURCE(kernel void test(global int *out) {
@@ -339,6 +350,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(a_plain_function_that_stands_in_for_a_built_in_hides_the_rest),
         cmocka_unit_test(only_a_function_can_be_a_kernel),
         cmocka_unit_test(mistakes_that_clang_overlooks),
+        cmocka_unit_test(mistakes_and_casts_of_cxx),
         cmocka_unit_test(halves_of_a_swizzle_of_three),
         cmocka_unit_test(unrolling_keeps_the_result),
     };

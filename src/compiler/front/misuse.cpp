@@ -4,6 +4,7 @@
 #include "compiler/front/sema.h"
 
 #include <clang/AST/DynamicRecursiveASTVisitor.h>
+#include <clang/Sema/Initialization.h>
 #include <clang/Sema/ParsedAttr.h>
 #include <clang/Sema/Sema.h>
 
@@ -58,6 +59,23 @@ struct Checker : clang::ASTConsumer, clang::DynamicRecursiveASTVisitor {
 
     bool VisitUnaryOperator(clang::UnaryOperator *operation) override {
         if (operation->isIncrementDecrementOp()) check_target(operation->getSubExpr());
+        return true;
+    }
+
+    // Clang would read `(float &)i` as if `i` were a pointer into another address space.
+    bool VisitImplicitCastExpr(clang::ImplicitCastExpr *read) override {
+        if (read->getCastKind() != clang::CK_LValueToRValue || !tree->getLangOpts().CPlusPlus) return true;
+        for (llvm::SmallVector<clang::Expr *> sources = {read->getSubExpr()}; !sources.empty();) {
+            clang::Expr *source = sources.pop_back_val()->IgnoreParens();
+            if (auto *choice = llvm::dyn_cast<clang::AbstractConditionalOperator>(source))
+                sources.append({choice->getTrueExpr(), choice->getFalseExpr()});
+            if (auto *pair = llvm::dyn_cast<clang::BinaryOperator>(source); pair && pair->isCommaOp())
+                sources.push_back(pair->getRHS());
+            auto *cast = llvm::dyn_cast<clang::CastExpr>(source);
+            if (!cast || !cast->isGLValue()) continue;
+            if (cast->getCastKind() == clang::CK_NoOp) sources.push_back(cast->getSubExpr());
+            if (cast->getCastKind() == clang::CK_AddressSpaceConversion) cast->setCastKind(clang::CK_LValueBitCast);
+        }
         return true;
     }
 
@@ -116,6 +134,15 @@ bool clang_rejects_reinterpretation(void *sema, const void *operand, const void 
     return (!has_bits(value->getType()) || !has_bits(target) || target->isDependentType()) &&
            reject(static_cast<clang::Sema *>(sema)->Diags, value->getExprLoc(),
                   "only numbers, vectors and pointers can be reinterpreted");
+}
+
+bool clang_is_opaque(const void *entity) {
+    return static_cast<const clang::InitializedEntity *>(entity)->getType()->isOpenCLSpecificType();
+}
+
+void clang_fail_for_excess_values(void *plan) {
+    using Plan = clang::InitializationSequence;
+    static_cast<Plan *>(plan)->SetFailed(Plan::FK_TooManyInitsForScalar);
 }
 
 // Clang takes anything in parentheses for a vector's one component. Without them it checks the cast.

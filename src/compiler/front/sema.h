@@ -19,6 +19,10 @@ bool clang_rejects_attribute(void *sema, const void *declaration, const void *pa
 bool clang_rejects_selection(void *sema, const void *condition, const void *first, const void *second);
 bool clang_rejects_reinterpretation(void *sema, const void *operand, const void *type);
 
+// Clang crashes on several initial values for a sampler, an event or the like.
+bool clang_is_opaque(const void *entity);
+void clang_fail_for_excess_values(void *plan);
+
 void *clang_mend_cast_operand(void *operand);
 
 // ---- limits.cpp. These do not return if a limit is exceeded. ----
