@@ -9,7 +9,7 @@ function(add_layer name)
 endfunction()
 
 # The front end and the built-ins that it compiles take longest, and sanitizers have nothing to add to either.
-file(GLOB front_end CONFIGURE_DEPENDS compiler/front/*.cpp)
+file(GLOB front_end CONFIGURE_DEPENDS compiler/llvm/clang/*.cpp)
 set(WEFT_BASE_BUILD "" CACHE PATH "Another build of this tree, to take the front end and the built-ins from")
 if(WEFT_BASE_BUILD)
     add_library(weft_clang STATIC IMPORTED GLOBAL)
@@ -24,6 +24,7 @@ else()
 endif()
 
 add_layer(base llvm)
+add_layer(abi)
 add_layer(compiler weft_clang weft_builtins llvm)
 add_layer(core)
 add_layer(cpu llvm)
@@ -34,13 +35,13 @@ add_layer(api)
 set(copy_test _ZNK4llvm12X86InstrInfo15isCopyInstrImplERKNS_12MachineInstrE)
 set_source_files_properties(compiler/simd/moves.c PROPERTIES COMPILE_DEFINITIONS COPY_TEST="${copy_test}")
 target_link_options(weft_compiler INTERFACE LINKER:--wrap=${copy_test})
-file(STRINGS compiler/hooks.c hooks REGEX "^WRAP")
+file(STRINGS compiler/llvm/hooks.c hooks REGEX "^WRAP")
 list(TRANSFORM hooks REPLACE "^WRAP\\(\"([^\"]+)\".*" "LINKER:--wrap=\\1")
 target_link_options(weft_compiler INTERFACE ${hooks})
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS compiler/hooks.c)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS compiler/llvm/hooks.c)
 
 add_library(weft SHARED)
-target_link_libraries(weft PRIVATE weft_api weft_core weft_cpu weft_cuda weft_compiler weft_base)
+target_link_libraries(weft PRIVATE weft_api weft_core weft_cpu weft_cuda weft_compiler weft_abi weft_base)
 # Threads of the driver outlive the application's last call, so the library is never unloaded. The build id is
 # in every key of the disk cache.
 target_link_options(weft PRIVATE LINKER:-Bsymbolic,--icf=all,--no-undefined,-z,nodelete,-z,pack-relative-relocs

@@ -9,7 +9,7 @@
 
 #include "compiler/front/options.h"
 #include "compiler/module.h"
-#include "compiler/saved.h"
+#include "compiler/serialise.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -4,9 +4,9 @@
 // One that fails sets a reason (base/error.h); those that take a log also explain there, with line and column.
 #pragma once
 
+#include "abi/launch.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "compiler/abi.h"
 
 enum architecture { ARCHITECTURE_X86_64, ARCHITECTURE_NVPTX };
 

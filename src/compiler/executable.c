@@ -1,16 +1,16 @@
 // Turns a module into an executable: checks the whole program, describes its kernels and lays out its variables.
 #include "compiler/executable.h"
 
-#include "compiler/edit.h"
-#include "compiler/front/check.h"
-#include "compiler/front/describe.h"
-#include "compiler/front/imports.h"
-#include "compiler/front/unrolling.h"
-#include "compiler/front/variables.h"
 #include "compiler/ir/undefined.h"
-#include "compiler/lower/steps.h"
+#include "compiler/link/check.h"
+#include "compiler/link/describe.h"
+#include "compiler/link/imports.h"
+#include "compiler/link/unrolling.h"
+#include "compiler/link/variables.h"
+#include "compiler/llvm/edit.h"
+#include "compiler/lower/passes.h"
 #include "compiler/module.h"
-#include "compiler/volumes.h"
+#include "compiler/shards.h"
 
 #include <llvm-c/Comdat.h>
 #include <llvm-c/DebugInfo.h>

@@ -1,6 +1,6 @@
 // Turns one kernel of an executable into code.
-#include "compiler/lower/steps.h"
-#include "compiler/volumes.h"
+#include "compiler/lower/passes.h"
+#include "compiler/shards.h"
 
 #include <stdlib.h>
 

@@ -1,11 +1,11 @@
 // Compiles and links modules. Between calls a module is bitcode, which any number of threads can read at once.
 #include "compiler/module.h"
 
-#include "compiler/edit.h"
-#include "compiler/front/describe.h"
 #include "compiler/front/source.h"
-#include "compiler/front/spirv/translate.h"
-#include "compiler/names.h"
+#include "compiler/ir/names.h"
+#include "compiler/link/describe.h"
+#include "compiler/llvm/edit.h"
+#include "compiler/spirv/translate.h"
 
 #include <llvm-c/BitReader.h>
 #include <llvm-c/BitWriter.h>

@@ -1,9 +1,9 @@
 // What a module holds, and how IR gets into and out of one.
 #pragma once
 
-#include "compiler/attributes.h"
 #include "compiler/front/inputs.h"
-#include "compiler/job.h"
+#include "compiler/ir/dialect.h"
+#include "compiler/llvm/job.h"
 
 struct module {
     enum module_kind kind;

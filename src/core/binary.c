@@ -2,7 +2,7 @@
 
 #include "base/settings.h"
 #include "compiler/cuda_image.h"
-#include "compiler/saved.h"
+#include "compiler/serialise.h"
 #include "core/cache.h"
 #include "core/device.h"
 

@@ -1,7 +1,7 @@
 // The checking mode: the objects that a launch's pointers lead into.
 #pragma once
 
-#include "compiler/checking.h"
+#include "abi/checking.h"
 #include "core/command.h"
 #include "core/kernel.h"
 

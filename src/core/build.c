@@ -1,7 +1,7 @@
 #include "core/build.h"
 
 #include "compiler/executable.h"
-#include "compiler/saved.h"
+#include "compiler/serialise.h"
 #include "core/host_functions.h"
 
 #include <stdlib.h>

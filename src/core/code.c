@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/trace.h"
-#include "compiler/saved.h"
+#include "compiler/serialise.h"
 #include "core/cache.h"
 
 #include <stdlib.h>

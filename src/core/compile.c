@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "compiler/saved.h"
+#include "compiler/serialise.h"
 #include "core/binary.h"
 #include "core/cache.h"
 

@@ -1,7 +1,7 @@
 // Images. One is a buffer, or a view of one, whose bytes are rows of pixels: residency and hazards see only the buffer.
 #pragma once
 
-#include "compiler/image.h"
+#include "abi/image.h"
 #include "core/image_format.h"
 #include "core/memory.h"
 

@@ -1,7 +1,7 @@
 #include "core/program.h"
 
 #include "base/gate.h"
-#include "compiler/saved.h"
+#include "compiler/serialise.h"
 #include "core/code.h"
 #include "core/compile.h"
 #include "core/kernel.h"

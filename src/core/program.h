@@ -1,7 +1,7 @@
 // Programs: a source, SPIR-V or binaries, and the state of their build on each device.
 #pragma once
 
-#include "compiler/spirv.h"
+#include "compiler/spirv/spirv.h"
 #include "core/build.h"
 #include "core/context.h"
 

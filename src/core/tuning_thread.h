@@ -1,5 +1,5 @@
 // The one thread that compiles in the background. The process does not wait for it to end: neither LLVM nor CUDA is
-// taken apart at exit (compiler/statics.c, cuda/driver.c), and the cache looks after its own writes.
+// taken apart at exit (compiler/llvm/statics.c, cuda/driver.c), and the cache looks after its own writes.
 #pragma once
 
 #include "core/object.h"

@@ -1,7 +1,7 @@
 #include "cpu/checking.h"
 
+#include "abi/image.h"
 #include "base/log.h"
-#include "compiler/image.h"
 #include "core/bounds.h"
 #include "cpu/shadow.h"
 

@@ -1,8 +1,8 @@
 // The library routines that LLVM's x86 back end calls for what a processor has no instruction for.
 #pragma once
 
+#include "abi/launch.h"
 #include "base/common.h"
-#include "compiler/abi.h"
 
 struct routine {
     const char *name;

@@ -2,7 +2,7 @@
 // address at which a pointer lies; nothing is ever kept for slot 0.
 #pragma once
 
-#include "compiler/checking.h"
+#include "abi/checking.h"
 
 void keep_origin(uint64_t slot, const char *pointer, uint64_t start, uint64_t size, const char *name);
 

@@ -2,8 +2,8 @@
 #include "core/target.h"
 #include "base/log.h"
 #include "base/settings.h"
-#include "compiler/cpu_features.h"
-#include "compiler/rescue.h"
+#include "compiler/llvm/recovery.h"
+#include "compiler/simd/x86/features.h"
 #include "core/features.h"
 #include "cpu/cpu.h"
 

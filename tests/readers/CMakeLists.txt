@@ -57,7 +57,7 @@ set(src ${PROJECT_SOURCE_DIR}/src)
 # An archive, so that a fuzzer's instrumented copy of a file takes the place of the ordinary one. The sanitizer has a
 # __cxa_atexit of its own.
 add_library(plain_compiler STATIC "$<FILTER:$<TARGET_OBJECTS:weft_compiler>,EXCLUDE,statics>"
-    $<TARGET_OBJECTS:weft_base>)
+    $<TARGET_OBJECTS:weft_abi> $<TARGET_OBJECTS:weft_base>)
 target_include_directories(plain_compiler PUBLIC ${src})
 target_link_libraries(plain_compiler PUBLIC weft_clang weft_builtins llvm)
 set_target_properties(plain_compiler PROPERTIES LINKER_LANGUAGE CXX)
@@ -92,7 +92,7 @@ add_executable(write_binaries write_binaries.c)
 target_link_libraries(write_binaries plain_compiler)
 set(ptx ${CMAKE_CURRENT_SOURCE_DIR}/modules/store.ptx)
 add_fuzzer(binary
-    INSTRUMENTED ${src}/compiler/binary.c ${src}/compiler/cuda_image.c ${src}/compiler/saved.c ${src}/base/record.c
+    INSTRUMENTED ${src}/compiler/binary.c ${src}/compiler/cuda_image.c ${src}/compiler/serialise.c ${src}/base/record.c
     SEEDS write_binaries seeds/binary ${kernels} && cp ${ptx} seeds/binary
         && ${WEFT_PTXAS} --gpu-name=sm_50 ${ptx} --output-file=seeds/binary/store.cubin
     DEPENDS write_binaries ${kernels} ${ptx})
@@ -100,7 +100,7 @@ add_fuzzer(binary
 foreach(kernel ${kernels})
     compile_to_spirv(${kernel} -O2 bench_modules)
 endforeach()
-file(GLOB reader CONFIGURE_DEPENDS ${src}/compiler/front/spirv/*.c)
+file(GLOB reader CONFIGURE_DEPENDS ${src}/compiler/spirv/*.c)
 add_fuzzer(spirv INSTRUMENTED ${reader} ${src}/compiler/ir/map.c
     SEEDS cp ${test_modules} ${bench_modules} seeds/spirv
     DEPENDS test_modules ${test_modules} ${bench_modules})

@@ -5,7 +5,7 @@
 #include "compiler/binary.h"
 #include "compiler/cuda_image.h"
 #include "compiler/module.h"
-#include "compiler/saved.h"
+#include "compiler/serialise.h"
 #include "fuzzer.h"
 
 #include <string.h>

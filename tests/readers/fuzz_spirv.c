@@ -1,5 +1,5 @@
 // Any bytes are either read as SPIR-V into a verified module, or refused with a reason.
-#include "compiler/front/spirv/words.h"
+#include "compiler/spirv/words.h"
 #include "fuzzer.h"
 
 #include <string.h>

@@ -1,6 +1,6 @@
 // write_binaries FOLDER SOURCE...: the seeds of fuzz_binary, from the sources that compile without options.
 #include "compiler/binary.h"
-#include "compiler/saved.h"
+#include "compiler/serialise.h"
 #include "fuzzer.h"
 
 #include <string.h>

@@ -5,8 +5,8 @@
 // colour is four words in the order RGBA: floats, or integers if that is what the format holds.
 #pragma once
 
+#include "../../abi/image_state.h"
 #include "../library.h"
-#include "state.h"
 
 // compiler/lower/image_inlining.c inlines the calls whose state is a constant.
 #define IMAGE_FUNCTION BUILTIN __attribute__((noinline))

@@ -2,7 +2,7 @@
 //
 // Compiles each file for the type beside it (see builtins/library.h), once for each architecture, and packs the result.
 #include "builtins/pack/pack.h"
-#include "compiler/front/clang.h"
+#include "compiler/llvm/clang/clang.h"
 #include "compiler/lower/builtins/signature.h"
 
 #include <llvm-c/Analysis.h>

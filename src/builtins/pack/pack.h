@@ -1,7 +1,7 @@
 // The tool that turns the library's OpenCL C into the table of compiler/lower/builtins/library.h, during the build.
 #pragma once
 
-#include "compiler/llvm.h"
+#include "compiler/llvm/core.h"
 #include "compiler/lower/builtins/library.h"
 
 _Noreturn void die(const char *format, ...) PRINTF_LIKE(1);

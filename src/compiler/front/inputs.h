@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/record.h"
-#include "compiler/front/clang.h"
+#include "compiler/llvm/clang/clang.h"
 
 // Zero-initialise it.
 struct inputs {

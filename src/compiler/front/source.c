@@ -2,11 +2,11 @@
 // macros, and the application's options.
 #include "compiler/front/source.h"
 
-#include "compiler/attributes.h"
-#include "compiler/edit.h"
-#include "compiler/front/variables.h"
+#include "compiler/ir/dialect.h"
 #include "compiler/ir/vector.h"
-#include "compiler/ledger.h"
+#include "compiler/link/variables.h"
+#include "compiler/llvm/allocations.h"
+#include "compiler/llvm/edit.h"
 
 #include <llvm-c/DebugInfo.h>
 #include <llvm-c/Linker.h>

@@ -1,10 +1,10 @@
 // OpenCL C source to IR.
 #pragma once
 
-#include "compiler/front/clang.h"
 #include "compiler/front/inputs.h"
 #include "compiler/front/options.h"
-#include "compiler/job.h"
+#include "compiler/llvm/clang/clang.h"
+#include "compiler/llvm/job.h"
 
 // Sets the job's module, or fails the job. Warnings go to the log. The caller frees the inputs either way.
 void source_compile(struct job *job, const struct source *source, const struct options *options, struct inputs *inputs);

@@ -2,7 +2,7 @@
 // an operation only where its flags say that it does not wrap.
 #include "compiler/ir/address.h"
 
-#include "compiler/edit.h"
+#include "compiler/llvm/edit.h"
 
 enum { MAX_DEPTH = 6 };
 

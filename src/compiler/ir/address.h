@@ -1,7 +1,7 @@
 // An address as a sum: of a pointer, of integers times constants, and of a constant.
 #pragma once
 
-#include "compiler/job.h"
+#include "compiler/llvm/job.h"
 
 enum { MAX_TERMS = 8 };
 

@@ -2,7 +2,7 @@
 // incoming values of phis, which need not.
 #include "compiler/ir/clone.h"
 
-#include "compiler/llvm.h"
+#include "compiler/llvm/core.h"
 
 #include <llvm-c/DebugInfo.h>
 

@@ -2,7 +2,7 @@
 // Algorithm", 2001, use the same order), and finds their predecessors.
 #include "compiler/ir/graph.h"
 
-#include "compiler/llvm.h"
+#include "compiler/llvm/core.h"
 
 #include <stdlib.h>
 

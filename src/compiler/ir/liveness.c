@@ -2,7 +2,7 @@
 // Dinechin and Rastello, "Computing Liveness Sets for SSA-Form Programs", 2011). It costs the size of the answer.
 #include "compiler/ir/liveness.h"
 
-#include "compiler/llvm.h"
+#include "compiler/llvm/core.h"
 
 static void need_in(struct node_set *live, struct node *node, const struct node *definition) {
     if (node && node != definition) node_set_add(live, node);

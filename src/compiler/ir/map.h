@@ -1,7 +1,7 @@
 // A hash table from pointers to pointers, in a job's arena. Start with `{job}`.
 #pragma once
 
-#include "compiler/job.h"
+#include "compiler/llvm/job.h"
 
 struct map {
     struct job *job;

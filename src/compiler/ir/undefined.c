@@ -1,8 +1,8 @@
 #include "compiler/ir/undefined.h"
 
-#include "compiler/edit.h"
 #include "compiler/ir/map.h"
 #include "compiler/ir/vector.h"
+#include "compiler/llvm/edit.h"
 
 #define SIGNED_CONVERSION "llvm.fptosi.sat"
 #define UNSIGNED_CONVERSION "llvm.fptoui.sat"

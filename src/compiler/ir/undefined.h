@@ -2,7 +2,7 @@
 // `poison`, and a branch on either deletes the code around it. So LLVM's optimiser never gets to see one.
 #pragma once
 
-#include "compiler/job.h"
+#include "compiler/llvm/job.h"
 
 // The byte that fills an unset array or struct is the result of a pure function, whose name starts so.
 #define UNSET_BYTE "weft.unset"

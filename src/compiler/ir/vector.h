@@ -1,7 +1,7 @@
 // An array of pointers that grows, in a job's arena. Zero-initialise it.
 #pragma once
 
-#include "compiler/job.h"
+#include "compiler/llvm/job.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 // Which work-items of a sub-group take part in each exchange. docs/groups.md has the rules and the design.
 #pragma once
 
-#include "compiler/calls.h"
+#include "compiler/ir/calls.h"
 
 // Gives each exchange its mask. Nothing may have changed the program's control flow yet, nor inlined a function.
 void assign_masks(struct job *job, LLVMValueRef kernel);

@@ -3,8 +3,8 @@
 // OpenCL gives an unspecified value for a divisor of 0 and for MIN / -1. To LLVM they are undefined behaviour, which
 // deletes the code around them, and on x86 they trap. So 0 and -1 become 1, and the quotient is negated for -1. The
 // test leaves the dividend out, so that it can leave a loop, or stay scalar, whenever the divisor can.
-#include "compiler/edit.h"
-#include "compiler/lower/steps.h"
+#include "compiler/llvm/edit.h"
+#include "compiler/lower/passes.h"
 
 // The GPU's own division never traps, so there the guard is needed only to satisfy LLVM. It is made to depend on a
 // `false` that LLVM cannot see through and ptxas can, which then removes it.

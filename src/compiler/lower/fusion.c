@@ -3,9 +3,9 @@
 // LLVM may treat an `llvm.fmuladd` either way, depending on what it knows of the operands, and then two variants of a
 // kernel would round differently. So it becomes an `llvm.fma` where the target has the instruction, and a
 // multiplication and an addition where it has not.
-#include "compiler/cpu_features.h"
-#include "compiler/edit.h"
-#include "compiler/lower/steps.h"
+#include "compiler/llvm/edit.h"
+#include "compiler/lower/passes.h"
+#include "compiler/simd/x86/features.h"
 
 enum { FIRST_GPU_WITH_HALVES = 53 };
 

@@ -1,6 +1,6 @@
 // Defines the built-ins that ask where a generic pointer leads. They use the GPU's two tests, which the CPU replaces.
-#include "compiler/edit.h"
-#include "compiler/lower/steps.h"
+#include "compiler/llvm/edit.h"
+#include "compiler/lower/passes.h"
 
 // Clang gives these no overloads.
 static const char *const CONVERSIONS[] = {

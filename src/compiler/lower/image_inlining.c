@@ -3,9 +3,9 @@
 // The library's image functions (builtins/image/) take both in their first argument and are `noinline`, so that a
 // kernel which knows neither has one copy of each, however often it reads. LLVM folds constants as it inlines, and
 // copies only the few instructions that the format needs.
-#include "compiler/edit.h"
+#include "compiler/llvm/edit.h"
 #include "compiler/lower/builtins/library.h"
-#include "compiler/lower/steps.h"
+#include "compiler/lower/passes.h"
 
 static bool is_image_function(LLVMValueRef function) {
     return starts_with(value_name(function), STORED_PREFIX "__image_");

@@ -1,10 +1,10 @@
-// Gives a kernel's image and sampler parameters the types of compiler/image.h, and makes from them the values that
+// Gives a kernel's image and sampler parameters the types of abi/image.h, and makes from them the values that
 // images.h describes, with the launch's facts as constants.
 #include "compiler/lower/images.h"
 
-#include "compiler/image.h"
+#include "abi/image.h"
 #include "compiler/ir/map.h"
-#include "compiler/lower/steps.h"
+#include "compiler/lower/passes.h"
 
 // The members of a struct image_argument.
 enum { PIXELS, ROW_PITCH, WIDTH, HEIGHT, DEPTH, SLICE_ROWS, FORMAT, MEMBER_COUNT };

@@ -2,7 +2,7 @@
 // A sampler is its code, in the type that Clang gives samplers. Both vanish once their users are inlined.
 #pragma once
 
-#include "compiler/edit.h"
+#include "compiler/llvm/edit.h"
 
 // The first four parameters of the library's image functions: see builtins/image/image.h.
 enum image_field { IMAGE_STATE, IMAGE_PIXELS, IMAGE_SIZE, IMAGE_PITCH, IMAGE_FIELD_COUNT };

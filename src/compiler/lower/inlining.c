@@ -3,10 +3,10 @@
 // A function that has to be in the kernel's body to be lowered at all is inlined, and a recursive one is not. The CPU's
 // back end weighs the rest itself. For the GPU they are inlined too, unless they ask not to be, or are huge and called
 // more than once: copying those would make code grow exponentially with the depth of calls.
-#include "compiler/calls.h"
-#include "compiler/edit.h"
-#include "compiler/lower/steps.h"
-#include "compiler/names.h"
+#include "compiler/ir/calls.h"
+#include "compiler/ir/names.h"
+#include "compiler/llvm/edit.h"
+#include "compiler/lower/passes.h"
 
 // In instructions, with callees inlined.
 enum { MAX_COPIED_SIZE = 50000 };

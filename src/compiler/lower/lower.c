@@ -1,12 +1,12 @@
 // Lowers one kernel to the form that lower.h describes.
-#include "compiler/attributes.h"
-#include "compiler/calls.h"
-#include "compiler/edit.h"
+#include "compiler/ir/calls.h"
+#include "compiler/ir/dialect.h"
 #include "compiler/ir/exchange.h"
 #include "compiler/ir/undefined.h"
-#include "compiler/lower/builtins.h"
+#include "compiler/llvm/edit.h"
+#include "compiler/lower/builtins/define.h"
 #include "compiler/lower/convergence.h"
-#include "compiler/lower/steps.h"
+#include "compiler/lower/passes.h"
 
 // Clang takes every OpenCL function for non-recursive, and a function may return though it says that it does not.
 static void drop_promises(LLVMValueRef holder) {

@@ -1,9 +1,9 @@
 // The steps that both targets share, and the form in which they hand a kernel to a target.
 #pragma once
 
-#include "compiler/checking.h"
-#include "compiler/job.h"
-#include "compiler/llvm.h"
+#include "abi/checking.h"
+#include "compiler/llvm/core.h"
+#include "compiler/llvm/job.h"
 #include "compiler/memory_model.h"
 
 enum { MAX_FUNCTION_SIZE = 4000000 }; // instructions, once its callees are inlined

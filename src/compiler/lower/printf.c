@@ -1,16 +1,16 @@
 // Replaces each call of printf with a list of items in private memory, and a call of printf/write.cl to record them.
-#include "compiler/edit.h"
+#include "abi/printf.h"
+#include "abi/printf_record.h"
 #include "compiler/front/source.h"
-#include "compiler/lower/steps.h"
-#include "compiler/printf/format.h"
-#include "compiler/printf/record.h"
+#include "compiler/llvm/edit.h"
+#include "compiler/lower/passes.h"
 
 #pragma clang diagnostic ignored "-Wc23-extensions"
 static const char RECORD_HEADER[] = {
-#embed "../printf/record.h" suffix(, 0)
+#embed "../../abi/printf_record.h" suffix(, 0)
 };
 static const char WRITER_SOURCE[] = {
-#embed "../printf/write.cl"
+#embed "../../builtins/printf.cl"
 };
 
 struct list {

@@ -3,10 +3,10 @@
 // The check compares addresses rather than adding up estimated frames, so it is exact on both targets, whose stacks
 // grow downwards. The outermost call sets a floor and passes it on. A call that finds itself below the floor sets a
 // flag and returns, as does every caller up to the kernel, which reports the fault.
-#include "compiler/calls.h"
-#include "compiler/edit.h"
+#include "compiler/ir/calls.h"
 #include "compiler/ir/graph.h"
-#include "compiler/lower/steps.h"
+#include "compiler/llvm/edit.h"
+#include "compiler/lower/passes.h"
 
 // The layout of what the kernel hands to recursive functions, in its private memory.
 struct context {

@@ -1,6 +1,6 @@
 // Turns a launch's strong facts into constants, and into attributes of the kernel's pointers.
-#include "compiler/edit.h"
-#include "compiler/lower/steps.h"
+#include "compiler/llvm/edit.h"
+#include "compiler/lower/passes.h"
 
 // ---- Where pointers come from ----
 

@@ -4,7 +4,7 @@
 #include "compiler/ir/exchange.h"
 #include "compiler/ir/loops.h"
 #include "compiler/lower/convergence.h"
-#include "compiler/lower/steps.h"
+#include "compiler/lower/passes.h"
 
 struct analysis {
     struct job *job;

@@ -2,8 +2,8 @@
 //
 // In a small range everything is computed in 32 bits and widened last, so that the usual cast to `int` undoes the
 // widening and indices stay narrow.
-#include "compiler/edit.h"
-#include "compiler/lower/steps.h"
+#include "compiler/llvm/edit.h"
+#include "compiler/lower/passes.h"
 
 #define SMALL_LIMIT (UINT64_C(1) << 31) // no id, size or count of a small range, and no local size, reaches it
 #define FIELD(name, dimension)                                                                                         \

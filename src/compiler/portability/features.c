@@ -1,6 +1,6 @@
 // What each version of OpenCL C promises: "Required OpenCL Extensions" and "Optional Functionality" of the
 // specifications, for the full profile.
-#include "compiler/llvm.h"
+#include "compiler/llvm/core.h"
 #include "compiler/portability/review.h"
 
 #include <fnmatch.h>

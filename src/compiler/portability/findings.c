@@ -1,7 +1,7 @@
 // Collects what the check finds, and writes each thing once, in the order of the source.
-#include "compiler/front/check.h"
-#include "compiler/llvm.h"
-#include "compiler/names.h"
+#include "compiler/ir/names.h"
+#include "compiler/link/check.h"
+#include "compiler/llvm/core.h"
 #include "compiler/portability/review.h"
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 // Measures each kernel against the least that a device of the full profile may report from clGetDeviceInfo.
-#include "compiler/edit.h"
-#include "compiler/front/describe.h"
+#include "compiler/link/describe.h"
+#include "compiler/llvm/edit.h"
 #include "compiler/portability/review.h"
 
 enum resource {

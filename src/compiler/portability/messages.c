@@ -1,5 +1,5 @@
 // Turns Clang's messages into findings, for the needs that depend on types and so show in no single word.
-#include "compiler/llvm.h"
+#include "compiler/llvm/core.h"
 #include "compiler/portability/review.h"
 
 #include <fnmatch.h>

@@ -1,10 +1,10 @@
 // Checks a program by compiling it for two imaginary devices: the least, which has only what the version promises, and
 // the fullest, which has all of Khronos's extensions. Each sees its own side of an #ifdef, and a portable program suits
 // both.
-#include "compiler/front/describe.h"
 #include "compiler/front/source.h"
-#include "compiler/llvm.h"
-#include "compiler/names.h"
+#include "compiler/ir/names.h"
+#include "compiler/link/describe.h"
+#include "compiler/llvm/core.h"
 #include "compiler/portability/review.h"
 
 // They follow Weft's own arguments, and take back what another compiler would not offer.

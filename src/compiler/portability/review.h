@@ -1,8 +1,8 @@
 // What the parts of the portability check share.
 #pragma once
 
-#include "compiler/calls.h"
-#include "compiler/front/clang.h"
+#include "compiler/ir/calls.h"
+#include "compiler/llvm/clang/clang.h"
 #include "compiler/portability/portability.h"
 
 struct review {

@@ -1,9 +1,9 @@
 // Expands large copies and fills of known size into loops over the widest aligned words.
 //
 // They come from assigning structs and initialising private arrays, and the back end would move a byte at a time.
-#include "compiler/edit.h"
 #include "compiler/ir/graph.h"
-#include "compiler/ptx/steps.h"
+#include "compiler/llvm/edit.h"
+#include "compiler/ptx/passes.h"
 
 enum {
     MAX_INLINE_SIZE = 64, // the back end expands those up to this size well

@@ -1,8 +1,8 @@
 // Selects div.full.f32 and sqrt.approx.f32, which handle subnormals and are within OpenCL's 2.5 and 3 ulp.
 //
 // LLVM would round both correctly, at several times the cost, and its own switch for this is process-wide.
-#include "compiler/edit.h"
-#include "compiler/ptx/steps.h"
+#include "compiler/llvm/edit.h"
+#include "compiler/ptx/passes.h"
 
 #include <float.h>
 #include <math.h>

@@ -1,8 +1,8 @@
 // Computes a kernel's PTX entry point: its name, its parameters, its launch bounds and its shared memory.
-#include "compiler/edit.h"
+#include "compiler/ir/names.h"
+#include "compiler/llvm/edit.h"
 #include "compiler/module.h"
-#include "compiler/names.h"
-#include "compiler/ptx/steps.h"
+#include "compiler/ptx/passes.h"
 
 #include <stdlib.h>
 

@@ -3,7 +3,7 @@
 // again by themselves, but each of these instructions waits for the threads of its mask.
 #include "compiler/ir/exchange.h"
 #include "compiler/ir/graph.h"
-#include "compiler/ptx/steps.h"
+#include "compiler/ptx/passes.h"
 
 enum { FIRST_WITH_REDUX = 80 };
 

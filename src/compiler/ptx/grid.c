@@ -1,7 +1,7 @@
 // Gives an exported kernel the launch_info that its grid implies, in place of a parameter. The facts of such a kernel
 // make the other fields zero, or leave them unread.
-#include "compiler/edit.h"
-#include "compiler/ptx/steps.h"
+#include "compiler/llvm/edit.h"
+#include "compiler/ptx/passes.h"
 
 static void store_element(struct job *job, LLVMValueRef info, size_t offset, int index, LLVMValueRef value) {
     offset += index * size_of_type(job, LLVMTypeOf(value));

@@ -1,7 +1,7 @@
 // Makes the null `local` pointer work. In PTX it is offset 0 of shared memory, where a variable may lie, and which does
 // not convert to the generic null. Few kernels have one, and only those pay.
-#include "compiler/edit.h"
-#include "compiler/ptx/steps.h"
+#include "compiler/llvm/edit.h"
+#include "compiler/ptx/passes.h"
 
 // Clang writes it as a cast of the generic null.
 static bool is_local_null(LLVMValueRef value) {

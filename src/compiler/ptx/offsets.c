@@ -2,8 +2,8 @@
 //
 // Known sizes make LLVM write many additions as `or`, and unrolling leaves constants inside multiplications. Each copy
 // of a loop's access would then keep an address of its own.
-#include "compiler/edit.h"
-#include "compiler/ptx/steps.h"
+#include "compiler/llvm/edit.h"
+#include "compiler/ptx/passes.h"
 
 enum { MOST_DEPTH = 4 };
 

@@ -1,7 +1,7 @@
 // Replaces the placeholders with the GPU's special registers, barriers and fences.
-#include "compiler/edit.h"
 #include "compiler/ir/graph.h"
-#include "compiler/ptx/steps.h"
+#include "compiler/llvm/edit.h"
+#include "compiler/ptx/passes.h"
 
 // Before this compute capability, the threads of a warp never run apart.
 enum { FIRST_INDEPENDENT_THREADS = 70 };

@@ -3,8 +3,8 @@
 //
 // Such a load may be moved anywhere, and served from a stale cache. So a kernel that listens for other work-items or
 // other kernels, whatever it promises of its pointers, gets none.
-#include "compiler/edit.h"
-#include "compiler/ptx/steps.h"
+#include "compiler/llvm/edit.h"
+#include "compiler/ptx/passes.h"
 
 enum attention {
     DEAF,

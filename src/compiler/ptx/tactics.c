@@ -1,6 +1,6 @@
 // The tactics: two ways to give a thread more loads that can be in flight at once.
-#include "compiler/edit.h"
-#include "compiler/ptx/steps.h"
+#include "compiler/llvm/edit.h"
+#include "compiler/ptx/passes.h"
 
 #include <llvm-c/DebugInfo.h>
 

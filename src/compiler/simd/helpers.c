@@ -1,7 +1,7 @@
 // Layout of memory, and small pieces of IR that several steps build.
 #include "compiler/simd/simd.h"
 
-#include "compiler/cpu_features.h"
+#include "compiler/simd/x86/features.h"
 
 // Keeps every size that the runtime computes from ours far from overflowing.
 #define MAX_AREA_SIZE (4 * GIB)

@@ -1,6 +1,6 @@
 // Inlines functions into the work-item: what lowering has chosen; all others while the kernel stays small enough, since
 // a call cannot be vectorised; and any with large private arrays, since only the item's own can be moved off the stack.
-#include "compiler/calls.h"
+#include "compiler/ir/calls.h"
 #include "compiler/simd/simd.h"
 
 enum { LARGE_FRAME = 2048 };

@@ -1,7 +1,7 @@
 // Moves `local` variables into group memory.
 //
 // This follows the scalar optimisations, which can tell globals apart better than offsets into one block.
-#include "compiler/constants.h"
+#include "compiler/ir/constants.h"
 #include "compiler/simd/simd.h"
 
 static LLVMValueRef move_if_local(struct job *job, LLVMValueRef variable, void *data) {

@@ -1,8 +1,8 @@
 // What the steps of the CPU back end share. generate.c lists them in order.
 #pragma once
 
-#include "compiler/edit.h"
 #include "compiler/ir/graph.h"
+#include "compiler/llvm/edit.h"
 #include "compiler/lower/lower.h"
 
 // A kind of barrier: see pause.c.

@@ -1,7 +1,7 @@
 // Marks the stores that may go round the cache, in a launch whose output would not stay there anyway. That saves
 // reading each line before it is written. It pays only where whole lines are written once and never read, so the store
 // has to be the kernel's only access to its buffer.
-#include "compiler/calls.h"
+#include "compiler/ir/calls.h"
 #include "compiler/simd/simd.h"
 
 #define STREAMING "weft.streaming"

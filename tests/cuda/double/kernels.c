@@ -1,8 +1,8 @@
 // Host stand-ins for the kernels of support/runtime.h, support/svm.h and test_cuda_code.c. Those that Weft compiles
-// find their work-items as compiler/abi.h says.
+// find their work-items as abi/launch.h says.
 #include "cuda/double/double.h"
 
-#include "compiler/abi.h"
+#include "abi/launch.h"
 #include "support/mix.h"
 
 #include <string.h>

@@ -3,11 +3,11 @@
 // Complete Spatial Memory Safety for C" (2009).
 #pragma once
 
-#include "compiler/checking.h"
-#include "compiler/edit.h"
+#include "abi/checking.h"
 #include "compiler/ir/map.h"
 #include "compiler/ir/vector.h"
-#include "compiler/lower/steps.h"
+#include "compiler/llvm/edit.h"
+#include "compiler/lower/passes.h"
 
 // Each function of the program's own has this attribute, whose value is its name in the source.
 #define ATTRIBUTE_CHECKED "weft-checked"

@@ -1,7 +1,7 @@
 // A family is a set of built-ins whose definitions follow from their signatures in one way.
 #pragma once
 
-#include "compiler/edit.h"
+#include "compiler/llvm/edit.h"
 #include "compiler/lower/builtins/signature.h"
 
 // A function that is being defined. The builder stands at the end of what there is of it.

@@ -1,6 +1,6 @@
 // Computes the work-group functions. All calls in a kernel share one piece of local memory. Each writes to it between
 // two barriers, of which the first waits for those who still read what the last call left there.
-#include "compiler/calls.h"
+#include "compiler/ir/calls.h"
 #include "compiler/lower/builtins/group.h"
 
 #define MEMORY_NAME "__weft_collective_memory"

@@ -1,6 +1,6 @@
 // Computes the image built-ins. A query reads the image's record (lower/images.h). A read or a write widens its
 // arguments to four lanes and calls the library (builtins/image/), which serves every type of image.
-#include "compiler/image.h"
+#include "abi/image.h"
 
 #include "compiler/lower/builtins/family.h"
 #include "compiler/lower/images.h"

@@ -1,0 +1,114 @@
+// The host's half of printf: turns the records in a kernel's report into text.
+#include "abi/printf.h"
+#include "abi/printf_record.h"
+#include "compiler/compiler.h"
+
+#include <locale.h>
+#include <stdio.h>
+#include <string.h>
+
+_Static_assert(offsetof(struct kernel_report, used) == REPORT_USED * sizeof(uint32_t) &&
+                   offsetof(struct kernel_report, capacity) == REPORT_CAPACITY * sizeof(uint32_t) &&
+                   sizeof(struct kernel_report) == REPORT_FIELDS * sizeof(uint32_t),
+               "write.cl sees the report through these constants");
+
+// The part of a record that has not been printed yet.
+struct reader {
+    const char *items, *items_end;
+    const char *strings, *strings_end;
+};
+
+struct element {
+    struct record_item item;
+    const char *string; // for an ITEM_STRING
+};
+
+static bool next_element(struct reader *reader, struct element *element) {
+    if (reader->items == reader->items_end) return false;
+    memcpy(&element->item, reader->items, sizeof element->item);
+    reader->items += sizeof element->item;
+    element->string = NULL;
+    if (element->item.kind != ITEM_STRING) return true;
+    const char *terminator = memchr(reader->strings, '\0', reader->strings_end - reader->strings);
+    if (!terminator) return false;
+    element->string = reader->strings;
+    reader->strings = terminator + 1;
+    return true;
+}
+
+// As in C, an integer without a length modifier is an int. A vector's elements keep their own type.
+static uint64_t integer_of(const struct conversion *conversion, const struct record_item *item, bool is_signed) {
+    size_t bits = min_size(conversion->bits ? conversion->bits : 32, item->bits ? item->bits : 64);
+    size_t unused = 64 - bits;
+    return is_signed ? (uint64_t)((int64_t)(item->value << unused) >> unused) : item->value << unused >> unused;
+}
+
+static double real_of(const struct record_item *item) {
+    double real;
+    memcpy(&real, &item->value, sizeof real);
+    return real;
+}
+
+static void print_element(struct text *output, const struct conversion *conversion, const struct element *element) {
+    const struct record_item *item = &element->item;
+    char specifier = conversion->specifier, format[16];
+    int width = conversion->width, precision = conversion->precision;
+    bool is_integer = strchr("diouxX", specifier);
+    snprintf(format, sizeof format, "%%%s*.*%s%c", conversion->flags, is_integer ? "l" : "", specifier);
+    if (is_integer)
+        text_printf(output, format, width, precision, integer_of(conversion, item, strchr("di", specifier)));
+    else if (specifier == 'c')
+        text_printf(output, format, width, -1, (unsigned char)item->value);
+    else if (specifier == 's')
+        text_printf(output, format, width, precision, element->string && item->value ? element->string : "(null)");
+    else if (specifier == 'p')
+        text_printf(output, strchr(conversion->flags, '-') ? "%#-*.16lx" : "%#*.16lx", width, item->value);
+    else
+        text_printf(output, format, width, precision, real_of(item));
+}
+
+// A conversion that is invalid or has no argument is printed as it stands.
+static void print_conversion(struct text *output, const struct conversion *conversion, struct reader *reader) {
+    struct element element;
+    if (conversion->specifier == '%') {
+        text_append(output, "%", 1);
+    } else if (!takes_argument(conversion) || !next_element(reader, &element)) {
+        text_append(output, conversion->start, conversion->end - conversion->start);
+    } else {
+        print_element(output, conversion, &element);
+        while (element.item.remaining && next_element(reader, &element)) {
+            text_append(output, ",", 1);
+            print_element(output, conversion, &element);
+        }
+    }
+}
+
+static void print_record(struct text *output, struct reader *reader) {
+    struct element first;
+    if (!next_element(reader, &first) || !first.string) return;
+    const char *format = first.string;
+    for (struct conversion conversion; find_conversion(format, &conversion); format = conversion.end) {
+        text_append(output, format, conversion.start - format);
+        print_conversion(output, &conversion, reader);
+    }
+    text_append(output, format, strlen(format));
+}
+
+static void print_records(struct text *output, const char *at, const char *end) {
+    for (struct record_header header; (size_t)(end - at) >= sizeof header; at += header.size) {
+        memcpy(&header, at, sizeof header);
+        size_t strings_offset = sizeof header + header.item_count * sizeof(struct record_item);
+        if (header.size > (size_t)(end - at) || strings_offset > header.size) return;
+        const char *strings = at + strings_offset;
+        print_record(output, &(struct reader){at + sizeof header, strings, strings, at + header.size});
+    }
+}
+
+void report_format(const struct kernel_report *report, size_t capacity, struct text *output) {
+    const char *records = (const char *)(report + 1);
+    locale_t c_locale = newlocale(LC_ALL_MASK, "C", NULL); // a static object, so this cannot fail
+    locale_t previous = uselocale(c_locale);
+    print_records(output, records, records + min_size(report->used, capacity));
+    uselocale(previous);
+    freelocale(c_locale);
+}

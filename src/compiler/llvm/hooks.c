@@ -1,0 +1,224 @@
+// Functions of Clang, LLVM and the C and C++ libraries whose calls the linker's --wrap sends here. The build reads
+// their names from the lines that start with WRAP.
+#include "compiler/llvm/allocations.h"
+#include "compiler/llvm/clang/sema.h"
+#include "compiler/llvm/recovery.h"
+#include "compiler/llvm/stack.h"
+
+// Declares the library's function as real_NAME, and begins the definition of what takes its place.
+#define WRAP(symbol, result, name, ...)                                                                                \
+    result real_##name(__VA_ARGS__) __asm__("__real_" symbol);                                                         \
+    result name(__VA_ARGS__) __asm__("__wrap_" symbol);                                                                \
+    result name(__VA_ARGS__)
+
+// ---- What LLVM makes on first use: a static variable, whatever is under `call_once`, a `ManagedStatic` ----
+
+WRAP("__cxa_guard_acquire", int, begin_static, void *guard) {
+    int is_first = real_begin_static(guard);
+    if (is_first) rescue_begin_shared();
+    return is_first;
+}
+
+WRAP("__cxa_guard_release", void, end_static, void *guard) {
+    rescue_end_shared();
+    real_end_static(guard);
+}
+
+WRAP("__once_proxy", void, run_once, void) {
+    rescue_begin_shared();
+    real_run_once();
+    rescue_end_shared();
+}
+
+WRAP("_ZNK4llvm17ManagedStaticBase21RegisterManagedStaticEPFPvvEPFvS1_E", void, make_managed, void *self, void *create,
+     void *destroy) {
+    rescue_begin_shared();
+    real_make_managed(self, create, destroy);
+    rescue_end_shared();
+}
+
+// It allocates while it holds the registry's lock.
+WRAP("_ZN4llvm12PassRegistry13enumerateWithEPNS_24PassRegistrationListenerE", void, list_passes, void *self,
+     void *listener) {
+    rescue_begin_shared();
+    real_list_passes(self, listener);
+    rescue_end_shared();
+}
+
+// ---- Buffers that are null if memory runs out, which their callers do not expect ----
+
+static void **check_buffer(void **result) {
+    if (!*result) rescue_fail("out of host memory");
+    return result;
+}
+
+WRAP("_ZN4llvm12MemoryBuffer16getMemBufferCopyENS_9StringRefERKNS_5TwineE", void **, copy_buffer, void **result,
+     const char *bytes, size_t size, void *name) {
+    return check_buffer(real_copy_buffer(result, bytes, size, name));
+}
+
+WRAP("_ZN4llvm20WritableMemoryBuffer15getNewMemBufferEmRKNS_5TwineE", void **, blank_buffer, void **result, size_t size,
+     void *name) {
+    return check_buffer(real_blank_buffer(result, size, name));
+}
+
+// ---- Huge blocks and deep recursion ----
+
+// Nearly all recursion in Clang and LLVM allocates on its way down, so that is where it can be caught.
+static void check_stack(void) {
+    if (stack_is_low()) rescue_fail("the program nests too deeply");
+}
+
+// A few characters, such as `{[1 << 30] = 1}`, can make Clang fill any amount of memory, which Linux would grant.
+static void check_block(size_t size) {
+    if (size > 2 * GIB) rescue_fail("the program needs more than 2 GiB of the compiler's memory in one block");
+    check_stack();
+}
+
+WRAP("_Znwm", void *, new_object, size_t size) {
+    check_block(size);
+    return real_new_object(size);
+}
+
+WRAP("_ZN4llvm15allocate_bufferEmm", void *, new_buffer, size_t size, size_t alignment) {
+    check_block(size);
+    return real_new_buffer(size, alignment);
+}
+
+WRAP("_ZN4llvm15SmallVectorBaseImE8grow_podEPvmm", void, grow_string, void *self, void *first, size_t count,
+     size_t size) {
+    check_block(count * size);
+    real_grow_string(self, first, count, size);
+}
+
+// ---- The ledger of Clang's memory ----
+
+// For the tests, which tell by the return address whose allocation it is.
+#define HAND_ON __attribute__((musttail)) return
+
+static void *listed(void *block, size_t size) {
+    ledger_add(block, size);
+    return block;
+}
+
+WRAP("malloc", void *, allocate, size_t size) {
+    if (!ledger_is_listing()) HAND_ON real_allocate(size);
+    return listed(real_allocate(size), size);
+}
+
+WRAP("calloc", void *, allocate_zeros, size_t count, size_t size) {
+    if (!ledger_is_listing()) HAND_ON real_allocate_zeros(count, size);
+    return listed(real_allocate_zeros(count, size), count * size);
+}
+
+WRAP("aligned_alloc", void *, allocate_aligned, size_t alignment, size_t size) {
+    if (!ledger_is_listing()) HAND_ON real_allocate_aligned(alignment, size);
+    return listed(real_allocate_aligned(alignment, size), size);
+}
+
+WRAP("realloc", void *, resize, void *old, size_t size) {
+    if (!(old ? ledger_remove(old) : ledger_is_listing())) HAND_ON real_resize(old, size);
+    void *block = real_resize(old, size);
+    ledger_add(block || !size ? block : old, size);
+    return block;
+}
+
+WRAP("free", void, release, void *block) {
+    ledger_remove(block);
+    real_release(block);
+}
+
+// Clang's last step sets up LLVM's passes, some of whose objects join lists that the process shares.
+// clang-format off
+WRAP("_ZN5clang17emitBackendOutputERNS_16CompilerInstanceERNS_14CodeGenOptionsEN4llvm9StringRefEPNS4_6ModuleENS_13BackendActionENS4_18IntrusiveRefCntPtrINS4_3vfs10FileSystemEEESt10unique_ptrINS4_17raw_pwrite_streamESt14default_deleteISE_EEPNS_15BackendConsumerE",
+     void, finish_module, void *compiler, void *options, const char *layout, size_t length, void *module, int action,
+     void *files, void *stream, void *consumer) {
+    // clang-format on
+    ledger_pause();
+    real_finish_module(compiler, options, layout, length, module, action, files, stream, consumer);
+    ledger_resume();
+}
+
+// Near 8 MiB Clang would go on in another thread, which has a small stack and no way out.
+WRAP("_ZN5clang22isStackNearlyExhaustedEv", bool, needs_new_stack, void) {
+    check_stack();
+    return false;
+}
+
+// ---- Clang's semantic analysis ----
+
+#define EXPRESSION_ERROR ((void *)1) // as Clang's ExprError() returns it
+
+WRAP("_ZN5clang4Sema10LookupNameERNS_12LookupResultEPNS_5ScopeEbb", bool, look_up, void *sema, void *result,
+     void *scope, bool makes_built_ins, bool is_c) {
+    return clang_finish_lookup(sema, result, real_look_up(sema, result, scope, makes_built_ins, is_c));
+}
+
+WRAP("_ZN5clang4Sema19LookupQualifiedNameERNS_12LookupResultEPNS_11DeclContextEb", bool, look_up_in, void *sema,
+     void *result, void *context, bool is_unqualified) {
+    return clang_finish_lookup(sema, result, real_look_up_in(sema, result, context, is_unqualified));
+}
+
+WRAP("_ZN5clang4Sema16LookupParsedNameERNS_12LookupResultEPNS_5ScopeEPNS_12CXXScopeSpecENS_8QualTypeEbb", bool,
+     look_up_parsed, void *sema, void *result, void *scope, void *qualifier, void *object_type, bool makes_built_ins,
+     bool enters) {
+    bool is_found = real_look_up_parsed(sema, result, scope, qualifier, object_type, makes_built_ins, enters);
+    return clang_finish_lookup(sema, result, is_found);
+}
+
+WRAP("_ZN5clang4Sema28checkCommonAttributeFeaturesEPKNS_4DeclERKNS_10ParsedAttrEb", bool, is_wrong_attribute,
+     void *sema, void *declaration, void *attribute, bool skips_count) {
+    return real_is_wrong_attribute(sema, declaration, attribute, skips_count) ||
+           clang_rejects_attribute(sema, declaration, attribute);
+}
+
+WRAP("_ZN5clang4Sema18ActOnConditionalOpENS_14SourceLocationES1_PNS_4ExprES3_S3_", void *, make_selection, void *sema,
+     unsigned question, unsigned colon, void *condition, void *first, void *second) {
+    if (clang_rejects_selection(sema, condition, first, second)) return EXPRESSION_ERROR;
+    return real_make_selection(sema, question, colon, condition, first, second);
+}
+
+WRAP("_ZN5clang4Sema15ActOnAsTypeExprEPNS_4ExprENS_9OpaquePtrINS_8QualTypeEEENS_14SourceLocationES6_", void *,
+     parse_as_type, void *sema, void *operand, void *type, unsigned start, unsigned end) {
+    if (clang_rejects_reinterpretation(sema, operand, type)) return EXPRESSION_ERROR;
+    return real_parse_as_type(sema, operand, type, start, end);
+}
+
+WRAP("_ZN5clang4Sema15BuildAsTypeExprEPNS_4ExprENS_8QualTypeENS_14SourceLocationES4_", void *, instantiate_as_type,
+     void *sema, void *operand, void *type, unsigned start, unsigned end) {
+    if (clang_rejects_reinterpretation(sema, operand, type)) return EXPRESSION_ERROR;
+    return real_instantiate_as_type(sema, operand, type, start, end);
+}
+
+// clang-format off
+WRAP("_ZN5clang4Sema13ActOnCastExprEPNS_5ScopeENS_14SourceLocationERNS_10DeclaratorERNS_9OpaquePtrINS_8QualTypeEEES3_PNS_4ExprE",
+     void *, make_cast, void *sema, void *scope, unsigned open, void *written, void *type, unsigned close, void *operand) {
+    return real_make_cast(sema, scope, open, written, type, close, clang_mend_cast_operand(operand));
+}
+
+WRAP("_ZN5clang22InitializationSequenceC1ERNS_4SemaERKNS_17InitializedEntityERKNS_18InitializationKindEN4llvm15MutableArrayRefIPNS_4ExprEEEbb",
+     void, plan_initialisation, void *self, void *sema, void *entity, void *kind, void *values, size_t count,
+     bool is_list, bool is_strict) {
+    bool has_excess = count > 1 && clang_is_opaque(entity);
+    real_plan_initialisation(self, sema, entity, kind, values, has_excess ? 1 : count, is_list, is_strict);
+    if (has_excess) clang_fail_for_excess_values(self);
+}
+// clang-format on
+
+WRAP("_ZN5clang4Sema23ActOnFinishFunctionBodyEPNS_4DeclEPNS_4StmtEbb", void *, finish_body, void *sema, void *function,
+     void *body, bool is_instance, bool keeps_scope) {
+    clang_limit_body(body);
+    return real_finish_body(sema, function, body, is_instance, keeps_scope);
+}
+
+// clang-format off
+WRAP("_ZN5clang17CXXDefaultArgExpr6CreateERKNS_10ASTContextENS_14SourceLocationEPNS_11ParmVarDeclEPNS_4ExprEPNS_11DeclContextE",
+     void *, use_default_argument, void *tree, unsigned where, void *parameter, void *value, void *scope) {
+    return clang_limit_default(real_use_default_argument(tree, where, parameter, value, scope));
+}
+
+WRAP("_ZN5clang18CXXDefaultInitExpr6CreateERKNS_10ASTContextENS_14SourceLocationEPNS_9FieldDeclEPNS_11DeclContextEPNS_4ExprE",
+     void *, use_default_member, void *tree, unsigned where, void *field, void *scope, void *value) {
+    return clang_limit_default(real_use_default_member(tree, where, field, scope, value));
+}
+// clang-format on

@@ -1,0 +1,170 @@
+// Keeps constants away from the instructions whose result on the GPU may differ from what a compiler would fold.
+//
+// What the source itself makes constant is folded first, before any fact about the launch is known. Each other operand
+// passes through a shield: a call that LLVM cannot see through. So every variant runs the same instructions. Afterwards
+// most operands turn out to vary anyway, and lose their shield. The others are combined with a zero that ptxas cannot
+// see through either.
+#include "compiler/ir/dialect.h"
+#include "compiler/ir/map.h"
+#include "compiler/ir/vector.h"
+#include "compiler/llvm/edit.h"
+#include "compiler/ptx/passes.h"
+
+#define SHIELD "__weft_shield"
+
+enum { SEARCH_BUDGET = 200 }; // values looked at for one operand
+
+// Parts of the names of intrinsics.
+static const char *const APPROXIMATIONS[] = {".approx.",  ".div.full", "llvm.exp2.", "llvm.log2.",
+                                             "llvm.sin.", "llvm.cos.", "llvm.tanh."};
+
+// What a loop's counter may become once it is unrolled.
+static const char UNROLLING[] = "function(simplifycfg,loop(loop-rotate),loop-unroll<O3;no-runtime;no-partial>,sroa,"
+                                "instsimplify,simplifycfg)";
+
+static bool divides_or_takes_root(LLVMValueRef instruction) {
+    return LLVMGetInstructionOpcode(instruction) == LLVMFDiv || calls(instruction, "llvm.sqrt.");
+}
+
+static bool is_approximate(LLVMValueRef instruction) {
+    if (divides_or_takes_root(instruction))
+        return LLVMGetFastMathFlags(instruction) & (LLVMFastMathApproxFunc | LLVMFastMathAllowReciprocal);
+    if (!LLVMIsACallInst(instruction)) return false;
+    LLVMValueRef callee = LLVMGetCalledValue(instruction);
+    if (LLVMIsAInlineAsm(callee)) return true;
+    for (size_t i = 0; LLVMIsAIntrinsicInst(instruction) && i < COUNT_OF(APPROXIMATIONS); i++)
+        if (strstr(value_name(callee), APPROXIMATIONS[i])) return true;
+    return false;
+}
+
+static bool is_real(LLVMValueRef value) {
+    LLVMTypeKind kind = LLVMGetTypeKind(scalar_of(LLVMTypeOf(value)));
+    return kind == LLVMHalfTypeKind || kind == LLVMFloatTypeKind || kind == LLVMDoubleTypeKind;
+}
+
+static int operand_count(LLVMValueRef instruction) {
+    return LLVMIsACallInst(instruction) ? (int)LLVMGetNumArgOperands(instruction) : LLVMGetNumOperands(instruction);
+}
+
+static bool is_constant_table(LLVMValueRef pointer) {
+    while (LLVMIsAGetElementPtrInst(pointer)) pointer = LLVMGetOperand(pointer, 0);
+    return LLVMIsAConstant(pointer) && !is_pointer_in(pointer, ADDRESS_LOCAL);
+}
+
+// ---- Before the facts ----
+
+// Whether some instruction that is approximate, or may be made so, has an operand that passes the test.
+static bool any_operand(struct job *job, bool (*test)(struct job *job, LLVMValueRef operand)) {
+    FOR_EACH_FUNCTION (function, job->module) {
+        FOR_EACH_BLOCK (block, function) {
+            FOR_EACH_INSTRUCTION (instruction, block) {
+                bool is_single = LLVMGetTypeKind(scalar_of(LLVMTypeOf(instruction))) == LLVMFloatTypeKind;
+                if (!is_approximate(instruction) && !(is_single && divides_or_takes_root(instruction))) continue;
+                for (int i = 0; i < operand_count(instruction); i++)
+                    if (test(job, LLVMGetOperand(instruction, i))) return true;
+            }
+        }
+    }
+    return false;
+}
+
+static bool needs_shield(struct job *job, LLVMValueRef operand) {
+    (void)job;
+    return is_real(operand) && !LLVMIsAConstant(operand);
+}
+
+bool ptx_has_approximations(struct job *job) { return any_operand(job, needs_shield); }
+
+// Whether nothing goes into it but constants, counters and private arrays.
+static bool may_fold(struct job *job, LLVMValueRef operand) {
+    if (!needs_shield(job, operand)) return false;
+    struct map seen = {job};
+    struct vector values = {0};
+    vector_push(job, &values, operand);
+    FOR_EACH_IN (LLVMValueRef, value, values) {
+        if (LLVMIsAConstant(value) && !is_pointer_in(value, ADDRESS_LOCAL)) continue;
+        if (!LLVMIsAInstruction(value) || (LLVMIsACallInst(value) && !LLVMIsAIntrinsicInst(value))) return false;
+        for (int i = 0; i < operand_count(value); i++)
+            if (map_add(&seen, LLVMGetOperand(value, i))) vector_push(job, &values, LLVMGetOperand(value, i));
+        if (values.count > SEARCH_BUDGET) return false;
+    }
+    return true;
+}
+
+static void shield_operands(struct job *job, LLVMValueRef instruction) {
+    if (!is_approximate(instruction)) return;
+    build_before(job, instruction);
+    for (int i = 0; i < operand_count(instruction); i++) {
+        LLVMValueRef operand = LLVMGetOperand(instruction, i);
+        if (needs_shield(job, operand)) LLVMSetOperand(instruction, i, build_opaque_copy(job, SHIELD, operand));
+    }
+}
+
+// With relaxed maths LLVM may round as it likes anyway.
+void ptx_fix_approximations(struct job *job, LLVMValueRef kernel, bool has_relaxed_math) {
+    if (!has_relaxed_math && any_operand(job, may_fold)) job_run_passes(job, UNROLLING);
+    if (!string_attribute(job, kernel, ATTRIBUTE_EXACT_DIVIDE)) ptx_relax_division(job);
+    if (!has_relaxed_math) visit_instructions(job, shield_operands);
+}
+
+// ---- After the optimiser ----
+
+// What is known of a value. One that is computed from several is the greatest of those.
+enum variation {
+    CONSTANT,
+    UNSURE, // unrolling could make it constant
+    VARIES,
+};
+
+static enum variation variation_of(LLVMValueRef value, int *budget) {
+    if (LLVMIsAConstant(value)) return CONSTANT;
+    if (LLVMIsAArgument(value) || calls(value, SPECIAL_REGISTER)) return VARIES;
+    if (!LLVMIsAInstruction(value) || LLVMIsAPHINode(value) || LLVMIsAAllocaInst(value) || --*budget < 0) return UNSURE;
+    enum variation variation = CONSTANT;
+    if (LLVMIsALoadInst(value)) {
+        LLVMValueRef pointer = LLVMGetOperand(value, 0);
+        if (is_pointer_in(pointer, ADDRESS_GLOBAL) && !is_constant_table(pointer)) return VARIES;
+        variation = UNSURE;
+    }
+    if (LLVMIsACallInst(value) && (!LLVMIsAIntrinsicInst(value) || !operand_count(value)) && !calls(value, SHIELD))
+        return UNSURE;
+    for (int i = 0; i < operand_count(value) && variation != VARIES; i++) {
+        enum variation of_operand = variation_of(LLVMGetOperand(value, i), budget);
+        if (of_operand > variation) variation = of_operand;
+    }
+    return variation;
+}
+
+// A function that has no launch_info asks whether its block is beyond the grid.
+static LLVMValueRef build_hidden_zero(struct job *job, LLVMValueRef info) {
+    LLVMBuilderRef builder = job->builder;
+    if (!info)
+        return LLVMBuildICmp(builder, LLVMIntUGE, build_special(job, "ctaid.x"), build_special(job, "nctaid.x"), "");
+    return LLVMBuildLoad2(builder, integer_type(job, 32),
+                          build_field_address(job, info, offsetof(struct launch_info, zero)), "");
+}
+
+static LLVMValueRef build_hidden(struct job *job, LLVMValueRef shield, LLVMValueRef info) {
+    LLVMBuilderRef builder = job->builder;
+    LLVMValueRef value = LLVMGetOperand(shield, 0);
+    LLVMTypeRef type = LLVMTypeOf(value), bits = integer_type(job, bits_of_type(job, type));
+    build_before(job, shield);
+    LLVMValueRef zero = LLVMBuildIntCast2(builder, build_hidden_zero(job, info), bits, true, "");
+    LLVMValueRef hidden = LLVMBuildXor(builder, LLVMBuildBitCast(builder, value, bits, ""), zero, "");
+    return LLVMBuildBitCast(builder, hidden, type, "");
+}
+
+// ptxas may inline a function, and then finds what its arguments are.
+void ptx_resolve_shields(struct job *job, const struct lowered_kernel *kernel, LLVMValueRef entry) {
+    FOR_EACH_FUNCTION (function, job->module) {
+        if (!starts_with(value_name(function), SHIELD)) continue;
+        FOR_EACH_USE (use, function) {
+            LLVMValueRef shield = LLVMGetUser(use), value = LLVMGetOperand(shield, 0);
+            bool is_in_entry = function_of(shield) == entry;
+            LLVMValueRef info = is_in_entry && !kernel->is_exported ? LLVMGetLastParam(entry) : NULL;
+            bool varies = is_in_entry && variation_of(value, &(int){SEARCH_BUDGET}) == VARIES;
+            replace_instruction(shield, varies ? value : build_hidden(job, shield, info));
+        }
+        LLVMDeleteFunction(function);
+    }
+}
