@@ -1,7 +1,9 @@
-// The syntax of an OpenCL C format string.
+// The host's half of printf: the syntax of a format string, and the text of what a kernel has recorded.
 #pragma once
 
+#include "abi/launch.h"
 #include "base/common.h"
+#include "base/text.h"
 
 struct conversion {
     const char *start, *end; // in the format
@@ -17,3 +19,6 @@ bool find_conversion(const char *format, struct conversion *conversion);
 static inline bool takes_argument(const struct conversion *conversion) {
     return conversion->specifier && conversion->specifier != '%';
 }
+
+// Appends what a finished kernel printed. It trusts nothing in the report, which the kernel could have overwritten.
+void report_format(const struct kernel_report *report, size_t capacity, struct text *output);

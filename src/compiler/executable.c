@@ -1,108 +1,101 @@
-// Turns a module into an executable: checks the whole program, describes its kernels and lays out its variables.
+// Makes an executable of a module, and keeps its bitcode in a form from which one kernel can be read without the rest.
 #include "compiler/executable.h"
 
-#include "compiler/ir/undefined.h"
-#include "compiler/link/check.h"
-#include "compiler/link/describe.h"
-#include "compiler/link/imports.h"
-#include "compiler/link/unrolling.h"
-#include "compiler/link/variables.h"
-#include "compiler/llvm/edit.h"
-#include "compiler/lower/passes.h"
+#include "base/record.h"
+#include "compiler/link/link.h"
+#include "compiler/llvm/core.h"
 #include "compiler/module.h"
-#include "compiler/shards.h"
 
-#include <llvm-c/Comdat.h>
-#include <llvm-c/DebugInfo.h>
+#include <llvm-c/Linker.h>
 #include <stdlib.h>
 
-// The widest access that either target has to local memory without a reason to align it further.
-enum { LOCAL_ARRAY_ALIGNMENT = 16 };
+// ---- Shards ----
+//
+// The linker picks a kernel out of bitcode that is read lazily. It does read every declaration, so many kernels are
+// kept in several shards.
+
+// Keeps the program's names from meeting those of the built-ins, of the C library and of PTX.
+#define USER_PREFIX "user."
+
+enum { KERNELS_PER_SHARD = 256 };
+
+// Makes the job's module of these kernels. The linker brings in a `linkonce` function only where it is declared, and
+// an internal one only where it is used.
+static void pick_kernels(struct job *job, struct blob bitcode, const struct kernel_description *kernels, size_t count) {
+    job->module = LLVMModuleCreateWithNameInContext(kernels->name, job->context);
+    LLVMTypeRef any_type = LLVMFunctionType(LLVMVoidTypeInContext(job->context), NULL, 0, false);
+    for (size_t i = 0; i < count; i++)
+        LLVMAddFunction(job->module, job_format(job, USER_PREFIX "%s", kernels[i].name), any_type);
+    LLVMLinkModules2(job->module, bitcode_read_lazily(job, bitcode));
+    job_check_diagnostics(job);
+}
+
+static size_t count_kernels(const struct executable *executable) {
+    return executable->kernel_count + executable->has_constructor;
+}
+
+// Each shard has its own copy of what its kernels reach, which a smaller program does not repay.
+static bool has_shards(const struct executable *executable) {
+    return count_kernels(executable) > 2 * (size_t)KERNELS_PER_SHARD;
+}
+
+static void prepare_for_picking(struct job *job, LLVMValueRef value) {
+    if (LLVMIsDeclaration(value)) return;
+    set_value_name(value, job_format(job, USER_PREFIX "%s", value_name(value)));
+    if (LLVMGetLinkage(value) == LLVMExternalLinkage) LLVMSetLinkage(value, LLVMLinkOnceODRLinkage);
+}
+
+static void divide_into_shards(struct job *job, struct whole_executable *whole, struct text *shards) {
+    size_t count = count_kernels(&whole->public);
+    for (size_t first = 0; first < count; first += KERNELS_PER_SHARD) {
+        LLVMDisposeModule(job->module);
+        pick_kernels(job, whole->bitcode, whole->public.kernels + first, min_size(count - first, KERNELS_PER_SHARD));
+        struct blob shard = bitcode_write(job);
+        record_put_blob(shards, shard.data, shard.size);
+        free(shard.data);
+    }
+    if (shards->truncated) job_require(job, NULL);
+    free(whole->bitcode.data);
+    whole->bitcode = (struct blob){shards->data, shards->length};
+    *shards = (struct text){0};
+}
+
+// Keeps the job's module, whose kernels the executable describes. The caller frees `scratch` if the job fails.
+static void write_shards(struct job *job, struct whole_executable *whole, struct text *scratch) {
+    FOR_EACH_FUNCTION (function, job->module) prepare_for_picking(job, function);
+    FOR_EACH_GLOBAL (global, job->module) prepare_for_picking(job, global);
+    whole->bitcode = bitcode_write(job);
+    if (has_shards(&whole->public)) divide_into_shards(job, whole, scratch);
+}
+
+static struct blob bitcode_with(const struct whole_executable *whole, size_t kernel) {
+    if (!has_shards(&whole->public)) return whole->bitcode;
+    struct reader reader = reader_of(whole->bitcode);
+    for (size_t i = 0; i < kernel / KERNELS_PER_SHARD; i++) record_view_blob(&reader);
+    return record_view_blob(&reader);
+}
+
+LLVMValueRef executable_read_kernel(struct job *job, const struct whole_executable *whole, size_t kernel) {
+    const struct kernel_description *description = &whole->public.kernels[kernel];
+    pick_kernels(job, bitcode_with(whole, kernel), description, 1);
+    LLVMValueRef function = LLVMGetNamedFunction(job->module, job_format(job, USER_PREFIX "%s", description->name));
+    LLVMSetLinkage(function, LLVMExternalLinkage);
+    return function;
+}
+
+// ---- Executables ----
 
 struct creation {
     const struct module *module;
     struct whole_executable *executable;
-    struct text volumes;
+    struct text shards;
 };
-
-static void internalize(LLVMValueRef value) {
-    if (LLVMIsDeclaration(value)) return;
-    LLVMSetLinkage(value, LLVMInternalLinkage);
-    LLVMSetSection(value, "");
-    LLVMSetComdat(value, NULL);
-}
-
-// One part of a linked program that needs uniform work-groups is enough for all of its kernels to need them.
-static void spread_uniform_groups(struct job *job) {
-    bool is_needed = false;
-    FOR_EACH_FUNCTION (function, job->module)
-        is_needed = is_needed || !strcmp(string_attribute(job, function, ATTRIBUTE_UNIFORM_GROUPS) ?: "", "true");
-    FOR_EACH_FUNCTION (function, job->module) {
-        if (is_needed && is_kernel(function)) set_string_attribute(function, ATTRIBUTE_UNIFORM_GROUPS, "true");
-    }
-}
-
-static void keep_what_kernels_reach(struct job *job) {
-    FOR_EACH_FUNCTION (function, job->module) {
-        if (is_kernel(function))
-            LLVMSetLinkage(function, LLVMExternalLinkage);
-        else
-            internalize(function);
-    }
-    FOR_EACH_GLOBAL (global, job->module) {
-        // These are the lists of constructors, and of `used` and annotated symbols.
-        if (LLVMGetLinkage(global) == LLVMAppendingLinkage)
-            LLVMDeleteGlobal(global);
-        else
-            internalize(global);
-    }
-    job_run_portable_passes(job, "globaldce");
-}
-
-// SROA drops an access that is plainly outside its variable.
-static void promote_variables(struct job *job) {
-    RUN_PASS(define_unset_values, job);
-    job_run_portable_passes(job, job->target->checks_bounds ? "function(mem2reg)" : "function(sroa)");
-}
-
-// Neighbouring elements can then be loaded together.
-static void align_local_arrays(struct job *job) {
-    FOR_EACH_GLOBAL (global, job->module) {
-        if (!is_pointer_in(global, ADDRESS_LOCAL)) continue;
-        if (size_of_type(job, LLVMGlobalGetValueType(global)) % LOCAL_ARRAY_ALIGNMENT == 0)
-            LLVMSetAlignment(global, max_size(LLVMGetAlignment(global), LOCAL_ARRAY_ALIGNMENT));
-    }
-}
-
-// For the vectoriser's remarks, and the checking mode's reports.
-static bool needs_source_lines(const struct job *job, const struct executable *executable) {
-    for (size_t i = 0; i < executable->kernel_count; i++)
-        if (executable->kernels[i].has_remarks) return true;
-    return logs_remarks(job->target) || job->target->checks_bounds;
-}
 
 static void create(struct job *job, void *data) {
     struct creation *creation = data;
     job->module = bitcode_read(job, creation->module->bitcode);
-    struct executable *executable = &creation->executable->public;
-    spread_uniform_groups(job);
-    bool has_constructor = gather_constructors(job);
-    RUN_PASS(keep_what_kernels_reach, job);
-    RUN_PASS(promote_variables, job);
-    RUN_PASS(align_local_arrays, job);
-    struct call_graph graph = call_graph_create(job);
-    check_program(job, &graph);
-    RUN_PASS(limit_unrolling, job);
-    if (gather_imports(job, executable)) graph = call_graph_create(job);
-    describe_kernels(job, &graph, executable);
-    if (job->target->checks_bounds) RUN_PASS(prepare_bounds_checks, job);
-    RUN_PASS(place_program_variables, job, &graph, executable);
-    executable->has_constructor = has_constructor;
-    executable->kernel_count -= has_constructor;
-
-    if (!needs_source_lines(job, executable)) LLVMStripModuleDebugInfo(job->module);
-    job_step_done(job, "checked");
-    volumes_write(job, creation->executable, &creation->volumes);
+    complete_program(job, &creation->executable->public);
+    write_shards(job, creation->executable, &creation->shards);
 }
 
 cl_int executable_create(const struct target *target, const struct module *module, struct text *log,
@@ -112,7 +105,7 @@ cl_int executable_create(const struct target *target, const struct module *modul
     whole->target = target;
     struct creation creation = {module, whole};
     if (!job_run(target, log, create, &creation)) {
-        text_free(&creation.volumes);
+        text_free(&creation.shards);
         executable_free(&whole->public);
         return CL_BUILD_PROGRAM_FAILURE;
     }

@@ -1,7 +1,11 @@
-// Turns one kernel of an executable into code.
+// Turns the kernels of an executable into code, or into a listing.
+#include "compiler/compiler.h"
+#include "compiler/executable.h"
+#include "compiler/link/link.h"
+#include "compiler/lower/lower.h"
 #include "compiler/lower/passes.h"
-#include "compiler/shards.h"
 
+#include <llvm-c/Linker.h>
 #include <stdlib.h>
 
 enum purpose { FOR_LAUNCHES, FOR_EXPORT, FOR_LISTING };
@@ -14,12 +18,12 @@ struct generation {
     enum purpose purpose;
 };
 
-static void generate(struct job *job, void *data) {
+static void run_generation(struct job *job, void *data) {
     struct generation *generation = data;
     struct lowered_kernel *kernel = &generation->kernel;
     struct kernel_code *code = generation->code;
     job->keeps_ir = generation->purpose == FOR_LISTING;
-    kernel->function = volumes_read(job, generation->whole, generation->index);
+    kernel->function = executable_read_kernel(job, generation->whole, generation->index);
     lower_kernel(job, kernel);
     code->entry = job_require(job, strdup(kernel->description->name));
     (job->target->architecture == ARCHITECTURE_NVPTX ? ptx_generate : simd_generate)(job, kernel, code);
@@ -39,7 +43,7 @@ static cl_int generate_kernel(const struct executable *executable, size_t kernel
     struct lowered_kernel lowered = {
         .description = &description, .facts = &known, .is_exported = purpose == FOR_EXPORT};
     struct generation generation = {whole, kernel, lowered, code, purpose};
-    if (job_run(whole->target, log, generate, &generation)) return CL_SUCCESS;
+    if (job_run(whole->target, log, run_generation, &generation)) return CL_SUCCESS;
     kernel_code_free(code);
     return CL_BUILD_PROGRAM_FAILURE;
 }
@@ -47,11 +51,6 @@ static cl_int generate_kernel(const struct executable *executable, size_t kernel
 cl_int executable_generate(const struct executable *executable, size_t kernel, const struct launch_facts *facts,
                            struct text *log, struct kernel_code *code) {
     return generate_kernel(executable, kernel, facts, FOR_LAUNCHES, log, code);
-}
-
-cl_int executable_optimise(const struct executable *executable, size_t kernel, const struct launch_facts *facts,
-                           struct text *log, struct kernel_code *code) {
-    return generate_kernel(executable, kernel, facts, FOR_LISTING, log, code);
 }
 
 // Those are the facts of every grid.
@@ -65,4 +64,50 @@ void kernel_code_free(struct kernel_code *code) {
     free(code->image.data);
     free(code->entry);
     *code = (struct kernel_code){0};
+}
+
+// ---- Listings ----
+//
+// Kernels are generated apart, so their texts would repeat each other's labels and helpers. Linking them just before
+// the back end gives one module that an assembler accepts.
+
+struct listing {
+    const struct kernel_code *parts;
+    size_t count;
+    enum listing_form form;
+    struct text *text;
+};
+
+static void run_listing(struct job *job, void *data) {
+    const struct listing *listing = data;
+    job->module = bitcode_read(job, listing->parts[0].image);
+    for (size_t i = 1; i < listing->count; i++) {
+        LLVMLinkModules2(job->module, bitcode_read(job, listing->parts[i].image));
+        job_check_diagnostics(job);
+    }
+    if (listing->form == LISTING_IR) {
+        char *text = LLVMPrintModuleToString(job->module);
+        text_printf(listing->text, "%s", text);
+        LLVMDisposeMessage(text);
+    } else {
+        char *text = (job->target->architecture == ARCHITECTURE_NVPTX ? ptx_emit : job_emit_assembly)(job).data;
+        text_printf(listing->text, "%s", text);
+        free(text);
+    }
+}
+
+cl_int executable_list(const struct executable *executable, const struct listed_kernel *kernels, size_t count,
+                       enum listing_form form, struct text *log, struct text *text) {
+    if (!count) return CL_SUCCESS;
+    struct kernel_code *parts = calloc(count, sizeof *parts);
+    if (!parts) return OUT_OF_MEMORY();
+    cl_int status = CL_SUCCESS;
+    for (size_t i = 0; i < count && status == CL_SUCCESS; i++)
+        status = generate_kernel(executable, kernels[i].index, &kernels[i].facts, FOR_LISTING, log, &parts[i]);
+    struct listing listing = {parts, count, form, text};
+    if (status == CL_SUCCESS && !job_run(whole_of(executable)->target, log, run_listing, &listing))
+        status = CL_BUILD_PROGRAM_FAILURE;
+    for (size_t i = 0; i < count; i++) kernel_code_free(&parts[i]);
+    free(parts);
+    return status;
 }

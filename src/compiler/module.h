@@ -1,6 +1,7 @@
-// What a module holds, and how IR gets into and out of one.
+// What a module holds.
 #pragma once
 
+#include "compiler/compiler.h"
 #include "compiler/front/inputs.h"
 #include "compiler/ir/dialect.h"
 #include "compiler/llvm/job.h"
@@ -14,11 +15,3 @@ struct module {
 
 // Takes over the bitcode, also when it fails.
 cl_int module_create(const struct target *target, enum module_kind kind, struct blob bitcode, struct module **module);
-
-LLVMModuleRef bitcode_read(struct job *job, struct blob bitcode);
-
-// Reads a function's body only when the linker asks for it. The bitcode must outlast the result.
-LLVMModuleRef bitcode_read_lazily(struct job *job, struct blob bitcode);
-
-// Of the job's module. The caller frees the result.
-struct blob bitcode_write(struct job *job);

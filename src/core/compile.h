@@ -1,7 +1,7 @@
 // Turns a source or SPIR-V into a module, unless the disk cache has the result.
 #pragma once
 
-#include "compiler/spirv/spirv.h"
+#include "compiler/compiler.h"
 
 struct compilation {
     const struct source *source; // or else

@@ -3,7 +3,7 @@
 #include "core/offline.h"
 
 #include "base/record.h"
-#include "compiler/listing.h"
+#include "compiler/compiler.h"
 #include "core/code.h"
 
 #include <stdlib.h>

@@ -1,5 +1,6 @@
 #include "core/report.h"
 
+#include "abi/printf.h"
 #include "base/settings.h"
 
 #include <stdio.h>

@@ -48,7 +48,7 @@ static void ask_llvm(void *unused) {
 
 static void find_host(void) {
     struct text log = {0};
-    rescue_run(ask_llvm, NULL, &log);
+    recovery_run(ask_llvm, NULL, &log);
     text_free(&log);
     if (host.name && host.features) return;
     log_message(LOG_ERROR, "out of host memory: taking the processor for a plain x86-64");

@@ -10,6 +10,7 @@
 #include <llvm-c/Support.h>
 #include <llvm-c/Target.h>
 #include <llvm-c/Transforms/PassBuilder.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 

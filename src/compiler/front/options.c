@@ -197,10 +197,3 @@ void options_free(struct options *options) {
     free(options->clang_arguments);
     free(options->words);
 }
-
-cl_int check_link_options(const struct target *target, const char *string) {
-    struct options options;
-    TRY(options_parse(target, string, STAGE_LINK, CL_INVALID_LINKER_OPTIONS, &options));
-    options_free(&options);
-    return CL_SUCCESS;
-}

@@ -1,7 +1,8 @@
 // Build options: the string that an application passes, checked and taken apart.
 #pragma once
 
-#include "compiler/compiler.h"
+#include "base/error.h"
+#include "compiler/target/target.h"
 
 // The calls that take options. clBuildProgram takes those of clCompileProgram.
 enum option_stage { STAGE_COMPILE = 1, STAGE_LINK = 2 };

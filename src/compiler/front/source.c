@@ -4,7 +4,6 @@
 
 #include "compiler/ir/dialect.h"
 #include "compiler/ir/vector.h"
-#include "compiler/link/variables.h"
 #include "compiler/llvm/allocations.h"
 #include "compiler/llvm/edit.h"
 
@@ -113,28 +112,28 @@ static struct clang_file header_file(struct job *job, const struct header *heade
     return (struct clang_file){path, header->source, strlen(header->source)};
 }
 
-// ---- Calls from Clang, whose ledger must not list the caller's memory ----
+// ---- Calls from Clang, whose tracker must not list the caller's memory ----
 
 static void append_diagnostics(void *log, const char *text, size_t length) {
-    ledger_pause();
+    tracking_pause();
     const char *end = text + length, *folder;
     for (; (folder = memmem(text, end - text, FOLDER, strlen(FOLDER))); text = folder + strlen(FOLDER))
         text_append(log, text, folder - text);
     text_append(log, text, end - text);
-    ledger_resume();
+    tracking_resume();
 }
 
 static void note_input(void *inputs, const struct clang_finding *finding) {
-    ledger_pause();
+    tracking_pause();
     inputs_add(inputs, finding);
-    ledger_resume();
+    tracking_resume();
 }
 
 static void show_piece(void *data, const struct clang_piece *piece) {
     const struct clang_watcher *watcher = data;
-    ledger_pause();
+    tracking_pause();
     watcher->see(watcher->data, piece);
-    ledger_resume();
+    tracking_resume();
 }
 
 // ---- Compiling ----
@@ -163,9 +162,9 @@ LLVMModuleRef source_try(struct job *job, const struct source *source, const str
         .extensions = (const char **)extensions.items,
         .extension_count = extensions.count,
     };
-    ledger_resume();
+    tracking_resume();
     LLVMModuleRef module = clang_compile(job->context, &input);
-    ledger_pause();
+    tracking_pause();
     return module;
 }
 
@@ -174,6 +173,23 @@ static LLVMModuleRef run_clang(struct job *job, const struct source *source, con
     LLVMModuleRef module = source_try(job, source, options, inputs, NULL);
     if (!module) job_stop(job);
     return module;
+}
+
+// For a static member of a template, Clang puts the variable's address in a field of another address space, which is
+// not valid IR. The field is only a hint to linkers: a guard already keeps such a constructor from running twice.
+static void repair_constructor_list(struct job *job) {
+    LLVMValueRef list = LLVMGetNamedGlobal(job->module, CONSTRUCTOR_LIST);
+    if (!list) return;
+    LLVMTypeRef type = LLVMGetElementType(LLVMGlobalGetValueType(list));
+    unsigned count = LLVMGetNumOperands(LLVMGetInitializer(list));
+    LLVMValueRef *entries = job_allocate(job, count, sizeof *entries);
+    for (unsigned i = 0; i < count; i++) {
+        LLVMValueRef entry = LLVMGetOperand(LLVMGetInitializer(list), i);
+        LLVMValueRef fields[] = {LLVMGetOperand(entry, 0), LLVMGetOperand(entry, 1),
+                                 LLVMConstNull(LLVMStructGetTypeAtIndex(type, 2))};
+        entries[i] = LLVMConstNamedStruct(type, fields, COUNT_OF(fields));
+    }
+    LLVMSetInitializer(list, LLVMConstArray2(type, entries, count));
 }
 
 void source_compile(struct job *job, const struct source *source, const struct options *options,

@@ -3,6 +3,7 @@
 
 #include "compiler/front/inputs.h"
 #include "compiler/front/options.h"
+#include "compiler/front/text.h"
 #include "compiler/llvm/clang/clang.h"
 #include "compiler/llvm/job.h"
 

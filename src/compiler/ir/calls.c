@@ -5,9 +5,8 @@
 #include "compiler/ir/calls.h"
 
 #include "compiler/ir/address.h"
-#include "compiler/ir/names.h"
+#include "compiler/ir/dialect.h"
 #include "compiler/llvm/edit.h"
-#include "compiler/lower/lower.h"
 
 // Built-ins are recognised by name before they are linked, and by what they hold after. The first row whose name
 // matches counts, and one that ends in an underscore stands for all that start so.
@@ -36,7 +35,7 @@ static const struct {
 };
 
 struct visit {
-    struct routine routine;
+    struct procedure procedure;
     size_t number, lowest; // in the order of the search, from 1; the lowest that it reaches on the stack
     bool is_on_stack;
 };
@@ -48,7 +47,7 @@ struct search {
     size_t visited;
 };
 
-static struct visit *visit_of(struct routine *routine) { return CONTAINER_OF(routine, struct visit, routine); }
+static struct visit *visit_of(struct procedure *procedure) { return CONTAINER_OF(procedure, struct visit, procedure); }
 
 // ---- Each function by itself ----
 
@@ -91,22 +90,22 @@ static bool finds_pointer(LLVMValueRef instruction) {
     return callee ? LLVMIsDeclaration(callee) : !derives_pointer(instruction);
 }
 
-static void scan_body(struct job *job, struct call_graph *graph, struct routine *routine) {
-    FOR_EACH_BLOCK (block, routine->function) {
+static void scan_body(struct job *job, struct call_graph *graph, struct procedure *procedure) {
+    FOR_EACH_BLOCK (block, procedure->function) {
         FOR_EACH_INSTRUCTION (instruction, block) {
-            routine->size++;
-            routine->effects |= instruction_effects(instruction);
-            if (finds_pointer(instruction)) routine->effects |= EFFECT_FINDS_POINTER;
+            procedure->size++;
+            procedure->effects |= instruction_effects(instruction);
+            if (finds_pointer(instruction)) procedure->effects |= EFFECT_FINDS_POINTER;
             LLVMValueRef function = called_function(instruction);
-            struct routine *callee = function ? map_get(&graph->by_function, function) : NULL;
+            struct procedure *callee = function ? map_get(&graph->by_function, function) : NULL;
             if (!callee) continue;
-            vector_push(job, &routine->callees, callee);
+            vector_push(job, &procedure->callees, callee);
             callee->caller_count++;
         }
     }
 }
 
-// Gives effects to the routines that use a value, also inside constants. `variable` is the `local` variable, if any.
+// Gives effects to the procedures that use a value, also inside constants. `variable` is the `local` variable, if any.
 static void mark_users(struct job *job, struct call_graph *graph, LLVMValueRef value, unsigned effects,
                        LLVMValueRef variable) {
     FOR_EACH_USE (use, value) {
@@ -115,9 +114,9 @@ static void mark_users(struct job *job, struct call_graph *graph, LLVMValueRef v
             if (!LLVMIsAGlobalValue(user)) mark_users(job, graph, user, effects, variable);
             continue;
         }
-        struct routine *routine = map_get(&graph->by_function, function_of(user));
-        struct vector *named = &routine->local_variables;
-        routine->effects |= effects;
+        struct procedure *procedure = map_get(&graph->by_function, function_of(user));
+        struct vector *named = &procedure->local_variables;
+        procedure->effects |= effects;
         if (variable && (!named->count || named->items[named->count - 1] != variable))
             vector_push(job, named, variable);
     }
@@ -125,51 +124,51 @@ static void mark_users(struct job *job, struct call_graph *graph, LLVMValueRef v
 
 // ---- Cycles ----
 
-// The routines on the stack from `root` up all reach one another, so they share their effects.
-static void finish_component(struct search *search, struct routine *root) {
-    struct vector *sorted = &search->graph->routines;
+// The procedures on the stack from `root` up all reach one another, so they share their effects.
+static void finish_component(struct search *search, struct procedure *root) {
+    struct vector *sorted = &search->graph->procedures;
     size_t first = sorted->count;
     unsigned effects = 0;
-    for (struct routine *member = NULL; member != root;) {
+    for (struct procedure *member = NULL; member != root;) {
         member = vector_pop(&search->stack);
         effects |= member->effects;
-        FOR_EACH_IN (struct routine *, callee, member->callees) {
+        FOR_EACH_IN (struct procedure *, callee, member->callees) {
             effects |= callee->effects;
             if (visit_of(callee)->is_on_stack) effects |= EFFECT_RECURSION, member->is_recursive = true;
         }
         vector_push(search->job, sorted, member);
     }
     for (size_t i = first; i < sorted->count; i++) {
-        struct routine *member = sorted->items[i];
+        struct procedure *member = sorted->items[i];
         member->effects = effects;
         visit_of(member)->is_on_stack = false;
     }
 }
 
-static void search_from(struct search *search, struct routine *routine) {
-    struct visit *visit = visit_of(routine);
+static void search_from(struct search *search, struct procedure *procedure) {
+    struct visit *visit = visit_of(procedure);
     if (visit->number) return;
     visit->number = visit->lowest = ++search->visited;
     visit->is_on_stack = true;
-    vector_push(search->job, &search->stack, routine);
-    FOR_EACH_IN (struct routine *, callee, routine->callees) {
+    vector_push(search->job, &search->stack, procedure);
+    FOR_EACH_IN (struct procedure *, callee, procedure->callees) {
         search_from(search, callee);
         if (visit_of(callee)->is_on_stack) visit->lowest = min_size(visit->lowest, visit_of(callee)->lowest);
     }
-    if (visit->lowest == visit->number) finish_component(search, routine);
+    if (visit->lowest == visit->number) finish_component(search, procedure);
 }
 
 struct call_graph call_graph_create(struct job *job) {
     struct call_graph graph = {.by_function = {job}};
-    struct vector routines = {0};
+    struct vector procedures = {0};
     FOR_EACH_FUNCTION (function, job->module) {
         if (LLVMIsDeclaration(function)) continue;
         struct visit *visit = job_allocate(job, 1, sizeof *visit);
-        visit->routine.function = function;
-        map_put(&graph.by_function, function, &visit->routine);
-        vector_push(job, &routines, &visit->routine);
+        visit->procedure.function = function;
+        map_put(&graph.by_function, function, &visit->procedure);
+        vector_push(job, &procedures, &visit->procedure);
     }
-    FOR_EACH_IN (struct routine *, routine, routines) scan_body(job, &graph, routine);
+    FOR_EACH_IN (struct procedure *, procedure, procedures) scan_body(job, &graph, procedure);
     FOR_EACH_FUNCTION (function, job->module) {
         if (LLVMIsDeclaration(function)) mark_users(job, &graph, function, declared_effects(job, function), NULL);
     }
@@ -177,17 +176,17 @@ struct call_graph call_graph_create(struct job *job) {
         if (is_pointer_in(global, ADDRESS_LOCAL)) mark_users(job, &graph, global, EFFECT_LOCAL_VARIABLE, global);
     }
     struct search search = {job, &graph};
-    FOR_EACH_IN (struct routine *, routine, routines) search_from(&search, routine);
+    FOR_EACH_IN (struct procedure *, procedure, procedures) search_from(&search, procedure);
     return graph;
 }
 
-struct vector reachable_routines(struct job *job, struct routine *from) {
+struct vector reachable_procedures(struct job *job, struct procedure *from) {
     struct vector reached = {0};
     struct map seen = {job};
     vector_push(job, &reached, from);
     map_add(&seen, from);
-    FOR_EACH_IN (struct routine *, routine, reached)
-        FOR_EACH_IN (struct routine *, callee, routine->callees)
+    FOR_EACH_IN (struct procedure *, procedure, reached)
+        FOR_EACH_IN (struct procedure *, callee, procedure->callees)
             if (map_add(&seen, callee)) vector_push(job, &reached, callee);
     return reached;
 }

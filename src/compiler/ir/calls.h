@@ -1,6 +1,7 @@
 // A module's call graph, and what each function does by itself or through those that it calls.
 #pragma once
 
+#include "compiler/ir/dialect.h"
 #include "compiler/ir/map.h"
 #include "compiler/ir/vector.h"
 
@@ -22,9 +23,9 @@ enum effect {
 enum { COLLECTIVE_MEMORY_SIZE = 256 };
 
 // A function that the module defines.
-struct routine {
+struct procedure {
     LLVMValueRef function;
-    struct vector callees;         // of routines, with an item for each call
+    struct vector callees;         // of procedures, with an item for each call
     struct vector local_variables; // that it names itself
     size_t caller_count;           // of calls to it
     size_t size;                   // in instructions
@@ -34,14 +35,14 @@ struct routine {
 
 // It describes the module as it was: after a change, build another.
 struct call_graph {
-    struct vector routines; // each after its callees, except on a cycle
+    struct vector procedures; // each after its callees, except on a cycle
     struct map by_function;
 };
 
 struct call_graph call_graph_create(struct job *job);
 
-// The routines that can be reached from one, itself included.
-struct vector reachable_routines(struct job *job, struct routine *from);
+// The procedures that can be reached from one, itself included.
+struct vector reachable_procedures(struct job *job, struct procedure *from);
 
 // The arguments that a parameter is given, or the values that a call's function returns. None for any other value.
 struct vector sources_across_calls(struct job *job, LLVMValueRef value);

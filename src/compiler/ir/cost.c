@@ -2,9 +2,9 @@
 // both ways and every vector operation were done a lane at a time.
 #include "compiler/ir/cost.h"
 
+#include "compiler/ir/dialect.h"
 #include "compiler/ir/graph.h"
 #include "compiler/llvm/edit.h"
-#include "compiler/lower/lower.h"
 
 #define UNBOUNDED UINT64_MAX
 

@@ -2,8 +2,8 @@
 // work-group function is built on these, and each target has its own instructions for them.
 #pragma once
 
+#include "compiler/ir/dialect.h"
 #include "compiler/llvm/edit.h"
-#include "compiler/lower/lower.h"
 
 // An exchange involves the active lanes. What a shuffle reads from any other is arbitrary, but not poison.
 enum exchange_kind {

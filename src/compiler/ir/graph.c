@@ -1,3 +1,5 @@
+// The control-flow graph and its analyses.
+//
 // Numbers blocks in reverse post-order by a depth-first search (Cooper, Harvey and Kennedy, "A Simple, Fast Dominance
 // Algorithm", 2001, use the same order), and finds their predecessors.
 #include "compiler/ir/graph.h"
@@ -112,4 +114,97 @@ void split_block_after(struct job *job, LLVMValueRef last) {
         if (instruction == last) break;
     }
     LLVMBuildBr(job->builder, tail);
+}
+
+// ---- Post-dominators ----
+//
+// Cooper, Harvey and Kennedy, "A Simple, Fast Dominance Algorithm" (2001), on the reversed graph. That has cycles with
+// several entries wherever a loop has several exits, so it takes more than one pass.
+
+// Nodes go by their place in the post-order of the reversed graph, from 1. The function's end has the last.
+struct search {
+    struct job *job;
+    struct vector order;
+    size_t *places;  // by index
+    bool *ends;      // by index
+    size_t *parents; // by place; 0 while unknown
+};
+
+static void search_back(struct search *search, struct node *node) {
+    if (search->places[node->index]) return;
+    search->places[node->index] = SIZE_MAX;
+    FOR_EACH_IN (struct node *, predecessor, node->predecessors) search_back(search, predecessor);
+    vector_push(search->job, &search->order, node);
+    search->places[node->index] = search->order.count;
+}
+
+static size_t common_parent(const struct search *search, const struct node *node) {
+    if (search->ends[node->index]) return search->order.count + 1;
+    size_t common = 0;
+    FOR_EACH_IN (const struct node *, successor, node->successors) {
+        size_t other = search->places[successor->index];
+        if (!search->parents[other]) continue;
+        while (common && common != other) {
+            size_t *earlier = common < other ? &common : &other;
+            *earlier = search->parents[*earlier];
+        }
+        common = other;
+    }
+    return common;
+}
+
+static void add_end(struct search *search, struct node *node) {
+    search->ends[node->index] = true;
+    search_back(search, node);
+}
+
+struct node **find_post_dominators(const struct graph *graph) {
+    struct job *job = graph->job;
+    size_t count = graph->nodes.count;
+    struct search search = {job, .ends = job_allocate(job, count, sizeof(bool)),
+                            .places = job_allocate(job, count, sizeof(size_t)),
+                            .parents = job_allocate(job, count + 1, sizeof(size_t))};
+    FOR_EACH_IN (struct node *, node, graph->nodes)
+        if (!node->successors.count) add_end(&search, node);
+    for (size_t i = count; i-- > 0;)
+        if (!search.places[i]) add_end(&search, graph->nodes.items[i]);
+
+    struct node **post_dominators = job_allocate(job, count, sizeof *post_dominators);
+    for (bool changed = true; changed;) {
+        changed = false;
+        for (size_t place = search.order.count; place; place--) {
+            const struct node *node = search.order.items[place - 1];
+            size_t parent = common_parent(&search, node);
+            changed |= parent != search.parents[place];
+            search.parents[place] = parent;
+            post_dominators[node->index] = parent <= search.order.count ? search.order.items[parent - 1] : NULL;
+        }
+    }
+    return post_dominators;
+}
+
+// ---- Liveness ----
+//
+// Liveness of one SSA value, by walking from its uses up to its definition (Brandner, Boissinot, Darte, Dupont de
+// Dinechin and Rastello, "Computing Liveness Sets for SSA-Form Programs", 2011). It costs the size of the answer.
+
+static void need_in(struct node_set *live, struct node *node, const struct node *definition) {
+    if (node && node != definition) node_set_add(live, node);
+}
+
+void find_live_blocks(const struct graph *graph, LLVMValueRef instruction, struct node_set *live) {
+    const struct node *definition = node_of_instruction(graph, instruction);
+    node_set_clear(live);
+    FOR_EACH_USE (use, instruction) {
+        LLVMValueRef user = LLVMGetUser(use);
+        if (!LLVMIsAPHINode(user)) {
+            need_in(live, node_of_instruction(graph, user), definition);
+            continue;
+        }
+        for (unsigned i = 0; i < LLVMCountIncoming(user); i++)
+            if (LLVMGetOperandUse(user, i) == use)
+                need_in(live, node_of_block(graph, LLVMGetIncomingBlock(user, i)), definition);
+    }
+    FOR_EACH_IN (struct node *, node, live->members)
+        FOR_EACH_IN (struct node *, predecessor, node->predecessors) need_in(live, predecessor, definition);
 }

@@ -27,6 +27,10 @@ bool graph_has_cycle(const struct graph *graph);
 // The immediate dominator of each node, by index; null for the entry. No cycle may have several entries.
 struct node **find_dominators(const struct graph *graph);
 
+// The immediate post-dominator of each node, by index: null if its paths meet only at the function's end. An endless
+// loop counts as ending at its last block. Cycles may have several entries.
+struct node **find_post_dominators(const struct graph *graph);
+
 // A set of nodes that takes no longer to empty than it took to fill. Visiting `members` while adding their neighbours
 // is a search of the graph.
 struct node_set {
@@ -42,6 +46,10 @@ void node_set_clear(struct node_set *set);
 
 // Puts the members in reverse post-order.
 void node_set_sort(struct node_set *set);
+
+// Replaces the content of `live` with the blocks at whose start the instruction's value may still be needed. A phi
+// needs its operand at the end of the incoming block.
+void find_live_blocks(const struct graph *graph, LLVMValueRef instruction, struct node_set *live);
 
 // Moves the instructions up to and including `last` into a new block, which takes over the predecessors of the old one
 // and jumps to it.

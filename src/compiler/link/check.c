@@ -1,7 +1,7 @@
 // Finds what would keep a program from being lowered: undefined symbols, and constructs that a target does not have.
-#include "compiler/link/check.h"
+#include "compiler/link/link.h"
 
-#include "compiler/ir/names.h"
+#include "compiler/ir/dialect.h"
 #include "compiler/ir/undefined.h"
 #include "compiler/llvm/edit.h"
 #include "compiler/lower/builtins/define.h"
@@ -136,11 +136,11 @@ static void check_instruction(struct job *job, LLVMValueRef instruction) {
         job_fail(job, instruction, "inline assembly is supported on NVIDIA GPUs alone");
 }
 
-static void check_recursion(struct job *job, const struct routine *routine) {
-    for (size_t i = 0; routine->is_recursive && i < COUNT_OF(NOT_IN_RECURSION); i++)
-        if (routine->effects & NOT_IN_RECURSION[i].effect)
-            job_fail(job, routine->function, "recursive function '%s' reaches %s, which is not supported",
-                     source_name(job, routine->function), NOT_IN_RECURSION[i].construct);
+static void check_recursion(struct job *job, const struct procedure *procedure) {
+    for (size_t i = 0; procedure->is_recursive && i < COUNT_OF(NOT_IN_RECURSION); i++)
+        if (procedure->effects & NOT_IN_RECURSION[i].effect)
+            job_fail(job, procedure->function, "recursive function '%s' reaches %s, which is not supported",
+                     source_name(job, procedure->function), NOT_IN_RECURSION[i].construct);
 }
 
 void check_program(struct job *job, const struct call_graph *graph) {
@@ -150,5 +150,5 @@ void check_program(struct job *job, const struct call_graph *graph) {
     FOR_EACH_FUNCTION (function, job->module) check_function(job, function);
     FOR_EACH_GLOBAL (variable, job->module) check_variable(job, variable);
     visit_instructions(job, check_instruction);
-    FOR_EACH_IN (const struct routine *, routine, graph->routines) check_recursion(job, routine);
+    FOR_EACH_IN (const struct procedure *, procedure, graph->procedures) check_recursion(job, procedure);
 }

@@ -1,9 +1,8 @@
 // Describes kernels from their parameters and Clang's metadata, and lays out their argument blocks.
-#include "compiler/link/describe.h"
+#include "compiler/link/link.h"
 
 #include "abi/image.h"
 #include "compiler/ir/dialect.h"
-#include "compiler/link/writes.h"
 #include "compiler/llvm/edit.h"
 
 #include <stdlib.h>
@@ -223,13 +222,13 @@ static void describe_arguments(struct job *job, LLVMValueRef kernel, const struc
 // ---- Kernels ----
 
 // In SPIR-V, several functions may name one variable.
-static size_t local_memory(struct job *job, struct routine *kernel) {
+static size_t local_memory(struct job *job, struct procedure *kernel) {
     size_t size = 0;
     if (!(kernel->effects & EFFECT_LOCAL_VARIABLE)) return size;
-    struct vector reached = reachable_routines(job, kernel);
+    struct vector reached = reachable_procedures(job, kernel);
     struct map placed = {job};
-    FOR_EACH_IN (struct routine *, routine, reached)
-        FOR_EACH_IN (LLVMValueRef, variable, routine->local_variables)
+    FOR_EACH_IN (struct procedure *, procedure, reached)
+        FOR_EACH_IN (LLVMValueRef, variable, procedure->local_variables)
             if (map_add(&placed, variable)) place_variable(job, variable, &size);
     return size;
 }
@@ -240,23 +239,24 @@ static bool uses_local_memory(const struct kernel_description *description) {
     return description->local_memory;
 }
 
-static void describe_kernel(struct job *job, struct routine *routine, const struct map *written,
+static void describe_kernel(struct job *job, struct procedure *procedure, const struct map *written,
                             struct kernel_description *description) {
-    LLVMValueRef kernel = routine->function;
+    LLVMValueRef kernel = procedure->function;
     description->name = keep(job, value_name(kernel));
     describe_attributes(job, kernel, description);
     describe_arguments(job, kernel, written, description);
-    description->local_memory = local_memory(job, routine);
-    if (routine->effects & EFFECT_COLLECTIVE)
+    description->local_memory = local_memory(job, procedure);
+    if (procedure->effects & EFFECT_COLLECTIVE)
         description->local_memory = round_up(description->local_memory, LOCAL_ALIGNMENT) + COLLECTIVE_MEMORY_SIZE;
     const char *uniform = string_attribute(job, kernel, ATTRIBUTE_UNIFORM_GROUPS);
     description->needs_uniform_groups = uniform && !strcmp(uniform, "true");
     description->has_argument_info = string_attribute(job, kernel, ATTRIBUTE_ARGUMENT_INFO);
-    description->needs_report = routine->effects & (EFFECT_PRINTF | EFFECT_RECURSION);
-    description->has_hidden_effects = routine->effects & EFFECT_HOST;
-    description->has_assembly = routine->effects & EFFECT_ASSEMBLY || has_module_assembly(job);
-    description->finds_pointers = routine->effects & (EFFECT_FINDS_POINTER | EFFECT_HOST) || description->has_assembly;
-    description->has_independent_items = !(routine->effects & (EFFECT_ORDERING | EFFECT_EXCHANGE)) &&
+    description->needs_report = procedure->effects & (EFFECT_PRINTF | EFFECT_RECURSION);
+    description->has_hidden_effects = procedure->effects & EFFECT_HOST;
+    description->has_assembly = procedure->effects & EFFECT_ASSEMBLY || has_module_assembly(job);
+    description->finds_pointers =
+        procedure->effects & (EFFECT_FINDS_POINTER | EFFECT_HOST) || description->has_assembly;
+    description->has_independent_items = !(procedure->effects & (EFFECT_ORDERING | EFFECT_EXCHANGE)) &&
                                          !description->has_assembly && !uses_local_memory(description);
     description->has_remarks =
         job->target->architecture == ARCHITECTURE_X86_64 && string_attribute(job, kernel, ATTRIBUTE_REMARKS);

@@ -1,21 +1,15 @@
 // Finds the functions that a program declares for the application to supply.
 //
 // The front end's calling convention is the GPU's. It agrees with the host's C on scalars and pointers alone.
-#include "compiler/link/imports.h"
+#include "compiler/link/link.h"
 
-#include "compiler/ir/names.h"
-#include "compiler/link/check.h"
+#include "compiler/ir/dialect.h"
 #include "compiler/llvm/edit.h"
 #include "compiler/lower/lower.h"
 
 #include <stdlib.h>
 
 // Every built-in but printf has a symbol that starts with an underscore.
-bool is_import_name(const char *name) {
-    return *name && !strchr("_0123456789", *name) && !name[strspn(name, IDENTIFIER_CHARACTERS)] &&
-           strcmp(name, "printf") != 0;
-}
-
 static bool is_import(LLVMValueRef function) {
     return LLVMIsDeclaration(function) && is_import_name(value_name(function));
 }

@@ -3,13 +3,119 @@
 // Each kernel is compiled alone, with its own copy of constant data, which the optimiser can see through. The block
 // holds the variables that can change, and of the constants only those whose address has to be the same everywhere:
 // it is in an initial value in the block, or the code can pass it on to another kernel.
-#include "compiler/link/variables.h"
+#include "compiler/link/link.h"
 
+#include "compiler/ir/address.h"
 #include "compiler/ir/constants.h"
 #include "compiler/llvm/edit.h"
 #include "compiler/lower/passes.h"
 
 #include <stdlib.h>
+
+// ---- Initial values ----
+//
+// Writes LLVM's constants as the bytes of the variables' block, and notes the words that hold addresses within it.
+
+struct writer {
+    struct job *job;
+    LLVMValueRef variable;
+    const struct map *offsets;
+    struct variable_block *block;
+};
+
+// The value of a constant: a number, plus the block's address `bases` times.
+struct scalar {
+    uint64_t number;
+    int bases;
+};
+
+static _Noreturn void refuse(const struct writer *writer) {
+    job_fail(writer->job, NULL, "the initial value of '%s' is not a supported constant", value_name(writer->variable));
+}
+
+static uint64_t element_offset(const struct writer *writer, LLVMValueRef address) {
+    uint64_t offset = 0;
+    LLVMTypeRef type = NULL;
+    for (int i = 1; i < LLVMGetNumOperands(address); i++) {
+        LLVMValueRef index = LLVMGetOperand(address, i);
+        if (!LLVMIsAConstantInt(index)) refuse(writer);
+        struct index_step step = next_index(writer->job, address, i, &type);
+        offset += LLVMConstIntGetSExtValue(index) * step.scale + step.offset;
+    }
+    return offset;
+}
+
+static struct scalar evaluate(const struct writer *writer, LLVMValueRef value) {
+    if (LLVMIsNull(value) || LLVMIsUndef(value)) return (struct scalar){0};
+    if (LLVMIsAConstantInt(value) && integer_bits(value) <= 64) return (struct scalar){LLVMConstIntGetZExtValue(value)};
+    const size_t *offset = map_get(writer->offsets, value);
+    if (offset) return (struct scalar){*offset, 1};
+    if (!LLVMIsAConstantExpr(value)) refuse(writer);
+    struct scalar a = evaluate(writer, LLVMGetOperand(value, 0)), b;
+    switch (LLVMGetConstOpcode(value)) {
+    case LLVMAddrSpaceCast: // on both devices, a global address is also the generic one
+    case LLVMIntToPtr:
+    case LLVMPtrToInt:
+    case LLVMTrunc: return a;
+    case LLVMGetElementPtr: return (struct scalar){a.number + element_offset(writer, value), a.bases};
+    case LLVMAdd:
+        b = evaluate(writer, LLVMGetOperand(value, 1));
+        return (struct scalar){a.number + b.number, a.bases + b.bases};
+    case LLVMSub:
+        b = evaluate(writer, LLVMGetOperand(value, 1));
+        return (struct scalar){a.number - b.number, a.bases - b.bases};
+    default: refuse(writer);
+    }
+}
+
+static void note_address(const struct writer *writer, size_t offset) {
+    struct variable_block *block = writer->block;
+    size_t count = block->address_count;
+    if (!count || is_power_of_two(count))
+        block->addresses =
+            job_require(writer->job, reallocarray(block->addresses, count ? 2 * count : 1, sizeof offset));
+    block->addresses[block->address_count++] = offset;
+}
+
+static void write_scalar(const struct writer *writer, LLVMValueRef value, size_t offset) {
+    struct job *job = writer->job;
+    size_t size = size_of_type(job, LLVMTypeOf(value));
+    if (LLVMIsAConstantFP(value)) value = LLVMConstBitCast(value, integer_type(job, 8 * size));
+    struct scalar scalar = evaluate(writer, value);
+    if (size > sizeof scalar.number || (scalar.bases && (scalar.bases != 1 || size != sizeof scalar.number)))
+        refuse(writer);
+    memcpy(writer->block->content + offset, &scalar.number, size);
+    if (scalar.bases) note_address(writer, offset);
+}
+
+static void write_value(const struct writer *writer, LLVMValueRef value, size_t offset) {
+    struct job *job = writer->job;
+    LLVMTypeRef type = LLVMTypeOf(value);
+    if (LLVMIsNull(value) || LLVMIsUndef(value)) return;
+    if (LLVMIsAConstantDataSequential(value)) {
+        size_t size;
+        const char *bytes = LLVMGetRawDataValues(value, &size);
+        memcpy(writer->block->content + offset, bytes, size);
+    } else if (is_aggregate(type) || is_vector(type)) {
+        if (!LLVMGetAggregateElement(value, 0)) refuse(writer);
+        LLVMValueRef element;
+        for (unsigned i = 0; (element = LLVMGetAggregateElement(value, i)); i++) {
+            size_t within = LLVMGetTypeKind(type) == LLVMStructTypeKind
+                                ? LLVMOffsetOfElement(LLVMGetModuleDataLayout(job->module), type, i)
+                                : i * size_of_type(job, LLVMTypeOf(element));
+            write_value(writer, element, offset + within);
+        }
+    } else {
+        write_scalar(writer, value, offset);
+    }
+}
+
+// `offsets` maps each variable in the block to a size_t.
+static void write_initial_value(struct job *job, LLVMValueRef variable, const struct map *offsets,
+                                struct variable_block *block) {
+    const size_t *offset = map_get(offsets, variable);
+    write_value(&(struct writer){job, variable, offsets, block}, LLVMGetInitializer(variable), *offset);
+}
 
 #define MAX_BLOCK_SIZE (1024 * MIB)
 
@@ -158,10 +264,10 @@ static LLVMValueRef build_address(struct job *job, LLVMValueRef variable, void *
     return LLVMBuildPointerCast(job->builder, build_field_address(job, base, *offset), LLVMTypeOf(variable), "");
 }
 
-static bool reaches_any(struct job *job, struct routine *kernel, const struct map *routines) {
-    struct vector reached = reachable_routines(job, kernel);
-    FOR_EACH_IN (struct routine *, routine, reached)
-        if (map_get(routines, routine)) return true;
+static bool reaches_any(struct job *job, struct procedure *kernel, const struct map *procedures) {
+    struct vector reached = reachable_procedures(job, kernel);
+    FOR_EACH_IN (struct procedure *, procedure, reached)
+        if (map_get(procedures, procedure)) return true;
     return false;
 }
 
@@ -173,10 +279,10 @@ void place_program_variables(struct job *job, const struct call_graph *graph, st
     fill_block(&layout, &executable->variables);
 
     struct map users = {job};
-    FOR_EACH_IN (struct routine *, routine, graph->routines) {
-        build_at_start(job, routine->function);
-        if (replace_addresses(job, routine->function, build_address, &layout.offsets))
-            map_put(&users, routine, routine);
+    FOR_EACH_IN (struct procedure *, procedure, graph->procedures) {
+        build_at_start(job, procedure->function);
+        if (replace_addresses(job, procedure->function, build_address, &layout.offsets))
+            map_put(&users, procedure, procedure);
     }
     for (size_t i = 0; i < executable->kernel_count; i++) {
         struct kernel_description *kernel = (struct kernel_description *)&executable->kernels[i];
@@ -184,4 +290,48 @@ void place_program_variables(struct job *job, const struct call_graph *graph, st
         kernel->uses_variables = reaches_any(job, map_get(&graph->by_function, function), &users);
     }
     job_run_portable_passes(job, "globaldce");
+}
+
+// ---- Constructors ----
+//
+// Gathers the global constructors of C++ for OpenCL into one kernel, which the runtime launches before any other.
+
+struct constructor {
+    uint64_t priority;
+    unsigned position;
+    LLVMValueRef function;
+};
+
+static int compare_constructors(const void *left, const void *right) {
+    const struct constructor *a = left, *b = right;
+    if (a->priority != b->priority) return a->priority < b->priority ? -1 : 1;
+    return a->position < b->position ? -1 : 1;
+}
+
+bool gather_constructors(struct job *job) {
+    LLVMValueRef list = LLVMGetNamedGlobal(job->module, CONSTRUCTOR_LIST);
+    unsigned count = list && LLVMGetInitializer(list) ? LLVMGetNumOperands(LLVMGetInitializer(list)) : 0;
+    if (!count) return false;
+    struct constructor *constructors = job_allocate(job, count, sizeof *constructors);
+    for (unsigned i = 0; i < count; i++) {
+        LLVMValueRef entry = LLVMGetOperand(LLVMGetInitializer(list), i);
+        constructors[i] = (struct constructor){LLVMConstIntGetZExtValue(LLVMGetAggregateElement(entry, 0)), i,
+                                               LLVMIsAFunction(LLVMGetAggregateElement(entry, 1))};
+        if (!constructors[i].function || LLVMCountParams(constructors[i].function))
+            job_fail(job, constructors[i].function, "a global constructor has to be a function without parameters");
+    }
+    qsort(constructors, count, sizeof *constructors, compare_constructors);
+
+    LLVMTypeRef type = LLVMFunctionType(LLVMVoidTypeInContext(job->context), NULL, 0, false);
+    LLVMValueRef kernel = LLVMAddFunction(job->module, CONSTRUCTOR_KERNEL, type);
+    LLVMSetFunctionCallConv(kernel, LLVMPTXKernelCallConv);
+    add_attribute(job, kernel, LLVMAttributeFunctionIndex, "convergent", 0);
+    LLVMPositionBuilderAtEnd(job->builder, LLVMAppendBasicBlockInContext(job->context, kernel, ""));
+    for (unsigned i = 0; i < count; i++) {
+        // Clang makes a kernel of it, for runtimes that launch each one.
+        LLVMSetFunctionCallConv(constructors[i].function, LLVMCCallConv);
+        build_call_to(job, constructors[i].function, NULL, 0);
+    }
+    LLVMBuildRetVoid(job->builder);
+    return true;
 }

@@ -2,11 +2,11 @@
 //
 // Every use of a pointer that is not known to be harmless marks it, and marks flow backwards to whatever the pointer
 // was derived from, across calls too. Declared types play no part, since a `const` can be cast away.
-#include "compiler/link/writes.h"
+#include "compiler/link/link.h"
 
 #include "compiler/ir/address.h"
 #include "compiler/ir/calls.h"
-#include "compiler/ir/names.h"
+#include "compiler/ir/dialect.h"
 #include "compiler/ir/vector.h"
 #include "compiler/llvm/edit.h"
 

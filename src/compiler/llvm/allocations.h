@@ -1,23 +1,23 @@
 // Lists the blocks that a thread allocates, so that they can be freed when their owners cannot be destroyed.
-// The library's calls of malloc and its kin come here through hooks.c. Each thread has a ledger of its own.
+// The library's calls of malloc and its kin come here through hooks.c. Each thread has a tracker of its own.
 #pragma once
 
 #include "base/common.h"
 
-// New blocks are listed while the ledger has been resumed more often than paused. Nothing that outlives the ledger
+// New blocks are listed while the tracker has been resumed more often than paused. Nothing that outlives the tracker
 // may point to those.
-void ledger_resume(void);
-void ledger_pause(void);
-bool ledger_is_listing(void);
+void tracking_resume(void);
+void tracking_pause(void);
+bool tracking_is_on(void);
 
-// A null block is ignored. So is one for which the ledger has no room, which is then lost at worst.
-void ledger_add(void *block, size_t size);
+// A null block is ignored. So is one for which the tracker has no room, which is then lost at worst.
+void track_block(void *block, size_t size);
 
 // Returns whether the block was listed.
-bool ledger_remove(void *block);
+bool untrack_block(void *block);
 
 // Frees the blocks that are still listed.
-void ledger_free_blocks(void);
+void free_tracked_blocks(void);
 
 // Ends the listing and forgets every block. Returns the sum of all sizes that were ever added.
-size_t ledger_close(void);
+size_t tracking_end(void);

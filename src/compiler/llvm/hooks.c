@@ -15,40 +15,40 @@
 
 WRAP("__cxa_guard_acquire", int, begin_static, void *guard) {
     int is_first = real_begin_static(guard);
-    if (is_first) rescue_begin_shared();
+    if (is_first) recovery_begin_shared();
     return is_first;
 }
 
 WRAP("__cxa_guard_release", void, end_static, void *guard) {
-    rescue_end_shared();
+    recovery_end_shared();
     real_end_static(guard);
 }
 
 WRAP("__once_proxy", void, run_once, void) {
-    rescue_begin_shared();
+    recovery_begin_shared();
     real_run_once();
-    rescue_end_shared();
+    recovery_end_shared();
 }
 
 WRAP("_ZNK4llvm17ManagedStaticBase21RegisterManagedStaticEPFPvvEPFvS1_E", void, make_managed, void *self, void *create,
      void *destroy) {
-    rescue_begin_shared();
+    recovery_begin_shared();
     real_make_managed(self, create, destroy);
-    rescue_end_shared();
+    recovery_end_shared();
 }
 
 // It allocates while it holds the registry's lock.
 WRAP("_ZN4llvm12PassRegistry13enumerateWithEPNS_24PassRegistrationListenerE", void, list_passes, void *self,
      void *listener) {
-    rescue_begin_shared();
+    recovery_begin_shared();
     real_list_passes(self, listener);
-    rescue_end_shared();
+    recovery_end_shared();
 }
 
 // ---- Buffers that are null if memory runs out, which their callers do not expect ----
 
 static void **check_buffer(void **result) {
-    if (!*result) rescue_fail("out of host memory");
+    if (!*result) recovery_fail("out of host memory");
     return result;
 }
 
@@ -66,12 +66,12 @@ WRAP("_ZN4llvm20WritableMemoryBuffer15getNewMemBufferEmRKNS_5TwineE", void **, b
 
 // Nearly all recursion in Clang and LLVM allocates on its way down, so that is where it can be caught.
 static void check_stack(void) {
-    if (stack_is_low()) rescue_fail("the program nests too deeply");
+    if (stack_is_low()) recovery_fail("the program nests too deeply");
 }
 
 // A few characters, such as `{[1 << 30] = 1}`, can make Clang fill any amount of memory, which Linux would grant.
 static void check_block(size_t size) {
-    if (size > 2 * GIB) rescue_fail("the program needs more than 2 GiB of the compiler's memory in one block");
+    if (size > 2 * GIB) recovery_fail("the program needs more than 2 GiB of the compiler's memory in one block");
     check_stack();
 }
 
@@ -91,40 +91,40 @@ WRAP("_ZN4llvm15SmallVectorBaseImE8grow_podEPvmm", void, grow_string, void *self
     real_grow_string(self, first, count, size);
 }
 
-// ---- The ledger of Clang's memory ----
+// ---- The tracker of Clang's memory ----
 
 // For the tests, which tell by the return address whose allocation it is.
 #define HAND_ON __attribute__((musttail)) return
 
 static void *listed(void *block, size_t size) {
-    ledger_add(block, size);
+    track_block(block, size);
     return block;
 }
 
 WRAP("malloc", void *, allocate, size_t size) {
-    if (!ledger_is_listing()) HAND_ON real_allocate(size);
+    if (!tracking_is_on()) HAND_ON real_allocate(size);
     return listed(real_allocate(size), size);
 }
 
 WRAP("calloc", void *, allocate_zeros, size_t count, size_t size) {
-    if (!ledger_is_listing()) HAND_ON real_allocate_zeros(count, size);
+    if (!tracking_is_on()) HAND_ON real_allocate_zeros(count, size);
     return listed(real_allocate_zeros(count, size), count * size);
 }
 
 WRAP("aligned_alloc", void *, allocate_aligned, size_t alignment, size_t size) {
-    if (!ledger_is_listing()) HAND_ON real_allocate_aligned(alignment, size);
+    if (!tracking_is_on()) HAND_ON real_allocate_aligned(alignment, size);
     return listed(real_allocate_aligned(alignment, size), size);
 }
 
 WRAP("realloc", void *, resize, void *old, size_t size) {
-    if (!(old ? ledger_remove(old) : ledger_is_listing())) HAND_ON real_resize(old, size);
+    if (!(old ? untrack_block(old) : tracking_is_on())) HAND_ON real_resize(old, size);
     void *block = real_resize(old, size);
-    ledger_add(block || !size ? block : old, size);
+    track_block(block || !size ? block : old, size);
     return block;
 }
 
 WRAP("free", void, release, void *block) {
-    ledger_remove(block);
+    untrack_block(block);
     real_release(block);
 }
 
@@ -134,9 +134,9 @@ WRAP("_ZN5clang17emitBackendOutputERNS_16CompilerInstanceERNS_14CodeGenOptionsEN
      void, finish_module, void *compiler, void *options, const char *layout, size_t length, void *module, int action,
      void *files, void *stream, void *consumer) {
     // clang-format on
-    ledger_pause();
+    tracking_pause();
     real_finish_module(compiler, options, layout, length, module, action, files, stream, consumer);
-    ledger_resume();
+    tracking_resume();
 }
 
 // Near 8 MiB Clang would go on in another thread, which has a small stack and no way out.

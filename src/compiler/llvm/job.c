@@ -10,6 +10,7 @@
 #include <errno.h>
 #include <fenv.h>
 #include <llvm-c/Analysis.h>
+#include <llvm-c/BitReader.h>
 #include <llvm-c/BitWriter.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 #include <malloc.h>
@@ -99,14 +100,14 @@ static _Noreturn void fail_with_message(struct job *job, const char *what, char 
 static void run_work(void *data) {
     struct run *run = data;
     struct job *job = &run->job;
-    rescue_begin_shared();
+    recovery_begin_shared();
     machine_set_options();
-    rescue_end_shared();
-    ledger_resume();
+    recovery_end_shared();
+    tracking_resume();
     job->context = LLVMContextCreate();
     LLVMContextSetDiagnosticHandler(job->context, on_diagnostic, run);
     job->builder = LLVMCreateBuilderInContext(job->context);
-    ledger_pause();
+    tracking_pause();
     if (setjmp(run->exit)) return;
     run->work(job, run->data);
     job_check_diagnostics(job);
@@ -123,8 +124,8 @@ static void *run_thread(void *data) {
     struct run *run = data;
     stack_enter(run->stack);
     fesetenv(FE_DFL_ENV); // LLVM folds some constants with the host's arithmetic
-    if (rescue_run(run_work, run, run->job.log))
-        rescue_run(dispose_of_objects, run, &run->diagnostic);
+    if (recovery_run(run_work, run, run->job.log))
+        recovery_run(dispose_of_objects, run, &run->diagnostic);
     else
         run->has_failed = true;
     while (run->arena) {
@@ -134,7 +135,7 @@ static void *run_thread(void *data) {
     }
     text_free(&run->diagnostic);
     // The C library would keep much of what a refused program took.
-    if (ledger_close() > WORTH_TRIMMING && run->has_failed) malloc_trim(0);
+    if (tracking_end() > WORTH_TRIMMING && run->has_failed) malloc_trim(0);
     return NULL;
 }
 
@@ -222,6 +223,33 @@ struct blob job_take_buffer(struct job *job, LLVMMemoryBufferRef buffer) {
     if (data) memcpy(data, LLVMGetBufferStart(buffer), size);
     LLVMDisposeMemoryBuffer(buffer);
     return (struct blob){job_require(job, data), size};
+}
+
+// ---- Bitcode ----
+
+static LLVMMemoryBufferRef view_of(struct blob bitcode) {
+    return LLVMCreateMemoryBufferWithMemoryRange(bitcode.data, bitcode.size, "program", false);
+}
+
+LLVMModuleRef bitcode_read(struct job *job, struct blob bitcode) {
+    LLVMMemoryBufferRef buffer = view_of(bitcode);
+    LLVMModuleRef module;
+    LLVMParseBitcodeInContext2(job->context, buffer, &module);
+    LLVMDisposeMemoryBuffer(buffer);
+    job_check_diagnostics(job);
+    return module;
+}
+
+LLVMModuleRef bitcode_read_lazily(struct job *job, struct blob bitcode) {
+    LLVMModuleRef module;
+    LLVMGetBitcodeModuleInContext2(job->context, view_of(bitcode), &module);
+    job_check_diagnostics(job);
+    return module;
+}
+
+struct blob bitcode_write(struct job *job) {
+    job_check_diagnostics(job);
+    return job_take_buffer(job, LLVMWriteBitcodeToMemoryBuffer(job->module));
 }
 
 // ---- Passes and code ----

@@ -1,7 +1,12 @@
 // One run of the compiler: a thread with a large stack, an LLVM context, an arena, and a way out when anything fails.
 #pragma once
 
-#include "compiler/compiler.h"
+#include "abi/code.h"
+#include "abi/description.h"
+#include "abi/facts.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "compiler/target/target.h"
 
 #include <llvm-c/Core.h>
 #include <llvm-c/TargetMachine.h>
@@ -42,6 +47,14 @@ void *job_require(struct job *job, void *allocated);
 
 // Disposes of the buffer and returns a copy, which a zero byte follows and the caller frees.
 struct blob job_take_buffer(struct job *job, LLVMMemoryBufferRef buffer);
+
+LLVMModuleRef bitcode_read(struct job *job, struct blob bitcode);
+
+// Reads a function's body only when the linker asks for it. The bitcode must outlast the result.
+LLVMModuleRef bitcode_read_lazily(struct job *job, struct blob bitcode);
+
+// Of the job's module. The caller frees the result.
+struct blob bitcode_write(struct job *job);
 
 // The machine for the job's target, which the job owns.
 LLVMTargetMachineRef job_machine(struct job *job);

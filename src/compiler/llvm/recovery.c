@@ -14,18 +14,18 @@ static _Thread_local struct attempt {
 static _Thread_local unsigned shared_depth;
 static atomic_bool is_broken;
 
-void rescue_fail(const char *message) {
+void recovery_fail(const char *message) {
     if (!current) return;
     if (shared_depth) is_broken = true;
-    while (ledger_is_listing()) ledger_pause();
+    while (tracking_is_on()) tracking_pause();
     text_printf(current->log, "error: %s\n", message);
-    ledger_free_blocks();
+    free_tracked_blocks();
     longjmp(current->exit, 1);
 }
 
-static void install_handlers(void) { llvm_catch_fatal_errors(rescue_fail); }
+static void install_handlers(void) { llvm_catch_fatal_errors(recovery_fail); }
 
-bool rescue_run(void (*work)(void *data), void *data, struct text *log) {
+bool recovery_run(void (*work)(void *data), void *data, struct text *log) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, install_handlers);
     if (is_broken) {
@@ -43,12 +43,12 @@ bool rescue_run(void (*work)(void *data), void *data, struct text *log) {
     return true;
 }
 
-void rescue_begin_shared(void) {
+void recovery_begin_shared(void) {
     shared_depth++;
-    ledger_pause();
+    tracking_pause();
 }
 
-void rescue_end_shared(void) {
-    ledger_resume();
+void recovery_end_shared(void) {
+    tracking_resume();
     shared_depth--;
 }

@@ -10,10 +10,7 @@ void assign_masks(struct job *job, LLVMValueRef kernel);
 void simplify_masks(struct job *job, LLVMValueRef kernel);
 
 // Makes each exchange that the source has in a loop part of that natural loop.
-void close_ways_out(struct job *job, const struct call_graph *calls, LLVMValueRef function);
+void extend_loops(struct job *job, const struct call_graph *calls, LLVMValueRef function);
 
 // Whether an instruction is an exchange, or calls a function that leads to one.
 bool leads_to_exchange(const struct call_graph *calls, LLVMValueRef instruction);
-
-// Marks an instruction whose result is the same throughout a sub-group, though its operands are not.
-#define METADATA_UNIFORM "weft.uniform"

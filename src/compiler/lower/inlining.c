@@ -4,8 +4,9 @@
 // back end weighs the rest itself. For the GPU they are inlined too, unless they ask not to be, or are huge and called
 // more than once: copying those would make code grow exponentially with the depth of calls.
 #include "compiler/ir/calls.h"
-#include "compiler/ir/names.h"
+#include "compiler/ir/dialect.h"
 #include "compiler/llvm/edit.h"
+#include "compiler/lower/builtins/library.h"
 #include "compiler/lower/passes.h"
 
 // In instructions, with callees inlined.
@@ -26,33 +27,73 @@ static void clear_marks(LLVMValueRef function) {
 }
 
 // Null leaves the choice to the back end.
-static const char *mark_for(struct job *job, const struct routine *routine) {
-    LLVMValueRef function = routine->function;
-    if (routine->is_recursive) return "noinline";
-    if (routine->effects & NEEDS_KERNEL_BODY) return "alwaysinline";
+static const char *mark_for(struct job *job, const struct procedure *procedure) {
+    LLVMValueRef function = procedure->function;
+    if (procedure->is_recursive) return "noinline";
+    if (procedure->effects & NEEDS_KERNEL_BODY) return "alwaysinline";
     if (strstr(value_name(function), KERNEL_TWIN_PREFIX)) return "alwaysinline"; // its `noinline` is Clang's
     if (is_marked(function, "noinline")) return "noinline";
-    if (routine->size > MAX_COPIED_SIZE && routine->caller_count > 1) return "noinline";
+    if (procedure->size > MAX_COPIED_SIZE && procedure->caller_count > 1) return "noinline";
     return job->target->architecture == ARCHITECTURE_NVPTX || is_marked(function, "alwaysinline") ? "alwaysinline"
                                                                                                   : NULL;
 }
 
-static void add_inlined_sizes(struct job *job, struct routine *routine) {
-    FOR_EACH_IN (struct routine *, callee, routine->callees) {
-        if (!callee->is_recursive && is_marked(callee->function, "alwaysinline")) routine->size += callee->size;
-        if (routine->size > MAX_FUNCTION_SIZE)
+static void add_inlined_sizes(struct job *job, struct procedure *procedure) {
+    FOR_EACH_IN (struct procedure *, callee, procedure->callees) {
+        if (!callee->is_recursive && is_marked(callee->function, "alwaysinline")) procedure->size += callee->size;
+        if (procedure->size > MAX_FUNCTION_SIZE)
             job_fail(job, NULL, "the kernel has more than %d instructions once inlined", MAX_FUNCTION_SIZE);
     }
 }
 
 bool choose_inlining(struct job *job, LLVMValueRef kernel) {
     struct call_graph graph = call_graph_create(job);
-    FOR_EACH_IN (struct routine *, routine, graph.routines) {
-        add_inlined_sizes(job, routine);
-        const char *mark = routine->function == kernel ? NULL : mark_for(job, routine);
-        clear_marks(routine->function);
-        if (mark) add_attribute(job, routine->function, LLVMAttributeFunctionIndex, mark, 0);
+    FOR_EACH_IN (struct procedure *, procedure, graph.procedures) {
+        add_inlined_sizes(job, procedure);
+        const char *mark = procedure->function == kernel ? NULL : mark_for(job, procedure);
+        clear_marks(procedure->function);
+        if (mark) add_attribute(job, procedure->function, LLVMAttributeFunctionIndex, mark, 0);
     }
-    const struct routine *root = map_get(&graph.by_function, kernel);
+    const struct procedure *root = map_get(&graph.by_function, kernel);
     return root->effects & EFFECT_RECURSION;
+}
+
+// ---- Images ----
+//
+// Inlines each image read and write whose format and sampler have turned out to be constants.
+//
+// The library's image functions (builtins/image/) take both in their first argument and are `noinline`, so that a
+// kernel which knows neither has one copy of each, however often it reads. LLVM folds constants as it inlines, and
+// copies only the few instructions that the format needs.
+
+static bool is_image_function(LLVMValueRef function) {
+    return starts_with(value_name(function), STORED_PREFIX "__image_");
+}
+
+static bool has_image_functions(struct job *job) {
+    FOR_EACH_FUNCTION (function, job->module)
+        if (is_image_function(function)) return true;
+    return false;
+}
+
+// Returns whether it found any that had no mark.
+static bool mark_known_calls(struct job *job) {
+    bool found = false;
+    FOR_EACH_FUNCTION (function, job->module) {
+        if (!is_image_function(function)) continue;
+        FOR_EACH_USE (use, function) {
+            LLVMValueRef call = LLVMGetUser(use);
+            if (!LLVMIsAConstantInt(LLVMGetOperand(call, 0))) continue;
+            found |= !get_attribute(call, LLVMAttributeFunctionIndex, "alwaysinline");
+            add_attribute(job, call, LLVMAttributeFunctionIndex, "alwaysinline", 0);
+        }
+    }
+    return found;
+}
+
+void inline_image_functions(struct job *job) {
+    if (!has_image_functions(job)) return;
+    job_run_portable_passes(job, "always-inline,function(instsimplify,sroa,instsimplify)");
+    while (mark_known_calls(job)) job_run_portable_passes(job, "always-inline");
+    job_run_portable_passes(job, "globaldce");
 }

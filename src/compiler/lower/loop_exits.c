@@ -169,7 +169,7 @@ static void add_jump_back(struct job *job, LLVMValueRef exchange, LLVMValueRef f
         if (LLVMIsAPHINode(phi)) LLVMAddIncoming(phi, &phi, &from, 1);
 }
 
-void close_ways_out(struct job *job, const struct call_graph *calls, LLVMValueRef function) {
+void extend_loops(struct job *job, const struct call_graph *calls, LLVMValueRef function) {
     struct finder finder = {job, calls, graph_create(job, function)};
     finder.loops = find_loops(finder.graph);
     if (!finder.loops.root) return;

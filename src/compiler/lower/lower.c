@@ -53,8 +53,8 @@ static void drop_noalias(LLVMValueRef holder, unsigned parameter_count) {
 static void settle_aliasing(struct job *job, struct lowered_kernel *kernel) {
     const struct kernel_description *description = kernel->description;
     struct call_graph graph = call_graph_create(job);
-    const struct routine *routine = map_get(&graph.by_function, kernel->function);
-    if (routine->effects & EFFECT_ORDERING || description->has_assembly) {
+    const struct procedure *procedure = map_get(&graph.by_function, kernel->function);
+    if (procedure->effects & EFFECT_ORDERING || description->has_assembly) {
         FOR_EACH_FUNCTION (function, job->module) {
             if (!LLVMIsDeclaration(function)) drop_noalias(function, LLVMCountParams(function));
         }

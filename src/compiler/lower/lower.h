@@ -2,9 +2,9 @@
 #pragma once
 
 #include "abi/checking.h"
+#include "compiler/ir/dialect.h"
 #include "compiler/llvm/core.h"
 #include "compiler/llvm/job.h"
-#include "compiler/memory_model.h"
 
 enum { MAX_FUNCTION_SIZE = 4000000 }; // instructions, once its callees are inlined
 
@@ -21,7 +21,7 @@ enum { MAX_FUNCTION_SIZE = 4000000 }; // instructions, once its callees are inli
 //   Recursive functions get what they need of the work-item through a parameter, and check their depth.
 // - `local` variables are globals in address space 3.
 // - The only undefined functions are LLVM's intrinsics, host functions, the checking mode's routines, and the
-//   placeholders below, with the launch's facts folded in.
+//   placeholders of ir/dialect.h, with the launch's facts folded in.
 struct lowered_kernel {
     LLVMValueRef function;
     const struct kernel_description *description;
@@ -41,32 +41,6 @@ static inline size_t recursion_stack(const struct target *target) {
 
 // States that a call's result is below a limit.
 void set_result_limit(struct job *job, LLVMValueRef call, uint64_t limit);
-
-// A host function is declared as this, its index among the executable's imports, a dot and its name. It may do
-// anything.
-#define HOST_PREFIX "host."
-
-static inline bool is_host_function(LLVMValueRef function) {
-    return function && LLVMIsDeclaration(function) && starts_with(value_name(function), HOST_PREFIX);
-}
-
-// Placeholders, which each target replaces. The first four are pure, carry `range` attributes where they return an
-// integer, and take a constant dimension below 3.
-#define PLACEHOLDER_LOCAL_ID "__weft_local_id"       // i32 (i32 dimension)
-#define PLACEHOLDER_GROUP_ID "__weft_group_id"       // i32 (i32 dimension), within the piece; under small_range only
-#define PLACEHOLDER_GROUP_ID_64 "__weft_group_id_64" // i64 (i32 dimension), within the piece; otherwise
-#define PLACEHOLDER_LAUNCH_INFO "__weft_launch_info" // ptr (): the struct launch_info, read by invariant loads alone
-#define PLACEHOLDER_BARRIER "__weft_barrier"         // void (): convergent, clobbers memory; orders both address spaces
-#define PLACEHOLDER_FENCE "__weft_fence"             // void (i32 cl_mem_fence_flags): convergent, clobbers memory
-
-// Where a generic pointer leads: i1 (ptr).
-#define TEST_FOR_GLOBAL "llvm.nvvm.isspacep.global"
-#define TEST_FOR_LOCAL "llvm.nvvm.isspacep.shared"
-
-// The names of all exchanges within a sub-group start so: see ir/exchange.h. Its barrier is void (i32 mask),
-// convergent, and clobbers memory.
-#define PLACEHOLDER_EXCHANGE "__weft_exchange_"
-#define PLACEHOLDER_SUB_GROUP_BARRIER PLACEHOLDER_EXCHANGE "barrier"
 
 // Each target's whole pipeline, from the job's module to `code`. The caller has set `code->entry` to the kernel's
 // name, from malloc, which the target replaces if it cannot use it. The caller frees `code` if the job fails.

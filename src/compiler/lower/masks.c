@@ -29,7 +29,7 @@ struct masker {
 
 bool leads_to_exchange(const struct call_graph *calls, LLVMValueRef instruction) {
     LLVMValueRef function = called_function(instruction);
-    const struct routine *callee = function ? map_get(&calls->by_function, function) : NULL;
+    const struct procedure *callee = function ? map_get(&calls->by_function, function) : NULL;
     return callee ? callee->effects & EFFECT_EXCHANGE : is_exchange(instruction);
 }
 
@@ -157,7 +157,7 @@ static bool add_guards(struct masker *masker) {
 
 static void structure(struct masker *masker) {
     struct job *job = masker->job;
-    close_ways_out(job, masker->calls, masker->function);
+    extend_loops(job, masker->calls, masker->function);
     if (!analyse(masker)) job_run_function_passes(job, masker->function, "lower-switch,fix-irreducible");
     job_run_function_passes(job, masker->function, "unreachableblockelim,reg2mem");
     if (!analyse(masker)) job_fail(job, masker->function, "a loop with a sub-group function has several entries");
@@ -241,15 +241,15 @@ static LLVMValueRef entry_mask(struct job *job, LLVMValueRef function, LLVMValue
 void assign_masks(struct job *job, LLVMValueRef kernel) {
     if (!has_exchanges(job)) return;
     struct call_graph calls = call_graph_create(job);
-    FOR_EACH_IN (const struct routine *, routine, calls.routines)
-        if (routine->effects & EFFECT_EXCHANGE && routine->function != kernel)
-            add_mask_parameter(job, routine->function);
+    FOR_EACH_IN (const struct procedure *, procedure, calls.procedures)
+        if (procedure->effects & EFFECT_EXCHANGE && procedure->function != kernel)
+            add_mask_parameter(job, procedure->function);
     calls = call_graph_create(job);
-    FOR_EACH_IN (const struct routine *, routine, calls.routines) {
-        if (!(routine->effects & EFFECT_EXCHANGE)) continue;
-        struct masker masker = {job, &calls, routine->function};
+    FOR_EACH_IN (const struct procedure *, procedure, calls.procedures) {
+        if (!(procedure->effects & EFFECT_EXCHANGE)) continue;
+        struct masker masker = {job, &calls, procedure->function};
         structure(&masker);
-        give_masks(&masker, entry_mask(job, routine->function, kernel));
-        job_run_function_passes(job, routine->function, "mem2reg");
+        give_masks(&masker, entry_mask(job, procedure->function, kernel));
+        job_run_function_passes(job, procedure->function, "mem2reg");
     }
 }

@@ -138,22 +138,22 @@ void lower_recursion(struct job *job, const struct lowered_kernel *kernel) {
     job_run_portable_passes(job, "always-inline,globaldce"); // now only the kernel calls into a cycle
     struct call_graph graph = call_graph_create(job);
     struct map callers = {job}, replacements = {job};
-    FOR_EACH_IN (struct routine *, routine, graph.routines) {
+    FOR_EACH_IN (struct procedure *, procedure, graph.procedures) {
         struct caller *caller = job_allocate(job, 1, sizeof *caller);
-        LLVMValueRef function = routine->function;
+        LLVMValueRef function = procedure->function;
         if (function == kernel->function) prepare_kernel(job, kernel, caller);
-        if (routine->is_recursive) {
+        if (procedure->is_recursive) {
             function = prepare_function(job, function, caller);
-            map_put(&replacements, routine->function, function);
+            map_put(&replacements, procedure->function, function);
         }
         map_put(&callers, function, caller);
     }
-    FOR_EACH_IN (struct routine *, routine, graph.routines) {
-        if (!routine->is_recursive) continue;
-        FOR_EACH_USE (use, routine->function) {
+    FOR_EACH_IN (struct procedure *, procedure, graph.procedures) {
+        if (!procedure->is_recursive) continue;
+        FOR_EACH_USE (use, procedure->function) {
             LLVMValueRef call = LLVMGetUser(use);
-            redirect_call(job, call, map_get(&replacements, routine->function), map_get(&callers, function_of(call)));
+            redirect_call(job, call, map_get(&replacements, procedure->function), map_get(&callers, function_of(call)));
         }
-        LLVMDeleteFunction(routine->function);
+        LLVMDeleteFunction(procedure->function);
     }
 }

@@ -4,9 +4,9 @@
 //
 // The vectoriser's analysis has to prove that values agree. This one must not raise false alarms, and so takes a
 // program to be free of races: all items that read one address get one value.
-#include "compiler/ir/names.h"
-#include "compiler/ir/post_dominators.h"
-#include "compiler/link/describe.h"
+#include "compiler/ir/dialect.h"
+#include "compiler/ir/graph.h"
+#include "compiler/link/link.h"
 #include "compiler/llvm/edit.h"
 #include "compiler/portability/review.h"
 
@@ -53,8 +53,8 @@ struct analysis {
 static struct builtin builtin_called(const struct analysis *analysis, LLVMValueRef instruction) {
     LLVMValueRef callee = called_function(instruction);
     if (!callee) return (struct builtin){0};
-    const struct routine *routine = map_get(&analysis->calls->by_function, callee);
-    if (routine) return (struct builtin){.meets = routine->effects & EFFECT_BARRIER ? WORK_GROUP : 0};
+    const struct procedure *procedure = map_get(&analysis->calls->by_function, callee);
+    if (procedure) return (struct builtin){.meets = procedure->effects & EFFECT_BARRIER ? WORK_GROUP : 0};
     return *(const struct builtin *)map_get(analysis->builtins, callee);
 }
 
@@ -222,26 +222,26 @@ static void check_scope(struct analysis analysis, LLVMValueRef function, enum sc
                 report(&analysis, function, instruction, analysis.causes[node->index]);
 }
 
-static void check_function(struct analysis analysis, const struct routine *routine) {
+static void check_function(struct analysis analysis, const struct procedure *procedure) {
     struct job *job = analysis.review->job;
-    analysis.graph = graph_create(job, routine->function);
+    analysis.graph = graph_create(job, procedure->function);
     analysis.post_dominators = find_post_dominators(analysis.graph);
-    analysis.group_size = kernel_metadata(job, routine->function, "reqd_work_group_size");
-    if (routine->effects & EFFECT_BARRIER) check_scope(analysis, routine->function, WORK_GROUP);
-    if (routine->effects & EFFECT_EXCHANGE) check_scope(analysis, routine->function, SUB_GROUP);
+    analysis.group_size = kernel_metadata(job, procedure->function, "reqd_work_group_size");
+    if (procedure->effects & EFFECT_BARRIER) check_scope(analysis, procedure->function, WORK_GROUP);
+    if (procedure->effects & EFFECT_EXCHANGE) check_scope(analysis, procedure->function, SUB_GROUP);
 }
 
 // ---- The module ----
 
 // Callees come first, so their sizes are final.
-static void mark_calls(struct job *job, const struct call_graph *graph, struct routine *routine, size_t *budget) {
-    FOR_EACH_BLOCK (block, routine->function) {
+static void mark_calls(struct job *job, const struct call_graph *graph, struct procedure *procedure, size_t *budget) {
+    FOR_EACH_BLOCK (block, procedure->function) {
         FOR_EACH_INSTRUCTION (call, block) {
             LLVMValueRef function = called_function(call);
-            const struct routine *callee = function ? map_get(&graph->by_function, function) : NULL;
+            const struct procedure *callee = function ? map_get(&graph->by_function, function) : NULL;
             if (!callee || callee->is_recursive || callee->size > *budget) continue;
             if (callee->size > MAX_COPIED_SIZE && callee->caller_count > 1) continue;
-            routine->size += callee->size;
+            procedure->size += callee->size;
             *budget -= callee->size;
             remove_attribute(call, LLVMAttributeFunctionIndex, "noinline");
             add_attribute(job, call, LLVMAttributeFunctionIndex, "alwaysinline", 0);
@@ -251,17 +251,17 @@ static void mark_calls(struct job *job, const struct call_graph *graph, struct r
 
 static void inline_calls(struct job *job, const struct call_graph *graph) {
     struct map needed = {job};
-    for (size_t i = graph->routines.count; i-- > 0;) {
-        struct routine *routine = graph->routines.items[i];
-        remove_attribute(routine->function, LLVMAttributeFunctionIndex, "alwaysinline");
-        remove_attribute(routine->function, LLVMAttributeFunctionIndex, "optnone");
-        if (routine->effects & MEETING_EFFECTS) map_put(&needed, routine, routine);
-        if (map_get(&needed, routine))
-            FOR_EACH_IN (struct routine *, callee, routine->callees) map_put(&needed, callee, callee);
+    for (size_t i = graph->procedures.count; i-- > 0;) {
+        struct procedure *procedure = graph->procedures.items[i];
+        remove_attribute(procedure->function, LLVMAttributeFunctionIndex, "alwaysinline");
+        remove_attribute(procedure->function, LLVMAttributeFunctionIndex, "optnone");
+        if (procedure->effects & MEETING_EFFECTS) map_put(&needed, procedure, procedure);
+        if (map_get(&needed, procedure))
+            FOR_EACH_IN (struct procedure *, callee, procedure->callees) map_put(&needed, callee, callee);
     }
     size_t budget = INLINING_BUDGET;
-    FOR_EACH_IN (struct routine *, routine, graph->routines)
-        if (map_get(&needed, routine)) mark_calls(job, graph, routine, &budget);
+    FOR_EACH_IN (struct procedure *, procedure, graph->procedures)
+        if (map_get(&needed, procedure)) mark_calls(job, graph, procedure, &budget);
     // Passes that merge or move code would lose its positions.
     if (needed.count) job_run_portable_passes(job, "always-inline,function(sroa,sccp)");
 }
@@ -279,13 +279,13 @@ static struct map classify_builtins(struct job *job) {
 void check_divergence(struct review *review, const struct call_graph *graph) {
     struct job *job = review->job;
     struct map called = {job};
-    FOR_EACH_IN (const struct routine *, routine, graph->routines)
-        if (routine->caller_count) map_put(&called, routine->function, routine->function);
+    FOR_EACH_IN (const struct procedure *, procedure, graph->procedures)
+        if (procedure->caller_count) map_put(&called, procedure->function, procedure->function);
     inline_calls(job, graph);
     struct call_graph calls = call_graph_create(job);
     struct map builtins = classify_builtins(job);
     // A function that has been inlined everywhere has been judged there.
-    FOR_EACH_IN (const struct routine *, routine, calls.routines)
-        if (routine->effects & MEETING_EFFECTS && (routine->caller_count || !map_get(&called, routine->function)))
-            check_function((struct analysis){review, &calls, &builtins}, routine);
+    FOR_EACH_IN (const struct procedure *, procedure, calls.procedures)
+        if (procedure->effects & MEETING_EFFECTS && (procedure->caller_count || !map_get(&called, procedure->function)))
+            check_function((struct analysis){review, &calls, &builtins}, procedure);
 }

@@ -1,6 +1,6 @@
 // Collects what the check finds, and writes each thing once, in the order of the source.
-#include "compiler/ir/names.h"
-#include "compiler/link/check.h"
+#include "compiler/ir/dialect.h"
+#include "compiler/link/link.h"
 #include "compiler/llvm/core.h"
 #include "compiler/portability/review.h"
 

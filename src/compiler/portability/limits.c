@@ -1,5 +1,5 @@
 // Measures each kernel against the least that a device of the full profile may report from clGetDeviceInfo.
-#include "compiler/link/describe.h"
+#include "compiler/link/link.h"
 #include "compiler/llvm/edit.h"
 #include "compiler/portability/review.h"
 
@@ -98,11 +98,11 @@ static void count_body(struct usage *usage, LLVMValueRef function) {
 
 // ---- Limits ----
 
-static void check_resources(struct review *review, struct routine *kernel) {
+static void check_resources(struct review *review, struct procedure *kernel) {
     struct usage usage = {review->job, .seen = {review->job}};
     count_arguments(&usage, kernel->function);
-    struct vector reached = reachable_routines(review->job, kernel);
-    FOR_EACH_IN (const struct routine *, routine, reached) count_body(&usage, routine->function);
+    struct vector reached = reachable_procedures(review->job, kernel);
+    FOR_EACH_IN (const struct procedure *, procedure, reached) count_body(&usage, procedure->function);
     unsigned version = review->version;
     for (enum resource i = 0; i < RESOURCES; i++) {
         size_t limit = version >= 200 ? LIMITS[i].in_2_0 : version >= 110 ? LIMITS[i].in_1_1 : LIMITS[i].in_1_0;
@@ -151,10 +151,10 @@ static void check_small_stores(struct review *review, LLVMValueRef function) {
 
 void check_limits(struct review *review, const struct call_graph *graph) {
     FOR_EACH_GLOBAL (variable, review->job->module) check_variable(review, variable);
-    FOR_EACH_IN (struct routine *, routine, graph->routines) {
-        if (review->language_version == 100) check_small_stores(review, routine->function);
-        if (!is_kernel(routine->function)) continue;
-        check_resources(review, routine);
-        check_group_size(review, routine->function);
+    FOR_EACH_IN (struct procedure *, procedure, graph->procedures) {
+        if (review->language_version == 100) check_small_stores(review, procedure->function);
+        if (!is_kernel(procedure->function)) continue;
+        check_resources(review, procedure);
+        check_group_size(review, procedure->function);
     }
 }

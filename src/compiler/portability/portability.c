@@ -2,8 +2,8 @@
 // the fullest, which has all of Khronos's extensions. Each sees its own side of an #ifdef, and a portable program suits
 // both.
 #include "compiler/front/source.h"
-#include "compiler/ir/names.h"
-#include "compiler/link/describe.h"
+#include "compiler/ir/dialect.h"
+#include "compiler/link/link.h"
 #include "compiler/llvm/core.h"
 #include "compiler/portability/review.h"
 
@@ -40,7 +40,7 @@ static const char FULLEST_PRELUDE[] = "#pragma OPENCL EXTENSION cl_khr_fp16 : en
 // Options are read for a GPU, which takes NVIDIA's too. Programs are compiled for a CPU, which has no vendor's macros.
 static const struct target GPU = {ARCHITECTURE_NVPTX}, CPU = {ARCHITECTURE_X86_64};
 
-struct request {
+struct inquiry {
     const struct portability_question *question;
     struct portability_answer *answer;
     struct options options;
@@ -48,7 +48,7 @@ struct request {
     struct text log; // of the latest compilation
 };
 
-struct build {
+struct attempt {
     LLVMModuleRef module; // or null
     const char *log;
 };
@@ -89,7 +89,7 @@ static struct source with_prelude(struct job *job, const char *prelude, struct s
     return source;
 }
 
-static struct build compile(struct review *review, struct options options, bool is_least) {
+static struct attempt compile_for(struct review *review, struct options options, bool is_least) {
     struct job *job = review->job;
     struct target *target = job_allocate(job, 1, sizeof *target);
     *target = CPU;
@@ -103,27 +103,27 @@ static struct build compile(struct review *review, struct options options, bool 
     const char *prelude = is_least ? least_prelude(review) : FULLEST_PRELUDE;
     struct source source = with_prelude(job, prelude, review->question->source);
     struct clang_watcher watcher = watch_words(review, is_least);
-    struct build build = {source_try(job, &source, &options, NULL, &watcher)};
+    struct attempt build = {source_try(job, &source, &options, NULL, &watcher)};
     build.log = job_format(job, "%s", text_string(job->log));
     text_free(job->log);
     return build;
 }
 
 // A program that the least device rejects may be written in a later language.
-static struct build compile_fullest(struct review *review, struct options options, const struct build *least) {
-    struct build fullest = compile(review, options, false);
+static struct attempt compile_fullest(struct review *review, struct options options, const struct attempt *least) {
+    struct attempt fullest = compile_for(review, options, false);
     if (fullest.module || least->module || options.language_version >= 300 || options.is_cxx) return fullest;
     options.language_version = 300;
-    struct build later = compile(review, options, false);
+    struct attempt later = compile_for(review, options, false);
     return later.module || !are_errors_explained(review, fullest.log) ? later : fullest;
 }
 
 // ---- Checking ----
 
-static void check_options(struct review *review, const struct request *request) {
-    const struct options *options = &request->options;
+static void check_options(struct review *review, const struct inquiry *inquiry) {
+    const struct options *options = &inquiry->options;
     unsigned language = options->language_version;
-    if (request->has_vendor_option) add_need(review, "", "a build option", "cl_nv_compiler_options");
+    if (inquiry->has_vendor_option) add_need(review, "", "a build option", "cl_nv_compiler_options");
     if (options->cpu_width || options->flags & OPTION_REMARKS) add_need(review, "", "a build option", "Weft");
     if (options->flags & OPTION_EXACT_DIVIDE)
         add_need(review, "", "-cl-fp32-correctly-rounded-divide-sqrt", "CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT");
@@ -143,11 +143,11 @@ static void check_fallbacks(struct review *review, LLVMModuleRef least, LLVMModu
 }
 
 static void check_recursion(struct review *review, const struct call_graph *graph) {
-    FOR_EACH_IN (const struct routine *, routine, graph->routines)
-        if (routine->is_recursive)
-            add_finding(review, SEVERITY_WARNING, position_of_definition(review, routine->function),
+    FOR_EACH_IN (const struct procedure *, procedure, graph->procedures)
+        if (procedure->is_recursive)
+            add_finding(review, SEVERITY_WARNING, position_of_definition(review, procedure->function),
                         "'%s' is recursive, which OpenCL C does not allow",
-                        source_name(review->job, routine->function));
+                        source_name(review->job, procedure->function));
 }
 
 static void check_declarations(struct review *review) {
@@ -172,14 +172,14 @@ static void confirm_suspects(struct review *review) {
 }
 
 static void review_program(struct job *job, void *data) {
-    struct request *request = data;
-    struct portability_answer *answer = request->answer;
-    struct review review = {job, request->question, answer->version, request->options.language_version};
-    check_options(&review, request);
-    struct build least = compile(&review, request->options, true);
+    struct inquiry *inquiry = data;
+    struct portability_answer *answer = inquiry->answer;
+    struct review review = {job, inquiry->question, answer->version, inquiry->options.language_version};
+    check_options(&review, inquiry);
+    struct attempt least = compile_for(&review, inquiry->options, true);
     if (!least.module) confirm_suspects(&review);
     add_objections(&review, least.log);
-    struct build fullest = compile_fullest(&review, request->options, &least);
+    struct attempt fullest = compile_fullest(&review, inquiry->options, &least);
 
     if (!least.module && !fullest.module) {
         if (!are_errors_explained(&review, fullest.log)) {
@@ -199,29 +199,29 @@ static void review_program(struct job *job, void *data) {
 // ---- Options ----
 
 // The version gives the language, unless the options do.
-static cl_int read_options(struct request *request) {
-    unsigned version = request->question->version ?: 120, language = version / 100 == 2 ? 200 : version;
+static cl_int read_options(struct inquiry *inquiry) {
+    unsigned version = inquiry->question->version ?: 120, language = version / 100 == 2 ? 200 : version;
     struct text string = {0};
-    text_printf(&string, "-cl-std=CL%u.%u %s", language / 100, language / 10 % 10, request->question->options);
+    text_printf(&string, "-cl-std=CL%u.%u %s", language / 100, language / 10 % 10, inquiry->question->options);
     struct options plain;
-    request->has_vendor_option = options_parse(&CPU, string.data, STAGE_COMPILE, CL_INVALID_BUILD_OPTIONS, &plain);
-    if (!request->has_vendor_option) options_free(&plain);
+    inquiry->has_vendor_option = options_parse(&CPU, string.data, STAGE_COMPILE, CL_INVALID_BUILD_OPTIONS, &plain);
+    if (!inquiry->has_vendor_option) options_free(&plain);
     cl_int error = string.truncated
                        ? OUT_OF_MEMORY()
-                       : options_parse(&GPU, string.data, STAGE_COMPILE, CL_INVALID_BUILD_OPTIONS, &request->options);
+                       : options_parse(&GPU, string.data, STAGE_COMPILE, CL_INVALID_BUILD_OPTIONS, &inquiry->options);
     text_free(&string);
     return error;
 }
 
 cl_int portability_check(const struct portability_question *question, struct portability_answer *answer) {
-    struct request request = {question, answer};
-    TRY(read_options(&request));
-    *answer = (struct portability_answer){.version = question->version ?: request.options.language_version};
-    if (!job_run(&CPU, &request.log, review_program, &request)) {
+    struct inquiry inquiry = {question, answer};
+    TRY(read_options(&inquiry));
+    *answer = (struct portability_answer){.version = question->version ?: inquiry.options.language_version};
+    if (!job_run(&CPU, &inquiry.log, review_program, &inquiry)) {
         answer->verdict = VERDICT_DOES_NOT_COMPILE;
-        text_printf(&answer->report, "%s", text_string(&request.log));
+        text_printf(&answer->report, "%s", text_string(&inquiry.log));
     }
-    text_free(&request.log);
-    options_free(&request.options);
+    text_free(&inquiry.log);
+    options_free(&inquiry.options);
     return CL_SUCCESS;
 }

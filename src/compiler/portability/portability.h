@@ -1,7 +1,9 @@
 // Whether a program needs more than a version of OpenCL promises. It takes no device.
 #pragma once
 
-#include "compiler/compiler.h"
+#include "base/opencl.h"
+#include "base/text.h"
+#include "compiler/front/text.h"
 
 // From best to worst.
 enum verdict { VERDICT_PORTABLE, VERDICT_NOT_PORTABLE, VERDICT_DOES_NOT_COMPILE };

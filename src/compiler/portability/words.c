@@ -1,6 +1,6 @@
 // Names what a program needs by the words that it uses. These are the tokens that reach the parser, so what the
 // preprocessor leaves out does not count, and a word counts though the compiler goes on to reject it.
-#include "compiler/ir/names.h"
+#include "compiler/ir/dialect.h"
 #include "compiler/llvm/core.h"
 #include "compiler/portability/review.h"
 

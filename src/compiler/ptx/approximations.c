@@ -1,16 +1,20 @@
 // Keeps constants away from the instructions whose result on the GPU may differ from what a compiler would fold.
 //
 // What the source itself makes constant is folded first, before any fact about the launch is known. Each other operand
-// passes through a shield: a call that LLVM cannot see through. So every variant runs the same instructions. Afterwards
-// most operands turn out to vary anyway, and lose their shield. The others are combined with a zero that ptxas cannot
-// see through either.
+// passes through an opaque copy: a call that LLVM cannot see through. So every variant runs the same instructions.
+// Afterwards most operands turn out to vary anyway, and lose that copy. The others are combined with a zero that ptxas
+// cannot see through either.
 #include "compiler/ir/dialect.h"
 #include "compiler/ir/map.h"
 #include "compiler/ir/vector.h"
 #include "compiler/llvm/edit.h"
 #include "compiler/ptx/passes.h"
 
-#define SHIELD "__weft_shield"
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+
+#define OPAQUE "__weft_opaque"
 
 enum { SEARCH_BUDGET = 200 }; // values looked at for one operand
 
@@ -51,6 +55,67 @@ static bool is_constant_table(LLVMValueRef pointer) {
     return LLVMIsAConstant(pointer) && !is_pointer_in(pointer, ADDRESS_LOCAL);
 }
 
+// ---- Division ----
+//
+// Selects div.full.f32 and sqrt.approx.f32, which handle subnormals and are within OpenCL's 2.5 and 3 ulp.
+//
+// LLVM would round both correctly, at several times the cost, and its own switch for this is process-wide.
+
+static bool flushes_denormals(struct job *job, LLVMValueRef instruction) {
+    const char *mode = string_attribute(job, function_of(instruction), "denormal-fp-math-f32");
+    return mode && starts_with(mode, "preserve-sign");
+}
+
+// Clang states the permitted error of each division in the source. One without it has to stay exact.
+static bool has_tolerance(struct job *job, LLVMValueRef division) {
+    return LLVMGetMetadata(division, metadata_kind(job, "fpmath"));
+}
+
+// LLVM makes a multiplication of that, which is exact.
+static bool divides_by_power_of_two(LLVMValueRef divisor) {
+    int exponent;
+    return LLVMIsAConstantFP(divisor) &&
+           fabs(frexp(LLVMConstRealGetDouble(divisor, &(LLVMBool){0}), &exponent)) == 0.5 &&
+           abs(exponent) < FLT_MAX_EXP - 2;
+}
+
+static LLVMValueRef build_scalar(struct job *job, const char *intrinsic, LLVMValueRef *operands, unsigned count) {
+    if (count == 2 && divides_by_power_of_two(operands[1]))
+        return LLVMBuildFDiv(job->builder, operands[0], operands[1], "");
+    LLVMValueRef call = build_intrinsic(job, intrinsic, NULL, operands, count);
+    add_attribute(job, called_function(call), LLVMAttributeFunctionIndex, "speculatable", 0);
+    return call;
+}
+
+static void replace_by_element(struct job *job, LLVMValueRef instruction, const char *intrinsic, unsigned count) {
+    LLVMTypeRef type = LLVMTypeOf(instruction);
+    LLVMValueRef operands[2] = {LLVMGetOperand(instruction, 0), LLVMGetOperand(instruction, count - 1)};
+    build_before(job, instruction);
+    LLVMValueRef result = is_vector(type) ? LLVMGetPoison(type) : build_scalar(job, intrinsic, operands, count);
+    for (unsigned i = 0; is_vector(type) && i < LLVMGetVectorSize(type); i++) {
+        LLVMValueRef index = integer(job, 32, i), elements[2];
+        for (unsigned j = 0; j < count; j++)
+            elements[j] = LLVMBuildExtractElement(job->builder, operands[j], index, "");
+        LLVMValueRef element = build_scalar(job, intrinsic, elements, count);
+        result = LLVMBuildInsertElement(job->builder, result, element, index, "");
+    }
+    replace_instruction(instruction, result);
+}
+
+static void relax_division(struct job *job, LLVMValueRef instruction) {
+    if (LLVMGetTypeKind(scalar_of(LLVMTypeOf(instruction))) != LLVMFloatTypeKind) return;
+    LLVMValueRef callee = called_function(instruction);
+    bool is_root = callee && starts_with(value_name(callee), "llvm.sqrt.");
+    bool is_division = LLVMGetInstructionOpcode(instruction) == LLVMFDiv && has_tolerance(job, instruction);
+    if (!is_root && !is_division) return;
+    if (LLVMGetFastMathFlags(instruction) & LLVMFastMathApproxFunc) return; // the back end has faster forms still
+    bool flush = flushes_denormals(job, instruction);
+    if (is_root)
+        replace_by_element(job, instruction, flush ? "llvm.nvvm.sqrt.approx.ftz.f" : "llvm.nvvm.sqrt.approx.f", 1);
+    else
+        replace_by_element(job, instruction, flush ? "llvm.nvvm.div.full.ftz" : "llvm.nvvm.div.full", 2);
+}
+
 // ---- Before the facts ----
 
 // Whether some instruction that is approximate, or may be made so, has an operand that passes the test.
@@ -68,16 +133,16 @@ static bool any_operand(struct job *job, bool (*test)(struct job *job, LLVMValue
     return false;
 }
 
-static bool needs_shield(struct job *job, LLVMValueRef operand) {
+static bool needs_hiding(struct job *job, LLVMValueRef operand) {
     (void)job;
     return is_real(operand) && !LLVMIsAConstant(operand);
 }
 
-bool ptx_has_approximations(struct job *job) { return any_operand(job, needs_shield); }
+bool ptx_has_approximations(struct job *job) { return any_operand(job, needs_hiding); }
 
 // Whether nothing goes into it but constants, counters and private arrays.
 static bool may_fold(struct job *job, LLVMValueRef operand) {
-    if (!needs_shield(job, operand)) return false;
+    if (!needs_hiding(job, operand)) return false;
     struct map seen = {job};
     struct vector values = {0};
     vector_push(job, &values, operand);
@@ -91,20 +156,20 @@ static bool may_fold(struct job *job, LLVMValueRef operand) {
     return true;
 }
 
-static void shield_operands(struct job *job, LLVMValueRef instruction) {
+static void hide_operands(struct job *job, LLVMValueRef instruction) {
     if (!is_approximate(instruction)) return;
     build_before(job, instruction);
     for (int i = 0; i < operand_count(instruction); i++) {
         LLVMValueRef operand = LLVMGetOperand(instruction, i);
-        if (needs_shield(job, operand)) LLVMSetOperand(instruction, i, build_opaque_copy(job, SHIELD, operand));
+        if (needs_hiding(job, operand)) LLVMSetOperand(instruction, i, build_opaque_copy(job, OPAQUE, operand));
     }
 }
 
 // With relaxed maths LLVM may round as it likes anyway.
 void ptx_fix_approximations(struct job *job, LLVMValueRef kernel, bool has_relaxed_math) {
     if (!has_relaxed_math && any_operand(job, may_fold)) job_run_passes(job, UNROLLING);
-    if (!string_attribute(job, kernel, ATTRIBUTE_EXACT_DIVIDE)) ptx_relax_division(job);
-    if (!has_relaxed_math) visit_instructions(job, shield_operands);
+    if (!string_attribute(job, kernel, ATTRIBUTE_EXACT_DIVIDE)) visit_instructions(job, relax_division);
+    if (!has_relaxed_math) visit_instructions(job, hide_operands);
 }
 
 // ---- After the optimiser ----
@@ -126,7 +191,7 @@ static enum variation variation_of(LLVMValueRef value, int *budget) {
         if (is_pointer_in(pointer, ADDRESS_GLOBAL) && !is_constant_table(pointer)) return VARIES;
         variation = UNSURE;
     }
-    if (LLVMIsACallInst(value) && (!LLVMIsAIntrinsicInst(value) || !operand_count(value)) && !calls(value, SHIELD))
+    if (LLVMIsACallInst(value) && (!LLVMIsAIntrinsicInst(value) || !operand_count(value)) && !calls(value, OPAQUE))
         return UNSURE;
     for (int i = 0; i < operand_count(value) && variation != VARIES; i++) {
         enum variation of_operand = variation_of(LLVMGetOperand(value, i), budget);
@@ -144,26 +209,26 @@ static LLVMValueRef build_hidden_zero(struct job *job, LLVMValueRef info) {
                           build_field_address(job, info, offsetof(struct launch_info, zero)), "");
 }
 
-static LLVMValueRef build_hidden(struct job *job, LLVMValueRef shield, LLVMValueRef info) {
+static LLVMValueRef build_hidden(struct job *job, LLVMValueRef copy, LLVMValueRef info) {
     LLVMBuilderRef builder = job->builder;
-    LLVMValueRef value = LLVMGetOperand(shield, 0);
+    LLVMValueRef value = LLVMGetOperand(copy, 0);
     LLVMTypeRef type = LLVMTypeOf(value), bits = integer_type(job, bits_of_type(job, type));
-    build_before(job, shield);
+    build_before(job, copy);
     LLVMValueRef zero = LLVMBuildIntCast2(builder, build_hidden_zero(job, info), bits, true, "");
     LLVMValueRef hidden = LLVMBuildXor(builder, LLVMBuildBitCast(builder, value, bits, ""), zero, "");
     return LLVMBuildBitCast(builder, hidden, type, "");
 }
 
 // ptxas may inline a function, and then finds what its arguments are.
-void ptx_resolve_shields(struct job *job, const struct lowered_kernel *kernel, LLVMValueRef entry) {
+void ptx_resolve_opaque_copies(struct job *job, const struct lowered_kernel *kernel, LLVMValueRef entry) {
     FOR_EACH_FUNCTION (function, job->module) {
-        if (!starts_with(value_name(function), SHIELD)) continue;
+        if (!starts_with(value_name(function), OPAQUE)) continue;
         FOR_EACH_USE (use, function) {
-            LLVMValueRef shield = LLVMGetUser(use), value = LLVMGetOperand(shield, 0);
-            bool is_in_entry = function_of(shield) == entry;
+            LLVMValueRef copy = LLVMGetUser(use), value = LLVMGetOperand(copy, 0);
+            bool is_in_entry = function_of(copy) == entry;
             LLVMValueRef info = is_in_entry && !kernel->is_exported ? LLVMGetLastParam(entry) : NULL;
             bool varies = is_in_entry && variation_of(value, &(int){SEARCH_BUDGET}) == VARIES;
-            replace_instruction(shield, varies ? value : build_hidden(job, shield, info));
+            replace_instruction(copy, varies ? value : build_hidden(job, copy, info));
         }
         LLVMDeleteFunction(function);
     }

@@ -1,7 +1,6 @@
 // Computes a kernel's PTX entry point: its name, its parameters, its launch bounds and its shared memory.
-#include "compiler/ir/names.h"
+#include "compiler/ir/dialect.h"
 #include "compiler/llvm/edit.h"
-#include "compiler/module.h"
 #include "compiler/ptx/passes.h"
 
 #include <stdlib.h>
@@ -56,6 +55,45 @@ static LLVMValueRef build_local_argument(struct job *job, LLVMValueRef memory, s
     return LLVMBuildGEP2(job->builder, integer_type(job, 8), memory, &index, 1, "");
 }
 
+// ---- Null ----
+//
+// Makes the null `local` pointer work. In PTX it is offset 0 of shared memory, where a variable may lie, and which does
+// not convert to the generic null. Few kernels have one, and only those pay.
+
+// Clang writes it as a cast of the generic null.
+static bool is_local_null(LLVMValueRef value) {
+    if (!is_pointer_in(value, ADDRESS_LOCAL)) return false;
+    bool is_cast = LLVMIsAConstantExpr(value) && LLVMGetConstOpcode(value) == LLVMAddrSpaceCast;
+    return LLVMIsAConstantPointerNull(is_cast ? LLVMGetOperand(value, 0) : value);
+}
+
+static bool has_local_null(LLVMValueRef instruction) {
+    for (int i = 0; i < LLVMGetNumOperands(instruction); i++)
+        if (is_local_null(LLVMGetOperand(instruction, i))) return true;
+    return false;
+}
+
+static bool uses_local_null(struct job *job) {
+    FOR_EACH_FUNCTION (function, job->module)
+        FOR_EACH_BLOCK (block, function)
+            FOR_EACH_INSTRUCTION (instruction, block)
+                if (has_local_null(instruction)) return true;
+    return false;
+}
+
+static void keep_null(struct job *job, LLVMValueRef instruction) {
+    for (int i = 0; i < LLVMGetNumOperands(instruction); i++)
+        if (is_local_null(LLVMGetOperand(instruction, i)))
+            LLVMSetOperand(instruction, i, LLVMConstNull(pointer_type(job, ADDRESS_LOCAL)));
+    LLVMValueRef cast = LLVMIsAAddrSpaceCastInst(instruction);
+    if (!cast || !is_pointer_in(LLVMGetOperand(cast, 0), ADDRESS_LOCAL)) return;
+    LLVMValueRef pointer = LLVMGetOperand(cast, 0);
+    build_before(job, cast);
+    LLVMValueRef generic = LLVMBuildAddrSpaceCast(job->builder, pointer, LLVMTypeOf(cast), "");
+    LLVMValueRef is_null = LLVMBuildIsNull(job->builder, pointer, "");
+    replace_instruction(cast, LLVMBuildSelect(job->builder, is_null, LLVMConstNull(LLVMTypeOf(cast)), generic, ""));
+}
+
 // ---- Launch bounds ----
 
 // With the block's size stated, ptxas keeps to as few registers as let that block run.
@@ -72,6 +110,46 @@ static void set_launch_bounds(struct job *job, LLVMValueRef entry, const uint32_
     if (!wanted) return;
     size_t registers = min_size(max_size(strtoul(wanted, NULL, 10), MIN_THREAD_REGISTERS), available);
     set_string_attribute(entry, "nvvm.maxnreg", job_format(job, "%zu", registers));
+}
+
+// ---- The grid ----
+//
+// Gives an exported kernel the launch_info that its grid implies, in place of a parameter. The facts of such a kernel
+// make the other fields zero, or leave them unread.
+
+static void store_element(struct job *job, LLVMValueRef info, size_t offset, int index, LLVMValueRef value) {
+    offset += index * size_of_type(job, LLVMTypeOf(value));
+    LLVMBuildStore(job->builder, value, build_field_address(job, info, offset));
+}
+
+static void fill_in(struct job *job, LLVMValueRef info) {
+    LLVMBuilderRef builder = job->builder;
+    LLVMTypeRef wide = integer_type(job, 64);
+    LLVMValueRef dimensions = integer(job, 32, 1);
+    for (int d = 0; d < 3; d++) {
+        LLVMValueRef threads = build_special_along(job, "ntid", d);
+        LLVMValueRef blocks = LLVMBuildZExt(builder, build_special_along(job, "nctaid", d), wide, "");
+        LLVMValueRef size = LLVMBuildNUWMul(builder, blocks, LLVMBuildZExt(builder, threads, wide, ""), "");
+        store_element(job, info, offsetof(struct launch_info, local_size), d, threads);
+        store_element(job, info, offsetof(struct launch_info, range_group_count), d, blocks);
+        store_element(job, info, offsetof(struct launch_info, global_size), d, size);
+        store_element(job, info, offsetof(struct launch_info, group_offset), d, integer(job, 64, 0));
+        LLVMValueRef is_used = LLVMBuildICmp(builder, LLVMIntUGT, size, integer(job, 64, 1), "");
+        dimensions = LLVMBuildSelect(builder, is_used, integer(job, 32, d + 1), dimensions, "");
+    }
+    store_element(job, info, offsetof(struct launch_info, work_dim), 0, dimensions);
+}
+
+static void derive_launch_info(struct job *job, LLVMValueRef entry) {
+    LLVMValueRef placeholder = LLVMGetNamedFunction(job->module, PLACEHOLDER_LAUNCH_INFO);
+    if (!placeholder) return;
+    build_at_start(job, entry);
+    LLVMTypeRef type = LLVMArrayType2(integer_type(job, 64), sizeof(struct launch_info) / sizeof(uint64_t));
+    LLVMValueRef info = LLVMBuildAlloca(job->builder, type, "");
+    fill_in(job, info);
+    FOR_EACH_USE (use, placeholder) replace_instruction(LLVMGetUser(use), info);
+    // Its loads are marked invariant, so they have to go before any pass can move one above the stores.
+    job_run_function_passes(job, entry, "sroa");
 }
 
 // ---- Parameters ----
@@ -116,8 +194,8 @@ LLVMValueRef ptx_create_entry(struct job *job, const struct lowered_kernel *kern
     const struct kernel_description *description = kernel->description;
     LLVMValueRef entry = with_entry_parameters(job, kernel);
     LLVMValueRef memory = declare_dynamic_memory(job);
-    bool uses_null = ptx_uses_local_null(job);
-    if (uses_null) ptx_convert_local_nulls(job);
+    bool uses_null = uses_local_null(job);
+    if (uses_null) visit_instructions(job, keep_null);
     if (uses_null || description->local_memory > MAX_STATIC_SHARED)
         code->local_prefix = move_variables(job, memory, uses_null);
     build_at_start(job, entry);
@@ -131,6 +209,6 @@ LLVMValueRef ptx_create_entry(struct job *job, const struct lowered_kernel *kern
     give_name(job, entry, code);
     LLVMSetFunctionCallConv(entry, LLVMPTXKernelCallConv);
     set_launch_bounds(job, entry, kernel->facts->local_size);
-    if (kernel->is_exported) ptx_derive_launch_info(job, entry);
+    if (kernel->is_exported) derive_launch_info(job, entry);
     return entry;
 }

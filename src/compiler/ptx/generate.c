@@ -75,7 +75,7 @@ void ptx_generate(struct job *job, const struct lowered_kernel *kernel, struct k
     RUN_PASS(resolve_unset_values, job, NULL);
     if (ptx_expand_copies(job)) job_run_passes(job, "function(loop-unroll<O2;no-runtime>,instsimplify,simplifycfg)");
     job_pass_done(job, "ptx_expand_copies");
-    RUN_PASS(ptx_resolve_shields, job, kernel, entry);
+    RUN_PASS(ptx_resolve_opaque_copies, job, kernel, entry);
     RUN_PASS(resolve_conversions, job);
     if (strong->known) RUN_PASS(ptx_expose_offsets, job, entry);
     RUN_PASS(ptx_mark_read_only_buffers, job, entry, kernel);

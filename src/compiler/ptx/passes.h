@@ -9,12 +9,6 @@ enum { WARP_SIZE = 32 };
 // placeholder or names a `local` variable has been inlined.
 LLVMValueRef ptx_create_entry(struct job *job, const struct lowered_kernel *kernel, struct kernel_code *code);
 
-// Computes the launch_info within an entry that does not take one.
-void ptx_derive_launch_info(struct job *job, LLVMValueRef entry);
-
-bool ptx_uses_local_null(struct job *job);
-void ptx_convert_local_nulls(struct job *job);
-
 // Reads one of the GPU's special registers, such as "laneid", or with an axis from 0 to 2 such as "ctaid".
 #define SPECIAL_REGISTER "llvm.nvvm.read.ptx.sreg."
 LLVMValueRef build_special(struct job *job, const char *name);
@@ -24,11 +18,8 @@ LLVMValueRef build_special_along(struct job *job, const char *name, unsigned axi
 void ptx_replace_placeholders(struct job *job);
 void ptx_replace_exchanges(struct job *job, LLVMValueRef entry, const struct launch_facts *facts);
 
-// Gives single-precision division and square root the fastest forms that OpenCL allows.
-void ptx_relax_division(struct job *job);
-
 // After the optimiser: keeps from ptxas the constants that ptx_fix_approximations has kept from LLVM.
-void ptx_resolve_shields(struct job *job, const struct lowered_kernel *kernel, LLVMValueRef entry);
+void ptx_resolve_opaque_copies(struct job *job, const struct lowered_kernel *kernel, LLVMValueRef entry);
 
 void ptx_mark_read_only_buffers(struct job *job, LLVMValueRef entry, const struct lowered_kernel *kernel);
 

@@ -1,7 +1,7 @@
 // Finds the values that are live at each barrier, and decides how each gets across: computed again from the ids and
 // arguments, kept once for the group, or kept for every work-item. Rematerialisation follows Briggs, Cooper and
 // Torczon (1992); item arrays are shared by first-fit colouring.
-#include "compiler/ir/liveness.h"
+#include "compiler/ir/graph.h"
 #include "compiler/simd/simd.h"
 
 // What a recomputed expression may hold. Its uniform part is hoisted out of the loop over items, and costs only

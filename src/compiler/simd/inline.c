@@ -18,9 +18,9 @@ static void mark_inlined(struct job *job, LLVMValueRef function) {
 }
 
 // Takes from the budget if so.
-static bool is_worth_inlining(const struct routine *routine, size_t *budget) {
-    size_t growth = routine->size <= TINY_FUNCTION ? 0 : routine->size * (routine->caller_count - 1);
-    if (is_marked(routine->function, "noinline") || growth > *budget) return false;
+static bool is_worth_inlining(const struct procedure *procedure, size_t *budget) {
+    size_t growth = procedure->size <= TINY_FUNCTION ? 0 : procedure->size * (procedure->caller_count - 1);
+    if (is_marked(procedure->function, "noinline") || growth > *budget) return false;
     *budget -= growth;
     return true;
 }
@@ -30,17 +30,17 @@ static void mark_callees(struct job *job) {
     struct call_graph graph = call_graph_create(job);
     struct map has_large_frame = {job};
     size_t budget = GROWTH_BUDGET;
-    FOR_EACH_IN (struct routine *, routine, graph.routines) {
-        bool is_large = measure_arrays(job, routine->function) > LARGE_FRAME;
-        FOR_EACH_IN (struct routine *, callee, routine->callees) {
+    FOR_EACH_IN (struct procedure *, procedure, graph.procedures) {
+        bool is_large = measure_arrays(job, procedure->function) > LARGE_FRAME;
+        FOR_EACH_IN (struct procedure *, callee, procedure->callees) {
             is_large |= map_get(&has_large_frame, callee) != NULL;
-            if (is_marked(callee->function, "alwaysinline")) routine->size += callee->size;
+            if (is_marked(callee->function, "alwaysinline")) procedure->size += callee->size;
         }
-        if (routine->size > MAX_FUNCTION_SIZE)
+        if (procedure->size > MAX_FUNCTION_SIZE)
             job_fail(job, NULL, "the kernel is too large: over %d instructions once inlined", MAX_FUNCTION_SIZE);
-        if (!routine->caller_count || routine->is_recursive) continue;
-        if (is_large) map_put(&has_large_frame, routine, routine);
-        if (is_large || is_worth_inlining(routine, &budget)) mark_inlined(job, routine->function);
+        if (!procedure->caller_count || procedure->is_recursive) continue;
+        if (is_large) map_put(&has_large_frame, procedure, procedure);
+        if (is_large || is_worth_inlining(procedure, &budget)) mark_inlined(job, procedure->function);
     }
 }
 

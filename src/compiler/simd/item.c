@@ -1,7 +1,7 @@
 // Makes the function of one work-item, which has the same parameters whatever the kernel: it reads the kernel's
 // arguments from their block, and its parameters stand in for the placeholders.
+#include "compiler/ir/dialect.h"
 #include "compiler/ir/exchange.h"
-#include "compiler/module.h"
 #include "compiler/simd/simd.h"
 
 #include <stdlib.h>

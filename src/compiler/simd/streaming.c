@@ -28,7 +28,7 @@ void mark_streaming_stores(struct simd_kernel *kernel) {
     if (!kernel->lowered->facts->streams || kernel->width == 1) return;
     // Other cores may see such stores in any order, which only atomics and fences could reveal.
     struct call_graph graph = call_graph_create(job);
-    const struct routine *item = map_get(&graph.by_function, kernel->item);
+    const struct procedure *item = map_get(&graph.by_function, kernel->item);
     if (item->effects & EFFECT_ORDERING) return;
 
     LLVMValueRef mark = LLVMMetadataAsValue(job->context, LLVMMDNodeInContext2(job->context, NULL, 0));

@@ -1,6 +1,6 @@
 // Atomic operations, fences and barriers, as calls of OpenCL C's. Scopes and semantics may be computed at run time, so
 // they are translated by instructions, which fold when they are constants.
-#include "compiler/memory_model.h"
+#include "compiler/ir/dialect.h"
 #include "compiler/spirv/reader.h"
 
 struct translation {

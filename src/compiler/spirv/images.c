@@ -1,4 +1,5 @@
 // Images and samplers, as calls of OpenCL C's functions.
+#include "compiler/ir/dialect.h"
 #include "compiler/spirv/reader.h"
 
 // ---- Samplers ----

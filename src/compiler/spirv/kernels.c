@@ -1,5 +1,5 @@
 // Entry points. As with Clang, a kernel carries the metadata that describes it, and calls a twin that does the work.
-#include "compiler/ir/names.h"
+#include "compiler/ir/dialect.h"
 #include "compiler/spirv/reader.h"
 
 // The word at which each execution mode starts, or 0. Their operands may name constants, so they are read last.

@@ -1,4 +1,5 @@
 // Checks the framing of a SPIR-V module, and lists its specialisation constants.
+#include "base/error.h"
 #include "compiler/spirv/words.h"
 
 #include <stdlib.h>

@@ -2,7 +2,8 @@
 // supported.
 #pragma once
 
-#include "compiler/compiler.h"
+#include "base/common.h"
+#include "base/opencl.h"
 
 enum { MAX_SPIRV_MINOR = 4 }; // versions 1.0 to 1.4 are read
 
@@ -25,10 +26,6 @@ void spirv_free(struct spirv *spirv);
 
 // Null if the module has no such constant.
 struct specialisation *spirv_constant(const struct spirv *spirv, uint32_t id);
-
-// What module_compile does for a source. It checks the rest of the module.
-cl_int module_translate(const struct target *target, const struct spirv *spirv, const char *options,
-                        enum module_kind kind, struct text *log, struct module **module);
 
 // What a module may import and declare.
 struct spirv_support {

@@ -1,7 +1,7 @@
 // Readies a whole program for its checks: hides from LLVM whatever would let it fold a faulty access, and notes the
 // size and the name of each variable while it still has them.
 #include "compiler/ir/constants.h"
-#include "compiler/ir/names.h"
+#include "compiler/ir/dialect.h"
 #include "compiler/lower/bounds/bounds.h"
 
 // Clang puts the function's name and a dot before that of a variable in it, and a dot and a number may follow any.

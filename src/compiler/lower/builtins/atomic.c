@@ -2,8 +2,8 @@
 //
 // Each is one relaxed access (update.c). A C11 function's order and scope are run-time values, so it stands between two
 // calls of the library that fence as those demand, and fold when they are constants.
+#include "compiler/ir/dialect.h"
 #include "compiler/lower/builtins/update.h"
-#include "compiler/lower/lower.h"
 
 enum { FIRST_GPU_WITH_SCOPES = 60 };
 

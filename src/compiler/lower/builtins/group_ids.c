@@ -1,6 +1,6 @@
 // Computes a work-item's place among the sub-groups from the work-item functions, so that the launch's facts fold in.
+#include "compiler/ir/dialect.h"
 #include "compiler/lower/builtins/group.h"
-#include "compiler/lower/convergence.h"
 
 // `dimension` is null for a function that takes none.
 static LLVMValueRef ask(const struct body *body, const char *symbol, LLVMValueRef dimension) {

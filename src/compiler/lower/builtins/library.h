@@ -1,7 +1,7 @@
 // The part of the library that is written in OpenCL C, as the build leaves it: see src/builtins.
 #pragma once
 
-#include "compiler/compiler.h"
+#include "compiler/target/target.h"
 
 // A stored function's symbol is this and its key.
 #define STORED_PREFIX "builtin."

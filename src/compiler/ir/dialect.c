@@ -1,5 +1,5 @@
 // Recovers a source name from a symbol. OpenCL C mangles only free functions, as _Z, a length, the name and its types.
-#include "compiler/ir/names.h"
+#include "compiler/ir/dialect.h"
 
 #include "compiler/llvm/core.h"
 

@@ -1,10 +1,11 @@
-// Finds a home for each private array that survived optimisation. One whose content may outlive a barrier gets a copy
-// for each work-item. The others need one for each lane, since chunks run in turn: on the stack if they are small,
-// otherwise in group memory.
+// Finds a home for each `local` variable and private array that survived optimisation. An array whose content may
+// outlive a barrier gets a copy for each work-item. The others need one for each lane, since chunks run in turn: on the
+// stack if they are small, otherwise in group memory.
 //
 // Where all accesses have elements of one size, the copies are interleaved element by element. Lanes that use the same
 // index then touch one contiguous vector.
 #include "compiler/ir/address.h"
+#include "compiler/ir/constants.h"
 #include "compiler/simd/simd.h"
 
 enum { STACK_BUDGET = 8192 };
@@ -282,4 +283,26 @@ void place_private_arrays(struct simd_kernel *kernel) {
     size_t stack_left = STACK_BUDGET;
     FOR_EACH_INSTRUCTION (alloca, LLVMGetEntryBasicBlock(kernel->item))
         if (LLVMIsAAllocaInst(alloca)) kernel->has_interleaved_arrays |= place_array(kernel, alloca, &stack_left);
+}
+
+// ---- Local variables ----
+//
+// Moves `local` variables into group memory.
+//
+// This follows the scalar optimisations, which can tell globals apart better than offsets into one block.
+
+static LLVMValueRef move_if_local(struct job *job, LLVMValueRef variable, void *data) {
+    if (!is_pointer_in(variable, ADDRESS_LOCAL)) return variable;
+    struct simd_kernel *kernel = data;
+    LLVMTypeRef type = LLVMGlobalGetValueType(variable);
+    size_t alignment = max_size(LLVMGetAlignment(variable), alignment_of_type(job, type));
+    size_t offset = reserve(job, &kernel->group_memory, size_of_type(job, type), alignment);
+    LLVMValueRef base = LLVMGetParam(kernel->item, PARAMETER_GROUP_MEMORY);
+    base = LLVMBuildAddrSpaceCast(job->builder, base, LLVMTypeOf(variable), "");
+    return build_field_address(job, base, offset);
+}
+
+void place_local_variables(struct simd_kernel *kernel) {
+    position_at_start(kernel->job, LLVMGetEntryBasicBlock(kernel->item));
+    replace_addresses(kernel->job, kernel->item, move_if_local, kernel);
 }

@@ -1,0 +1,63 @@
+// Making a whole program of modules: joining them, and then checking, describing and laying out the result.
+#pragma once
+
+#include "base/log.h"
+#include "compiler/ir/calls.h"
+#include "compiler/ir/map.h"
+#include "compiler/llvm/job.h"
+
+// ---- link.c ----
+
+// Moves the modules into one, which becomes the job's.
+void link_modules(struct job *job, const struct vector *modules);
+
+// Runs the passes below on the job's module, and fills in the executable. The caller frees that if the job fails.
+void complete_program(struct job *job, struct executable *executable);
+
+static inline bool logs_remarks(const struct target *target) {
+    return target->architecture == ARCHITECTURE_X86_64 && log_is_wanted(LOG_INFO);
+}
+
+// ---- check.c: the errors in a whole program that Clang cannot see ----
+
+// Where a value is first used, for a message.
+LLVMValueRef first_user(LLVMValueRef value);
+
+// Fails the job at the first. The module holds only what its kernels reach.
+void check_program(struct job *job, const struct call_graph *graph);
+
+// ---- imports.c: the functions that a program expects of the application ----
+
+// Lists them in the executable, and declares each anew as ir/dialect.h describes. The program has been checked. Returns
+// whether there are any.
+bool gather_imports(struct job *job, struct executable *executable);
+
+void free_imports(struct executable *executable);
+
+// ---- describe.c: what the runtime needs to know about each kernel ----
+
+// Fills in the executable with memory that outlasts the job, or fails the job if a kernel's arguments cannot be passed.
+// Either way the caller frees it.
+void describe_kernels(struct job *job, const struct call_graph *graph, struct executable *executable);
+void free_descriptions(struct executable *executable);
+
+// The operands of one of a kernel's nodes; none if it does not have the node.
+struct vector kernel_metadata(struct job *job, LLVMValueRef kernel, const char *name);
+// One of those, terminated. Fails the job if it is not a string.
+const char *metadata_string(struct job *job, struct vector operands, size_t index);
+
+// ---- writes.c: which pointers a program may store through ----
+
+// Returns a set of the module's values, kernel parameters among them. It is precise only once variables are registers.
+struct map find_written_pointers(struct job *job);
+
+// ---- variables.c: program-scope and static variables, and the code that constructs them ----
+
+#define CONSTRUCTOR_KERNEL "__weft_construct"
+
+// Makes the module's last function a kernel that calls its global constructors. Returns false if it has none.
+bool gather_constructors(struct job *job);
+
+// Moves the variables of a checked program into a block, which its code finds through the launch_info. Fills in the
+// executable's `variables` and each kernel's `uses_variables`.
+void place_program_variables(struct job *job, const struct call_graph *graph, struct executable *executable);
