@@ -31,10 +31,7 @@ add_layer(cpu llvm)
 add_layer(cuda)
 add_layer(api)
 
-# The linker puts Weft's functions in the place of some of LLVM's: see the two files.
-set(copy_test _ZNK4llvm12X86InstrInfo15isCopyInstrImplERKNS_12MachineInstrE)
-set_source_files_properties(compiler/llvm/x86_faults.c PROPERTIES COMPILE_DEFINITIONS COPY_TEST="${copy_test}")
-target_link_options(weft_compiler INTERFACE LINKER:--wrap=${copy_test})
+# The linker puts Weft's functions in the place of some of LLVM's.
 file(STRINGS compiler/llvm/hooks.c hooks REGEX "^WRAP")
 list(TRANSFORM hooks REPLACE "^WRAP\\(\"([^\"]+)\".*" "LINKER:--wrap=\\1")
 target_link_options(weft_compiler INTERFACE ${hooks})

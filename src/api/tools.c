@@ -1,6 +1,7 @@
 #include "api/tools.h"
 
 #include "api/extensions.h"
+#include "compiler/ptx/target.h"
 #include "core/platform.h"
 #include "core/target.h"
 

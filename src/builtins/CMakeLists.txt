@@ -16,6 +16,7 @@ compile_for(common.cl float double)
 compile_for(geometric.cl float float2 float3 float4 double double2 double3 double4)
 compile_for(half.cl half)
 compile_for(integer.cl char uchar short ushort int uint long ulong)
+compile_for(printf.cl void)
 compile_for(synchronise.cl void)
 compile_for(maths/asin.cl float double)
 compile_for(maths/atan.cl float double)
@@ -34,7 +35,7 @@ compile_for(group/barrier.cl void)
 compile_for(image/pixel.cl void)
 compile_for(image/sample.cl void)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cl *.h)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cl *.h ../abi/image_state.h ../abi/printf_record.h)
 add_custom_command(OUTPUT stored_functions.c
     COMMAND pack_builtins stored_functions.c ${WEFT_LIBCLC} ${units}
     DEPENDS pack_builtins ${sources} ${WEFT_LIBCLC}

@@ -1,7 +1,8 @@
 // The device's half of printf: appends a record to the kernel's report.
-#include "record.h"
+#include "../abi/printf_record.h"
+#include "library.h"
 
-// A private pointer is a generic one in Weft's dialect, so it reaches a string in any address space.
+// A generic pointer reaches a string in any address space.
 static const char *string_of(const struct record_item *item) { return (const char *)item->value; }
 
 static ulong string_size(const char *string) {
@@ -29,7 +30,7 @@ static global struct record_header *reserve(global uint *report, ulong size) {
     return 0;
 }
 
-__attribute__((noinline)) int __weft_printf(global uint *report, const struct record_item *items, uint count) {
+__attribute__((noinline)) BUILTIN int __record_printf(global uint *report, const struct record_item *items, uint count) {
     ulong size = record_size(items, count);
     global struct record_header *header = reserve(report, size);
     if (!header) return -1;

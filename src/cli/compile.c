@@ -91,7 +91,7 @@ static struct target choose_target(const struct form *form) {
     cl_int status = CALL(weft_find_target, name, read_cuda_version(), &target);
     if (status == CL_INVALID_VALUE) stop(STATUS_USAGE, "%s", CALL(weft_reason));
     require_success(status);
-    bool is_gpu = target.architecture == ARCHITECTURE_NVPTX;
+    bool is_gpu = target.capabilities.is_simt;
     if (form == PTX && !is_gpu) stop(STATUS_USAGE, "PTX is for a GPU, and %s is a CPU", name);
     if (remarks && is_gpu) stop(STATUS_USAGE, "the vectoriser's remarks are for a CPU, and %s is a GPU", name);
     return target;

@@ -65,7 +65,7 @@ static void put_product(struct text *binary, struct hash machine, const struct p
 
 cl_int binary_write(const struct target *target, const struct module *module, const struct products *products,
                     struct blob *binary) {
-    struct binary_header header = {.kind = module->kind, .architecture = module->architecture};
+    struct binary_header header = {.kind = module->kind, .architecture = target->backend->id};
     struct section_header section = {SECTION_BITCODE, module->bitcode.size};
     struct text bytes = {0};
     record_put(&bytes, &header, sizeof header);
@@ -95,7 +95,7 @@ static cl_int read_header(const struct target *target, const void *binary, size_
     REQUIRE(header->checksum == checksum_of(binary, header->size), CL_INVALID_BINARY,
             "the binary is corrupt: its checksum is wrong");
     REQUIRE(header->kind <= MODULE_EXECUTABLE, CL_INVALID_BINARY, "the binary is of an unknown kind");
-    REQUIRE(header->architecture == target->architecture, CL_INVALID_BINARY,
+    REQUIRE(header->architecture == target->backend->id, CL_INVALID_BINARY,
             "the binary was built for another kind of device");
     return CL_SUCCESS;
 }
@@ -137,7 +137,7 @@ cl_int binary_unpack(const struct target *target, const void *binary, size_t siz
                      struct products *products) {
     struct binary_header header;
     TRY(read_header(target, binary, size, &header));
-    *module = (struct module){header.kind, header.architecture};
+    *module = (struct module){header.kind};
     *products = (struct products){0};
     cl_int status = read_sections(target, binary, header.size, &module->bitcode, products);
     if (status == CL_SUCCESS) return CL_SUCCESS;
@@ -163,7 +163,7 @@ static cl_int adopt_module(const struct target *target, struct module *content, 
     struct verification verification = {content->bitcode};
     bool is_valid = job_run(target, &log, verify, &verification);
     text_free(&log);
-    if (is_valid) return module_create(target, content->kind, content->bitcode, module);
+    if (is_valid) return module_create(content->kind, content->bitcode, module);
     free(content->bitcode.data);
     REQUIRE(verification.has_begun, CL_OUT_OF_HOST_MEMORY, "the binary cannot be read: %s", failure_reason());
     return FAIL(CL_INVALID_BINARY, "the binary is corrupt: %s", failure_reason());

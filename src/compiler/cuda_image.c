@@ -1,6 +1,7 @@
 // CUDA's loader takes no size, and follows the offsets in an image wherever they lead. So each is checked here first.
 // An image may lie at any alignment.
 #include "compiler/cuda_image.h"
+#include "compiler/ptx/target.h"
 
 #include <ctype.h>
 #include <elf.h>
@@ -226,15 +227,14 @@ bool is_cuda_image(struct blob image) {
 
 cl_int cuda_image_check(const struct target *target, struct blob image) {
     TRY(is_ptx(image) ? check_ptx(image) : opens_with(image, ELFMAG) ? check_cubin(image) : check_fatbin(image));
-    REQUIRE(target->architecture == ARCHITECTURE_NVPTX, CL_INVALID_BINARY, "CUDA's code runs on NVIDIA GPUs alone");
+    REQUIRE(ptx_capability(target), CL_INVALID_BINARY, "CUDA's code runs on NVIDIA GPUs alone");
     return CL_SUCCESS;
 }
 
 cl_int cuda_image_suits(const struct target *target, struct blob image) {
     unsigned long needed = is_ptx(image) ? read_ptx_header(image).capability : 0;
-    REQUIRE(needed <= target->compute_capability, CL_BUILD_PROGRAM_FAILURE,
-            "the PTX is for a newer card: it targets sm_%lu, and this one is sm_%u", needed,
-            target->compute_capability);
+    REQUIRE(needed <= ptx_capability(target), CL_BUILD_PROGRAM_FAILURE,
+            "the PTX is for a newer card: it targets sm_%lu, and this one is sm_%u", needed, ptx_capability(target));
     return CL_SUCCESS;
 }
 

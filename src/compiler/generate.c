@@ -26,7 +26,7 @@ static void run_generation(struct job *job, void *data) {
     kernel->function = executable_read_kernel(job, generation->whole, generation->index);
     lower_kernel(job, kernel);
     code->entry = job_require(job, strdup(kernel->description->name));
-    (job->target->architecture == ARCHITECTURE_NVPTX ? ptx_generate : simd_generate)(job, kernel, code);
+    backend_of(job)->generate(job, kernel, code);
 }
 
 static cl_int generate_kernel(const struct executable *executable, size_t kernel, const struct launch_facts *facts,
@@ -90,7 +90,7 @@ static void run_listing(struct job *job, void *data) {
         text_printf(listing->text, "%s", text);
         LLVMDisposeMessage(text);
     } else {
-        char *text = (job->target->architecture == ARCHITECTURE_NVPTX ? ptx_emit : job_emit_assembly)(job).data;
+        char *text = backend_of(job)->emit_assembly(job).data;
         text_printf(listing->text, "%s", text);
         free(text);
     }

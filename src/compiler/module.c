@@ -9,13 +9,13 @@
 
 #include <stdlib.h>
 
-cl_int module_create(const struct target *target, enum module_kind kind, struct blob bitcode, struct module **module) {
+cl_int module_create(enum module_kind kind, struct blob bitcode, struct module **module) {
     *module = malloc(sizeof **module);
     if (!*module) {
         free(bitcode.data);
         return OUT_OF_MEMORY();
     }
-    **module = (struct module){kind, target->architecture, bitcode};
+    **module = (struct module){kind, bitcode};
     return CL_SUCCESS;
 }
 
@@ -82,7 +82,7 @@ static cl_int run_front_end(const struct target *target, struct module_task task
     bool compiled = job_run(target, log, run_compiler, &task);
     options_free(&task.options);
     cl_int failure = is_build ? CL_BUILD_PROGRAM_FAILURE : CL_COMPILE_PROGRAM_FAILURE;
-    cl_int status = compiled ? module_create(target, task.kind, task.bitcode, module) : failure;
+    cl_int status = compiled ? module_create(task.kind, task.bitcode, module) : failure;
     if (status == CL_SUCCESS)
         (*module)->inputs = task.found;
     else
@@ -118,7 +118,7 @@ cl_int module_link(const struct target *target, struct module *const *inputs, si
     enum module_kind kind = task.options.flags & OPTION_CREATE_LIBRARY ? MODULE_LIBRARY : MODULE_EXECUTABLE;
     bool linked = job_run(target, log, run_linker, &task);
     options_free(&task.options);
-    return linked ? module_create(target, kind, task.bitcode, module) : CL_LINK_PROGRAM_FAILURE;
+    return linked ? module_create(kind, task.bitcode, module) : CL_LINK_PROGRAM_FAILURE;
 }
 
 cl_int check_link_options(const struct target *target, const char *string) {

@@ -8,10 +8,9 @@
 
 struct module {
     enum module_kind kind;
-    enum architecture architecture;
     struct blob bitcode;
     struct inputs inputs; // of one that has just been compiled from source
 };
 
 // Takes over the bitcode, also when it fails.
-cl_int module_create(const struct target *target, enum module_kind kind, struct blob bitcode, struct module **module);
+cl_int module_create(enum module_kind kind, struct blob bitcode, struct module **module);

@@ -9,14 +9,15 @@
 #define MOST_SAVED_VARIABLES (4 * MIB)
 
 struct hash target_hash(const struct target *target) {
-    uint64_t numbers[] = {target->architecture,       target->stack_size,   target->sub_group_size,
-                          target->compute_capability, target->cuda_version, target->checks_bounds};
+    const struct processor *processor = &target->processor;
+    uint64_t numbers[] = {target->backend->id, processor->version, processor->driver_version, target->stack_size,
+                          target->checks_bounds};
     struct hash hash = hash_of_weft();
     hash_add(&hash, numbers, sizeof numbers);
     hash_add_string(&hash, target->extensions);
     hash_add_string(&hash, target->api_extensions);
-    hash_add_string(&hash, target->cpu);
-    hash_add_string(&hash, target->cpu_features);
+    hash_add_string(&hash, processor->name);
+    hash_add_string(&hash, processor->features);
     return hash;
 }
 
@@ -33,13 +34,13 @@ bool module_save(const struct module *module, struct text *record) {
     return true;
 }
 
-struct module *module_restore(const struct target *target, struct reader *reader) {
+struct module *module_restore(struct reader *reader) {
     if (!inputs_still_hold(record_view_blob(reader))) return NULL;
     enum module_kind kind;
     record_take(reader, &kind, sizeof kind);
     struct blob bitcode = record_take_blob(reader);
     struct module *module;
-    return bitcode.data && module_create(target, kind, bitcode, &module) == CL_SUCCESS ? module : NULL;
+    return bitcode.data && module_create(kind, bitcode, &module) == CL_SUCCESS ? module : NULL;
 }
 
 void module_add_to_hash(const struct module *module, struct hash *hash) {

@@ -12,7 +12,7 @@ struct hash target_hash(const struct target *target);
 
 // A module is saved or restored only while the files that it included are as they were, and not if it read the clock.
 bool module_save(const struct module *module, struct text *record);
-struct module *module_restore(const struct target *target, struct reader *reader);
+struct module *module_restore(struct reader *reader);
 void module_add_to_hash(const struct module *module, struct hash *hash);
 
 // Returns false for a program whose variables are so large that laying them out again is quicker.

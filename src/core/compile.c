@@ -42,12 +42,12 @@ static struct hash key_of(const struct target *target, const struct compilation 
     return key;
 }
 
-static struct module *fetch(const struct target *target, struct hash key, struct text *log) {
+static struct module *fetch(struct hash key, struct text *log) {
     struct blob record;
     if (!cache_read(key, &record)) return NULL;
     struct reader reader = reader_of(record);
     struct blob messages = record_view_blob(&reader);
-    struct module *module = module_restore(target, &reader);
+    struct module *module = module_restore(&reader);
     if (module) record_put(log, messages.data, messages.size);
     free(record.data);
     return module;
@@ -75,7 +75,7 @@ cl_int compile_module(const struct target *target, const struct compilation *com
                       struct module **module) {
     if (!cache_is_on()) return compile(target, compilation, log, module);
     struct hash key = key_of(target, compilation);
-    if ((*module = fetch(target, key, log))) {
+    if ((*module = fetch(key, log))) {
         log_message(LOG_INFO, "found a program in the cache");
         return CL_SUCCESS;
     }

@@ -170,7 +170,7 @@ static void crown(struct contender *contender) { contender->tuning->has_winner =
 
 static bool can_merge(const struct tuning *tuning, const struct strong_facts *facts) {
     uint64_t groups = facts->values[FACT_GLOBAL_SIZE] / tuning->facts->local_size[0];
-    return has_tactics(&tuning->build->device->target) && merged_groups(groups) > 1 &&
+    return tuning->build->device->target.capabilities.has_tactics && merged_groups(groups) > 1 &&
            tuning->build->executable->kernels[tuning->index].has_independent_items;
 }
 
@@ -178,7 +178,7 @@ static bool can_merge(const struct tuning *tuning, const struct strong_facts *fa
 static enum tactic tactic_for(const struct tuning *tuning, const struct strong_facts *facts,
                               const struct loaded_kernel *code) {
     if (code->cost) return can_merge(tuning, facts) ? TACTIC_MERGE : TACTIC_NONE;
-    return has_tactics(&tuning->build->device->target) ? TACTIC_UNROLL : TACTIC_NONE;
+    return tuning->build->device->target.capabilities.has_tactics ? TACTIC_UNROLL : TACTIC_NONE;
 }
 
 // ---- Errands ----

@@ -1,4 +1,5 @@
 // Turns PTX into a cubin that can be stored. Only CUDA's linker hands one out.
+#include "compiler/ptx/target.h"
 #include "cuda/gpu.h"
 
 #include <stdlib.h>
@@ -38,7 +39,7 @@ static void replace_image(CUlinkState link, struct kernel_code *code) {
 
 // After any failure the image is still PTX, and loading that reports what is wrong.
 void gpu_assemble(cl_device_id device, struct kernel_code *code) {
-    if (makes_calls(code->image.data, device->target.compute_capability)) return;
+    if (makes_calls(code->image.data, ptx_capability(&device->target))) return;
     if (gpu_enter(gpu_of(device)) != CL_SUCCESS) return;
     char errors[KIB];
     int options[] = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};

@@ -5,9 +5,9 @@
 // a small allocation, the canary, then takes its place, and is several times slower to ask for.
 //
 // A GPU whose context has been reset never reaches CUDA again, and the next OpenCL context gives the card a new one.
-#include "cuda/gpu.h"
-
+#include "compiler/ptx/target.h"
 #include "core/monitor.h"
+#include "cuda/gpu.h"
 
 #include <stdlib.h>
 
@@ -74,7 +74,7 @@ static cl_int place_canary(struct gpu *gpu, CUcontext context) {
 static cl_int open_locked(struct gpu *gpu) {
     CUcontext context;
     TRY(CUDA(cuDevicePrimaryCtxRetain, &context, card_of(gpu->device)->handle));
-    if (gpu->device->target.cuda_version < FIRST_CUDA_WITH_CONTEXT_IDS) TRY(place_canary(gpu, context));
+    if (ptx_cuda_version(&gpu->device->target) < FIRST_CUDA_WITH_CONTEXT_IDS) TRY(place_canary(gpu, context));
     TRY(driver_check(find_id(gpu, context, &gpu->id), "asking for the context's id"));
     gpu->context = context;
     return CL_SUCCESS;

@@ -1,9 +1,9 @@
 // Finds the GPUs and describes them.
-#include "cuda/gpu.h"
-
 #include "base/settings.h"
+#include "compiler/ptx/target.h"
 #include "core/absence.h"
 #include "core/target.h"
+#include "cuda/gpu.h"
 
 #include <stdlib.h>
 
@@ -113,7 +113,7 @@ static cl_int describe(struct card *card) {
 
 static cl_int check_age(const struct card *card) {
     const struct device_info *info = &card->device.info;
-    REQUIRE(card->device.target.compute_capability >= OLDEST_COMPUTE_CAPABILITY, CL_DEVICE_NOT_AVAILABLE,
+    REQUIRE(ptx_capability(&card->device.target) >= OLDEST_COMPUTE_CAPABILITY, CL_DEVICE_NOT_AVAILABLE,
             "%s has compute capability %u.%u, and 5.0 is needed", info->name, info->nvidia.major, info->nvidia.minor);
     return CL_SUCCESS;
 }

@@ -1,8 +1,8 @@
 // Loads the output of CUDA's compilers as one module, and describes its kernels from what the driver says of them.
-#include "cuda/kernel.h"
-
-#include "compiler/cuda_image.h"
 #include "core/foreign.h"
+#include "compiler/cuda_image.h"
+#include "compiler/ptx/target.h"
+#include "cuda/kernel.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -24,7 +24,7 @@ static cl_int refuse(struct text *log, const char *details) {
 }
 
 static void explain(cl_device_id device, CUresult result) {
-    unsigned capability = device->target.compute_capability, version = device->target.cuda_version;
+    unsigned capability = ptx_capability(&device->target), version = ptx_cuda_version(&device->target);
     if (result == CUDA_ERROR_UNSUPPORTED_PTX_VERSION)
         set_reason("the PTX is newer than the NVIDIA driver, which is that of CUDA %u.%u", version / 1000,
                    version % 1000 / 10);
@@ -131,7 +131,7 @@ static cl_int describe_kernels(struct gpu *gpu, struct gpu_code *code) {
 // ---- The device's operations ----
 
 static cl_int load(struct gpu *gpu, struct blob image, struct text *log, struct gpu_code *code) {
-    if (gpu->device->target.cuda_version < FIRST_CUDA_WITH_KERNEL_LISTS) {
+    if (ptx_cuda_version(&gpu->device->target) < FIRST_CUDA_WITH_KERNEL_LISTS) {
         set_reason("CUDA's code needs the NVIDIA driver of CUDA 12.4 or later, which can list a module's kernels");
         return refuse(log, "");
     }

@@ -59,7 +59,7 @@ static void unpack(const void *binary, size_t size, size_t place) {
         cl_int error = binary_unpack(target, binary, size, &module, &products);
         EXPECT(!error || (error == CL_INVALID_BINARY && *failure_reason()));
         if (error) continue;
-        EXPECT(module.kind <= MODULE_EXECUTABLE && module.architecture == target->architecture);
+        EXPECT(module.kind <= MODULE_EXECUTABLE);
         for (size_t i = 0; i < products.count; i++) restore(target, products.items[i].record);
         check_round_trip(target, &module, &products, place);
         products_free(&products);

@@ -2,6 +2,8 @@
 #pragma once
 
 #include "compiler/compiler.h"
+#include "compiler/ptx/target.h"
+#include "compiler/simd/host.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,10 +16,13 @@
         abort();                                                                                                       \
     } while (0)
 
-static const struct target TARGETS[] = {
-    {ARCHITECTURE_X86_64, .extensions = "cl_khr_fp64", .sub_group_size = 8, .cpu = "x86-64", .cpu_features = ""},
-    {ARCHITECTURE_NVPTX, .extensions = "cl_khr_fp64", .sub_group_size = 32, .compute_capability = 90,
-     .cuda_version = 12040},
-};
+// By their ids in a binary.
+static struct target TARGETS[2];
+
+__attribute__((constructor)) static void make_targets(void) {
+    simd_level_target("x86-64-v3", &TARGETS[0]);
+    TARGETS[1] = ptx_target(90, 12040);
+    TARGETS[0].extensions = TARGETS[1].extensions = "cl_khr_fp64";
+}
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

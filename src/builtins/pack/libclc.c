@@ -97,9 +97,9 @@ static void rewrite_all(LLVMModuleRef module, void (*rewrite)(LLVMBuilderRef bui
     LLVMDisposeBuilder(builder);
 }
 
-void import_libclc(LLVMModuleRef library, const char *path, enum architecture architecture) {
+void import_libclc(LLVMModuleRef library, const char *path, enum library version) {
     LLVMModuleRef subset = move_tables_to_global(extract(library, path));
-    if (architecture == ARCHITECTURE_NVPTX) rewrite_all(subset, round_correctly);
+    if (version == LIBRARY_GPU) rewrite_all(subset, round_correctly);
     link_into(library, subset);
     FOR_EACH_FUNCTION (function, library)
         if (strstr(value_name(function), PREFIX)) LLVMSetLinkage(function, LLVMInternalLinkage);

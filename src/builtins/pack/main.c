@@ -1,6 +1,7 @@
 // Usage: pack OUTPUT.c LIBCLC.bc [FILE.cl TYPE]...
 //
-// Compiles each file for the type beside it (see builtins/library.h), once for each architecture, and packs the result.
+// Compiles each file for the type beside it (see builtins/library.h), once for each version of the library, and packs
+// the result.
 #include "builtins/pack/pack.h"
 #include "compiler/llvm/clang/clang.h"
 #include "compiler/lower/builtins/signature.h"
@@ -38,15 +39,14 @@ void link_into(LLVMModuleRef target, LLVMModuleRef source) {
 
 static void print_diagnostics(void *stream, const char *text, size_t length) { fwrite(text, 1, length, stream); }
 
-static LLVMModuleRef compile(LLVMContextRef context, const char *path, const char *type,
-                             enum architecture architecture) {
+static LLVMModuleRef compile(LLVMContextRef context, const char *path, const char *type, enum library version) {
     int length = (int)strcspn(type, "0123456789");
     char macros[4][32];
     snprintf(macros[0], sizeof *macros, "-DT=%.*s", length, type);
     snprintf(macros[1], sizeof *macros, "-DT_IS_%.*s", length, type);
     snprintf(macros[2], sizeof *macros, "-DV=%s", type);
     snprintf(macros[3], sizeof *macros, "-DLANES=%s", type[length] ? type + length : "1");
-    const char *on_gpu = architecture == ARCHITECTURE_NVPTX ? "-DON_GPU=1" : "-DON_GPU=0";
+    const char *on_gpu = version == LIBRARY_GPU ? "-DON_GPU=1" : "-DON_GPU=0";
     const char *arguments[] = {
         "-cl-std=CL2.0",        "-cl-ext=+all", "-ffp-contract=off", "-fwrapv", "-relaxed-aliasing", "-Wall", "-Werror",
         "-Wno-unused-function", macros[0],      macros[1],           macros[2], macros[3],           on_gpu,  path,
@@ -84,11 +84,10 @@ static void name_by_key(LLVMValueRef function) {
     if (strcmp(value_name(function), symbol) != 0) die("%s is defined twice", symbol);
 }
 
-static LLVMModuleRef build_library(LLVMContextRef context, const char *libclc, char **sources,
-                                   enum architecture architecture) {
+static LLVMModuleRef build_library(LLVMContextRef context, const char *libclc, char **sources, enum library version) {
     LLVMModuleRef library = LLVMModuleCreateWithNameInContext("", context);
-    for (; *sources; sources += 2) link_into(library, compile(context, sources[0], sources[1], architecture));
-    import_libclc(library, libclc, architecture);
+    for (; *sources; sources += 2) link_into(library, compile(context, sources[0], sources[1], version));
+    import_libclc(library, libclc, version);
     FOR_EACH_FUNCTION (function, library) drop_target_attributes(function);
     optimise(library);
     FOR_EACH_FUNCTION (function, library)
@@ -101,8 +100,8 @@ int main(int argc, char **argv) {
     LLVMParseCommandLineOptions(COUNT_OF(LLVM_OPTIONS), LLVM_OPTIONS, NULL);
     LLVMContextRef context = LLVMContextCreate();
     LLVMModuleRef libraries[] = {
-        [ARCHITECTURE_X86_64] = build_library(context, argv[2], argv + 3, ARCHITECTURE_X86_64),
-        [ARCHITECTURE_NVPTX] = build_library(context, argv[2], argv + 3, ARCHITECTURE_NVPTX),
+        [LIBRARY_PORTABLE] = build_library(context, argv[2], argv + 3, LIBRARY_PORTABLE),
+        [LIBRARY_GPU] = build_library(context, argv[2], argv + 3, LIBRARY_GPU),
     };
     write_table(argv[1], libraries);
     LLVMContextDispose(context);

@@ -10,7 +10,7 @@ _Noreturn void die(const char *format, ...) PRINTF_LIKE(1);
 void link_into(LLVMModuleRef target, LLVMModuleRef source);
 
 // Defines each function libclc_NAME that the library declares as libclc's NAME.
-void import_libclc(LLVMModuleRef library, const char *path, enum architecture architecture);
+void import_libclc(LLVMModuleRef library, const char *path, enum library version);
 
-// Writes the C file, from the optimised library of each architecture.
-void write_table(const char *path, LLVMModuleRef libraries[2]);
+// Writes the C file, from each version of the library, optimised.
+void write_table(const char *path, LLVMModuleRef libraries[LIBRARY_COUNT]);

@@ -32,7 +32,7 @@ static LLVMMemoryBufferRef isolate(LLVMMemoryBufferRef whole, const char *symbol
     LLVMModuleRef library;
     if (LLVMGetBitcodeModuleInContext2(context, view, &library)) die("cannot read the library back");
     LLVMValueRef function = LLVMGetNamedFunction(library, symbol);
-    if (!function) die("%s is defined for one architecture only", symbol);
+    if (!function) die("%s is defined in one version of the library only", symbol);
     LLVMSetLinkage(function, LLVMExternalLinkage);
 
     LLVMModuleRef module = LLVMModuleCreateWithNameInContext("", context);
@@ -42,7 +42,7 @@ static LLVMMemoryBufferRef isolate(LLVMMemoryBufferRef whole, const char *symbol
     return bitcode;
 }
 
-// As a string, which the compiler keeps once if both architectures have the same.
+// As a string, which the compiler keeps once if both versions have the same.
 static void write_bitcode(FILE *file, LLVMMemoryBufferRef bitcode) {
     const unsigned char *bytes = (const unsigned char *)LLVMGetBufferStart(bitcode);
     size_t size = LLVMGetBufferSize(bitcode);
@@ -58,9 +58,9 @@ static LLVMMemoryBufferRef write_internalised(LLVMModuleRef library) {
     return LLVMWriteBitcodeToMemoryBuffer(library);
 }
 
-void write_table(const char *path, LLVMModuleRef libraries[2]) {
+void write_table(const char *path, LLVMModuleRef libraries[LIBRARY_COUNT]) {
     static const char *symbols[MAX_FUNCTIONS];
-    size_t count = sorted_symbols(libraries[ARCHITECTURE_NVPTX], symbols);
+    size_t count = sorted_symbols(libraries[LIBRARY_GPU], symbols);
     LLVMMemoryBufferRef wholes[] = {write_internalised(libraries[0]), write_internalised(libraries[1])};
 
     FILE *file = fopen(path, "w");

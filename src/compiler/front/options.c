@@ -22,7 +22,7 @@ static const struct option {
     unsigned stages;
     unsigned flags;
     bool for_clang;
-    bool nvptx_only;
+    bool is_vendors;
     enum value_kind value;
 } OPTIONS[] = {
     {"-D", STAGE_COMPILE, .for_clang = true, .value = VALUE_FOR_CLANG},
@@ -47,12 +47,12 @@ static const struct option {
     {"-cl-fast-relaxed-math", BOTH_STAGES, OPTION_RELAXED_MATH | OPTION_FLUSH_DENORMALS, .for_clang = true},
     {"-create-library", STAGE_LINK, OPTION_CREATE_LIBRARY},
     {"-enable-link-options", STAGE_LINK, OPTION_ENABLE_LINK_OPTIONS},
-    {"-cl-nv-maxrregcount", BOTH_STAGES, .nvptx_only = true, .value = VALUE_REGISTERS},
-    {"-cl-nv-cstd", STAGE_COMPILE, .nvptx_only = true, .value = VALUE_LANGUAGE},
-    {"-cl-nv-opt-level", BOTH_STAGES, .nvptx_only = true, .value = VALUE_HINT},
-    {"-cl-nv-arch", BOTH_STAGES, .nvptx_only = true, .value = VALUE_HINT},
-    {"-cl-nv-verbose", BOTH_STAGES, .nvptx_only = true},
-    {"-nv-line-info", BOTH_STAGES, .nvptx_only = true},
+    {"-cl-nv-maxrregcount", BOTH_STAGES, .is_vendors = true, .value = VALUE_REGISTERS},
+    {"-cl-nv-cstd", STAGE_COMPILE, .is_vendors = true, .value = VALUE_LANGUAGE},
+    {"-cl-nv-opt-level", BOTH_STAGES, .is_vendors = true, .value = VALUE_HINT},
+    {"-cl-nv-arch", BOTH_STAGES, .is_vendors = true, .value = VALUE_HINT},
+    {"-cl-nv-verbose", BOTH_STAGES, .is_vendors = true},
+    {"-nv-line-info", BOTH_STAGES, .is_vendors = true},
     {"-weft-cpu-width", BOTH_STAGES, .value = VALUE_WIDTH},
     {"-weft-remarks", BOTH_STAGES, OPTION_REMARKS},
 };
@@ -159,7 +159,7 @@ static cl_int read_option(struct parser *parser, const char *word) {
     REQUIRE(option, parser->invalid, "unknown option '%s'", word);
     REQUIRE(option->stages & parser->options->stage, parser->invalid, "'%s' is not an option of the %s", word,
             parser->options->stage == STAGE_LINK ? "linker" : "compiler");
-    REQUIRE(!option->nvptx_only || parser->target->architecture == ARCHITECTURE_NVPTX, parser->invalid,
+    REQUIRE(!option->is_vendors || parser->target->capabilities.has_vendor_options, parser->invalid,
             "option '%s' is for NVIDIA GPUs alone", word);
     parser->options->flags |= option->flags;
     if (option->for_clang) pass_to_clang(parser->options, option->name);

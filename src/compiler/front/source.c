@@ -1,14 +1,11 @@
 // Works out the files and arguments with which Clang compiles a program: the language that the target offers, its
 // macros, and the application's options.
 #include "compiler/front/source.h"
-
 #include "compiler/ir/dialect.h"
 #include "compiler/ir/vector.h"
 #include "compiler/llvm/allocations.h"
 #include "compiler/llvm/edit.h"
-
-#include <llvm-c/DebugInfo.h>
-#include <llvm-c/Linker.h>
+#include "compiler/llvm/workarounds.h"
 
 // The program and its embedded headers lie in a folder that exists only in memory, and that no message mentions.
 #define FOLDER "/<program>/"
@@ -20,6 +17,7 @@
 // These have no spaces but those between arguments.
 static const char COMMON_ARGUMENTS[] =
     "-D__OPENCL_VERSION__=310 -DCL_VERSION_3_1=310 -D__IMAGE_SUPPORT__=1 "
+    "-U__NVPTX__ -U__PTX__ "          // the dialect's triple says nothing of the device
     "-D__opencl_subgroup_builtins=1 " // Clang's switch for the sub-group functions, which every version gets
     "-Dasm=__asm__ -cl-kernel-arg-info -ferror-limit 100 -Wno-null-character "
     "-I" FOLDER " -fmacro-prefix-map=" FOLDER "= -fdebug-prefix-map=" FOLDER "= "
@@ -30,11 +28,6 @@ static const char COMMON_ARGUMENTS[] =
 // Older compilers only warned of these, and programs in use contain them.
 static const char LENIENT_ARGUMENTS[] = "-Wno-error=incompatible-pointer-types -Wno-error=int-conversion "
                                         "-Wno-error=implicit-int -Wno-error=return-mismatch";
-
-static const char *const ARCHITECTURE_ARGUMENTS[] = {
-    [ARCHITECTURE_X86_64] = "-U__NVPTX__ -U__PTX__",
-    [ARCHITECTURE_NVPTX] = "-D__NV_CL_C_VERSION=120",
-};
 
 static void add(struct job *job, struct vector *list, const char *string) { vector_push(job, list, (char *)string); }
 
@@ -75,11 +68,11 @@ static struct vector clang_arguments(struct job *job, const struct options *opti
     struct vector arguments = {0};
     add_words(job, &arguments, language_arguments(job, options));
     add_words(job, &arguments, COMMON_ARGUMENTS);
-    add_words(job, &arguments, ARCHITECTURE_ARGUMENTS[job->target->architecture]);
+    add_words(job, &arguments, backend_of(job)->clang_arguments);
     add_extensions(job, &arguments, extensions, options->language_version);
     if (!(options->flags & OPTION_WARNINGS_ARE_ERRORS)) add_words(job, &arguments, LENIENT_ARGUMENTS);
     if (!(options->flags & OPTION_STRICT_ALIASING)) add(job, &arguments, "-relaxed-aliasing");
-    if (options->flags & OPTION_FLUSH_DENORMALS && job->target->architecture == ARCHITECTURE_NVPTX)
+    if (options->flags & OPTION_FLUSH_DENORMALS && capabilities_of(job)->flushes_denormals)
         add(job, &arguments, "-fdenormal-fp-math-f32=preserve-sign,preserve-sign");
     for (size_t i = 0; i < options->clang_argument_count; i++) add(job, &arguments, options->clang_arguments[i]);
     add(job, &arguments, "-I.");
@@ -168,33 +161,10 @@ LLVMModuleRef source_try(struct job *job, const struct source *source, const str
     return module;
 }
 
-static LLVMModuleRef run_clang(struct job *job, const struct source *source, const struct options *options,
-                               struct inputs *inputs) {
-    LLVMModuleRef module = source_try(job, source, options, inputs, NULL);
-    if (!module) job_stop(job);
-    return module;
-}
-
-// For a static member of a template, Clang puts the variable's address in a field of another address space, which is
-// not valid IR. The field is only a hint to linkers: a guard already keeps such a constructor from running twice.
-static void repair_constructor_list(struct job *job) {
-    LLVMValueRef list = LLVMGetNamedGlobal(job->module, CONSTRUCTOR_LIST);
-    if (!list) return;
-    LLVMTypeRef type = LLVMGetElementType(LLVMGlobalGetValueType(list));
-    unsigned count = LLVMGetNumOperands(LLVMGetInitializer(list));
-    LLVMValueRef *entries = job_allocate(job, count, sizeof *entries);
-    for (unsigned i = 0; i < count; i++) {
-        LLVMValueRef entry = LLVMGetOperand(LLVMGetInitializer(list), i);
-        LLVMValueRef fields[] = {LLVMGetOperand(entry, 0), LLVMGetOperand(entry, 1),
-                                 LLVMConstNull(LLVMStructGetTypeAtIndex(type, 2))};
-        entries[i] = LLVMConstNamedStruct(type, fields, COUNT_OF(fields));
-    }
-    LLVMSetInitializer(list, LLVMConstArray2(type, entries, count));
-}
-
 void source_compile(struct job *job, const struct source *source, const struct options *options,
                     struct inputs *inputs) {
-    job->module = run_clang(job, source, options, inputs);
+    job->module = source_try(job, source, options, inputs, NULL);
+    if (!job->module) job_stop(job);
     repair_constructor_list(job);
     bool needs_uniform_groups = options->language_version < 200 || options->flags & OPTION_UNIFORM_GROUPS;
     FOR_EACH_FUNCTION (function, job->module) {
@@ -203,12 +173,4 @@ void source_compile(struct job *job, const struct source *source, const struct o
         if (needs_uniform_groups && !LLVMIsDeclaration(function))
             set_string_attribute(function, ATTRIBUTE_UNIFORM_GROUPS, "true");
     }
-}
-
-void source_link_support(struct job *job, const struct source *source) {
-    LLVMModuleRef support =
-        run_clang(job, source, &(struct options){.stage = STAGE_COMPILE, .language_version = 120}, NULL);
-    LLVMStripModuleDebugInfo(support);
-    LLVMLinkModules2(job->module, support);
-    job_check_diagnostics(job);
 }

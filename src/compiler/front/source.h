@@ -13,6 +13,3 @@ void source_compile(struct job *job, const struct source *source, const struct o
 // Returns the module as Clang made it, or null with the errors in the log. The last two may be null.
 LLVMModuleRef source_try(struct job *job, const struct source *source, const struct options *options,
                          struct inputs *inputs, const struct clang_watcher *watcher);
-
-// Compiles a part of Weft that is written in OpenCL C, and links it into the job's module.
-void source_link_support(struct job *job, const struct source *source);

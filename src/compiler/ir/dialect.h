@@ -7,6 +7,10 @@
 
 // ---- From the front ends ----
 
+// Clang's.
+#define DIALECT_TRIPLE "nvptx64-nvidia-nvcl"
+#define DIALECT_DATA_LAYOUT "e-p6:32:32-i64:64-i128:128-i256:256-v16:16-v32:32-n16:32:64"
+
 static inline bool is_kernel(LLVMValueRef function) {
     return LLVMGetFunctionCallConv(function) == LLVMPTXKernelCallConv && !LLVMIsDeclaration(function);
 }
@@ -17,7 +21,8 @@ static inline bool is_kernel(LLVMValueRef function) {
 // Without mangling or a twin's prefix. It lasts as long as the job.
 const char *source_name(struct job *job, LLVMValueRef value);
 
-#define CONSTRUCTOR_LIST "llvm.global_ctors"
+// The names of the intrinsics that belong to the triple start so. A program may call them where it may hold assembly.
+#define TARGET_INTRINSIC "llvm.nvvm."
 
 // Clang calls it to turn the bits of a constant sampler into a sampler.
 #define SAMPLER_FUNCTION "__translate_sampler_initializer"

@@ -47,7 +47,7 @@ LLVMValueRef first_user(LLVMValueRef value) {
 static void check_intrinsic(struct job *job, LLVMValueRef intrinsic) {
     const char *name = value_name(intrinsic) + strlen("llvm.");
     size_t length = strcspn(name, ".");
-    if (starts_with(name, "nvvm.") && job->target->architecture == ARCHITECTURE_NVPTX) return;
+    if (starts_with(value_name(intrinsic), TARGET_INTRINSIC) && capabilities_of(job)->has_assembly) return;
     for (size_t i = 0; i < COUNT_OF(PORTABLE_INTRINSICS); i++)
         if (strlen(PORTABLE_INTRINSICS[i]) == length && starts_with(name, PORTABLE_INTRINSICS[i])) return;
     job_fail(job, first_user(intrinsic), "this device does not support Clang's built-in '%s'", name);
@@ -75,7 +75,7 @@ static void check_declaration(struct job *job, LLVMValueRef function) {
             strstr(symbol, ABSENT_CONSTRUCTS[i].part))
             job_fail(job, where, "%s are not supported", ABSENT_CONSTRUCTS[i].construct);
     bool may_be_builtin = symbol[0] == '_' && !starts_with(symbol, "_ZN") && !starts_with(symbol, KERNEL_TWIN_PREFIX);
-    bool may_be_of_host = may_be_builtin && symbol[1] == 'Z' && job->target->architecture == ARCHITECTURE_X86_64;
+    bool may_be_of_host = may_be_builtin && symbol[1] == 'Z' && capabilities_of(job)->has_host_functions;
     job_fail(job, where, "undefined function '%s'%s%s", source_name(job, function),
              may_be_builtin ? ": this device has no such built-in for these types" : "",
              may_be_of_host ? ", and a host function needs C linkage" : "");
@@ -132,7 +132,7 @@ static void check_instruction(struct job *job, LLVMValueRef instruction) {
     if (!LLVMIsACallInst(instruction) || called_function(instruction)) return;
     if (!LLVMIsAInlineAsm(LLVMGetCalledValue(instruction)))
         job_fail(job, instruction, "blocks and function pointers are not supported");
-    if (job->target->architecture != ARCHITECTURE_NVPTX)
+    if (!capabilities_of(job)->has_assembly)
         job_fail(job, instruction, "inline assembly is supported on NVIDIA GPUs alone");
 }
 
@@ -144,7 +144,7 @@ static void check_recursion(struct job *job, const struct procedure *procedure) 
 }
 
 void check_program(struct job *job, const struct call_graph *graph) {
-    if (has_module_assembly(job) && job->target->architecture != ARCHITECTURE_NVPTX)
+    if (has_module_assembly(job) && !capabilities_of(job)->has_assembly)
         job_fail(job, NULL, "inline assembly is supported on NVIDIA GPUs alone");
     if (LLVMGetFirstGlobalAlias(job->module)) job_fail(job, NULL, "the alias attribute is not supported");
     FOR_EACH_FUNCTION (function, job->module) check_function(job, function);

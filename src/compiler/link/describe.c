@@ -258,8 +258,7 @@ static void describe_kernel(struct job *job, struct procedure *procedure, const 
         procedure->effects & (EFFECT_FINDS_POINTER | EFFECT_HOST) || description->has_assembly;
     description->has_independent_items = !(procedure->effects & (EFFECT_ORDERING | EFFECT_EXCHANGE)) &&
                                          !description->has_assembly && !uses_local_memory(description);
-    description->has_remarks =
-        job->target->architecture == ARCHITECTURE_X86_64 && string_attribute(job, kernel, ATTRIBUTE_REMARKS);
+    description->has_remarks = capabilities_of(job)->has_remarks && string_attribute(job, kernel, ATTRIBUTE_REMARKS);
 }
 
 void describe_kernels(struct job *job, const struct call_graph *graph, struct executable *executable) {

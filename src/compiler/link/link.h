@@ -15,7 +15,7 @@ void link_modules(struct job *job, const struct vector *modules);
 void complete_program(struct job *job, struct executable *executable);
 
 static inline bool logs_remarks(const struct target *target) {
-    return target->architecture == ARCHITECTURE_X86_64 && log_is_wanted(LOG_INFO);
+    return target->capabilities.has_remarks && log_is_wanted(LOG_INFO);
 }
 
 // ---- check.c: the errors in a whole program that Clang cannot see ----

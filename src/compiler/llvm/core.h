@@ -11,6 +11,8 @@ enum address_space { ADDRESS_PRIVATE = 0, ADDRESS_GLOBAL = 1, ADDRESS_LOCAL = 3 
 // Bits of the mask of llvm.is.fpclass.
 enum { CLASS_NAN = 0x003, CLASS_INFINITE = 0x204, CLASS_NORMAL = 0x108, CLASS_FINITE = 0x1f8 };
 
+#define CONSTRUCTOR_LIST "llvm.global_ctors"
+
 // Each loop declares its variable. The body may erase or move the current element, but not the one after it; an
 // element inserted just after the current one is not visited.
 #define FOR_EACH_(type, item, first, next)                                                                             \

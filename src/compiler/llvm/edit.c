@@ -107,6 +107,16 @@ LLVMValueRef build_intrinsic(struct job *job, const char *name, LLVMTypeRef over
                          count);
 }
 
+LLVMValueRef build_assembly(struct job *job, const char *text, const char *constraints, bool is_volatile,
+                            LLVMTypeRef result, LLVMValueRef *arguments, unsigned count) {
+    LLVMTypeRef *parameters = job_allocate(job, count, sizeof *parameters);
+    for (unsigned i = 0; i < count; i++) parameters[i] = LLVMTypeOf(arguments[i]);
+    LLVMTypeRef type = LLVMFunctionType(result, parameters, count, false);
+    LLVMValueRef assembly = LLVMGetInlineAsm(type, text, strlen(text), constraints, strlen(constraints), is_volatile,
+                                             false, LLVMInlineAsmDialectATT, false);
+    return LLVMBuildCall2(job->builder, type, assembly, arguments, count, "");
+}
+
 LLVMValueRef build_opaque_copy(struct job *job, const char *name, LLVMValueRef value) {
     LLVMTypeRef type = LLVMTypeOf(value);
     const char *symbol = job_format(job, "%s.%u.%u.%zu", name, LLVMGetTypeKind(scalar_of(type)),

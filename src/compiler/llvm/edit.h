@@ -1,4 +1,4 @@
-// Reading and editing IR: the idioms that the front end, the lowering steps and the GPU's back end share.
+// Reading and editing IR: the idioms that all passes share.
 #pragma once
 
 #include "compiler/llvm/core.h"
@@ -106,6 +106,9 @@ LLVMValueRef build_call_with_more(struct job *job, LLVMValueRef call, LLVMValueR
 // `overload` is the one type that the intrinsic's name depends on, or null.
 LLVMValueRef build_intrinsic(struct job *job, const char *name, LLVMTypeRef overload, LLVMValueRef *arguments,
                              unsigned count);
+
+LLVMValueRef build_assembly(struct job *job, const char *text, const char *constraints, bool is_volatile,
+                            LLVMTypeRef result, LLVMValueRef *arguments, unsigned count);
 
 // Calls a pure function that LLVM knows nothing else of, and that stands for its operand. The type follows the name.
 LLVMValueRef build_opaque_copy(struct job *job, const char *name, LLVMValueRef value);

@@ -5,9 +5,15 @@
 #include "compiler/llvm/recovery.h"
 #include "compiler/llvm/stack.h"
 
-// Declares the library's function as real_NAME, and begins the definition of what takes its place.
+#include <llvm/Config/llvm-config.h>
+
+_Static_assert(LLVM_VERSION_MAJOR == 22, "see whether each hook is still needed, and still called: CONTRIBUTING.md");
+
+// Declares the library's function as real_NAME, and begins the definition of what takes its place. A symbol spells out
+// its parameters, and the link fails unless the library has it.
 #define WRAP(symbol, result, name, ...)                                                                                \
     result real_##name(__VA_ARGS__) __asm__("__real_" symbol);                                                         \
+    __attribute__((used, retain)) static __typeof__(real_##name) *const needs_##name = real_##name;                    \
     result name(__VA_ARGS__) __asm__("__wrap_" symbol);                                                                \
     result name(__VA_ARGS__)
 
@@ -143,6 +149,22 @@ WRAP("_ZN5clang17emitBackendOutputERNS_16CompilerInstanceERNS_14CodeGenOptionsEN
 WRAP("_ZN5clang22isStackNearlyExhaustedEv", bool, needs_new_stack, void) {
     check_stack();
     return false;
+}
+
+// ---- The X86 back end ----
+
+// std::optional<llvm::DestSourcePair>
+struct possible_copy {
+    const void *destination, *source;
+    bool is_copy;
+};
+
+// It takes `kmovb` and its kin for plain copies, although it selects them to clear the upper bits of a mask. Where the
+// source has been spilled, it reloads all bits in their place. With this answer only LLVM's own COPY is a copy.
+WRAP("_ZNK4llvm12X86InstrInfo15isCopyInstrImplERKNS_12MachineInstrE", struct possible_copy, find_copy, const void *self,
+     const void *instruction) {
+    (void)self, (void)instruction;
+    return (struct possible_copy){0};
 }
 
 // ---- Clang's semantic analysis ----

@@ -101,7 +101,7 @@ static void run_work(void *data) {
     struct run *run = data;
     struct job *job = &run->job;
     recovery_begin_shared();
-    machine_set_options();
+    bool has_options = machine_set_options();
     recovery_end_shared();
     tracking_resume();
     job->context = LLVMContextCreate();
@@ -109,6 +109,7 @@ static void run_work(void *data) {
     job->builder = LLVMCreateBuilderInContext(job->context);
     tracking_pause();
     if (setjmp(run->exit)) return;
+    if (!has_options) job_fail(job, NULL, "this LLVM lacks an option that Weft relies on");
     run->work(job, run->data);
     job_check_diagnostics(job);
 }
@@ -256,7 +257,8 @@ struct blob bitcode_write(struct job *job) {
 
 LLVMTargetMachineRef job_machine(struct job *job) {
     struct run *run = run_of(job);
-    if (!run->machine) run->machine = machine_create(job);
+    if (!run->machine) run->machine = backend_of(job)->create_machine(job);
+    if (!run->machine) job_fail(job, NULL, "LLVM has no back end for the device");
     return run->machine;
 }
 

@@ -6,6 +6,7 @@
 #include "abi/facts.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "compiler/target/backend.h"
 #include "compiler/target/target.h"
 
 #include <llvm-c/Core.h>
@@ -19,6 +20,9 @@ struct job {
     LLVMBuilderRef builder; // for any step to position and use
     bool keeps_ir;          // job_emit yields bitcode, from which a listing is made
 };
+
+static inline const struct backend *backend_of(const struct job *job) { return job->target->backend; }
+static inline const struct capabilities *capabilities_of(const struct job *job) { return &job->target->capabilities; }
 
 // Runs `work` and waits for it. Returns false, with the cause in the log and as the reason, if it ended in job_fail or
 // in a fatal error of LLVM.

@@ -1,10 +1,6 @@
-// Chooses LLVM's back end, processor and PTX version for a target.
 #include "compiler/llvm/machine.h"
-
-#include <limits.h>
-#include <llvm-c/Support.h>
-#include <llvm-c/Target.h>
-#include <pthread.h>
+#include "base/common.h"
+#include "compiler/llvm/support.h"
 
 // LLVM's command line belongs to the process, so each option has to suit both back ends.
 static const char *const LLVM_OPTIONS[] = {
@@ -31,98 +27,27 @@ static const char *const LLVM_OPTIONS[] = {
     "-expand-fp-convert-bits=64",
 };
 
-// The first CUDA version that accepts each PTX version, newest first.
-static const struct {
-    unsigned cuda, ptx;
-} PTX_VERSIONS[] = {
-    {13000, 90}, {12090, 88}, {12080, 87}, {12070, 86}, {12050, 85}, {12040, 84}, {12030, 83}, {12020, 82}, {12010, 81},
-    {12000, 80}, {11080, 78}, {11070, 77}, {11060, 76}, {11050, 75}, {11040, 74}, {11030, 73}, {11020, 72}, {11010, 71},
-    {11000, 70}, {10020, 65}, {10010, 64}, {10000, 63}, {9020, 62},  {9010, 61},  {9000, 60},
-};
+static bool knows_options;
 
-// The first PTX version that names each architecture, newest first. Later cards run an earlier one's PTX.
-static const struct {
-    unsigned sm, ptx;
-} ARCHITECTURES[] = {
-    {121, 88}, {120, 87}, {110, 90}, {103, 88}, {100, 86}, {90, 78}, {89, 78}, {87, 74}, {86, 71}, {80, 70},
-    {75, 63},  {72, 61},  {70, 60},  {62, 50},  {61, 50},  {60, 50}, {53, 42}, {52, 41}, {50, 40},
-};
+static void set_options(void) { knows_options = llvm_parse_options(COUNT_OF(LLVM_OPTIONS), LLVM_OPTIONS); }
 
-unsigned first_cuda_version(unsigned compute_capability) {
-    unsigned ptx = UINT_MAX, cuda = 0;
-    for (size_t i = 0; i < COUNT_OF(ARCHITECTURES); i++)
-        if (ARCHITECTURES[i].sm == compute_capability) ptx = ARCHITECTURES[i].ptx;
-    for (size_t i = 0; i < COUNT_OF(PTX_VERSIONS) && PTX_VERSIONS[i].ptx >= ptx; i++) cuda = PTX_VERSIONS[i].cuda;
-    return cuda;
-}
-
-static void set_options(void) { LLVMParseCommandLineOptions(COUNT_OF(LLVM_OPTIONS), LLVM_OPTIONS, NULL); }
-
-void machine_set_options(void) {
+bool machine_set_options(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, set_options);
-}
-
-static void initialize_x86(void) {
-    LLVMInitializeX86TargetInfo();
-    LLVMInitializeX86Target();
-    LLVMInitializeX86TargetMC();
-    LLVMInitializeX86AsmPrinter();
-}
-
-static void initialize_nvptx(void) {
-    LLVMInitializeNVPTXTargetInfo();
-    LLVMInitializeNVPTXTarget();
-    LLVMInitializeNVPTXTargetMC();
-    LLVMInitializeNVPTXAsmPrinter();
+    return knows_options;
 }
 
 // LLVM's list of back ends has no lock of its own.
-static void initialize_once(pthread_once_t *once, void (*initialize)(void)) {
+void machine_register(pthread_once_t *once, void (*initialise)(void)) {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    machine_set_options();
     pthread_mutex_lock(&lock);
-    pthread_once(once, initialize);
+    pthread_once(once, initialise);
     pthread_mutex_unlock(&lock);
 }
 
-static void machine_initialize_x86(void) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    initialize_once(&once, initialize_x86);
-}
-
-static LLVMTargetMachineRef create(struct job *job, const char *triple, const char *cpu, const char *features,
-                                   LLVMRelocMode relocation, LLVMCodeModel model) {
-    LLVMTargetRef back_end;
-    if (LLVMGetTargetFromTriple(triple, &back_end, NULL)) job_fail(job, NULL, "LLVM has no back end for %s", triple);
-    return LLVMCreateTargetMachine(back_end, triple, cpu, features, LLVMCodeGenLevelAggressive, relocation, model);
-}
-
-// The newest that the driver accepts, which lets inline PTX use every instruction that the card has.
-static unsigned ptx_version(struct job *job) {
-    for (size_t i = 0; i < COUNT_OF(PTX_VERSIONS); i++)
-        if (PTX_VERSIONS[i].cuda <= job->target->cuda_version) return PTX_VERSIONS[i].ptx;
-    job_fail(job, NULL, "the NVIDIA driver is too old: it must support CUDA 9.0 or later");
-}
-
-static unsigned sm_version(struct job *job, unsigned ptx) {
-    for (size_t i = 0; i < COUNT_OF(ARCHITECTURES); i++)
-        if (ARCHITECTURES[i].sm <= job->target->compute_capability && ARCHITECTURES[i].ptx <= ptx)
-            return ARCHITECTURES[i].sm;
-    job_fail(job, NULL, "the GPU is too old: it must have compute capability 5.0 or later");
-}
-
-static LLVMTargetMachineRef create_nvptx(struct job *job) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    initialize_once(&once, initialize_nvptx);
-    unsigned ptx = ptx_version(job);
-    return create(job, "nvptx64-nvidia-cuda", job_format(job, "sm_%u", sm_version(job, ptx)),
-                  job_format(job, "+ptx%u", ptx), LLVMRelocDefault, LLVMCodeModelDefault);
-}
-
-LLVMTargetMachineRef machine_create(struct job *job) {
-    const struct target *target = job->target;
-    if (target->architecture == ARCHITECTURE_NVPTX) return create_nvptx(job);
-    machine_initialize_x86();
-    return create(job, "x86_64-unknown-linux-gnu", target->cpu, target->cpu_features, LLVMRelocPIC, LLVMCodeModelSmall);
+LLVMTargetMachineRef machine_create(const char *triple, const char *processor, const char *features,
+                                    LLVMRelocMode relocation, LLVMCodeModel model) {
+    LLVMTargetRef target;
+    if (LLVMGetTargetFromTriple(triple, &target, NULL)) return NULL;
+    return LLVMCreateTargetMachine(target, triple, processor, features, LLVMCodeGenLevelAggressive, relocation, model);
 }

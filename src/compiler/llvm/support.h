@@ -1,5 +1,9 @@
-// Keeps LLVM from ending the process.
+// What LLVM's C API lacks.
 #pragma once
+
+#include <llvm-c/Types.h>
+#include <stdbool.h>
+#include <stddef.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -7,6 +11,12 @@ extern "C" {
 
 // From now on a fatal error of LLVM, or its running out of memory, calls `handler`, which must not return.
 void llvm_catch_fatal_errors(void (*handler)(const char *message));
+
+// Returns false if LLVM refuses an option.
+bool llvm_parse_options(int count, const char *const *options);
+
+// Whether it is the warning that the attribute "warn-stack-size" asks for. If so, yields the size of the frame.
+bool llvm_reports_frame(LLVMDiagnosticInfoRef diagnostic, size_t *size);
 
 #ifdef __cplusplus
 }

@@ -1,22 +1,16 @@
 // Makes integer division defined for every divisor.
 //
 // OpenCL gives an unspecified value for a divisor of 0 and for MIN / -1. To LLVM they are undefined behaviour, which
-// deletes the code around them, and on x86 they trap. So 0 and -1 become 1, and the quotient is negated for -1. The
-// test leaves the dividend out, so that it can leave a loop, or stay scalar, whenever the divisor can.
+// deletes the code around them, and on some processors they trap. So 0 and -1 become 1, and the quotient is negated for
+// -1. The test leaves the dividend out, so that it can leave a loop, or stay scalar, whenever the divisor can.
 #include "compiler/llvm/edit.h"
 #include "compiler/lower/passes.h"
 
-// The GPU's own division never traps, so there the guard is needed only to satisfy LLVM. It is made to depend on a
-// `false` that LLVM cannot see through and ptxas can, which then removes it.
+// Where division never traps, the guard is needed only to satisfy LLVM. It is made to depend on a `false` that only the
+// device's assembler can see through, which then removes it.
 static LLVMValueRef where_needed(struct job *job, LLVMValueRef condition) {
-    static const char TEXT[] = "setp.ne.u32 $0, 0, 0;", CONSTRAINTS[] = "=b";
-    if (job->target->architecture != ARCHITECTURE_NVPTX) return condition;
-    LLVMTypeRef type = LLVMFunctionType(integer_type(job, 1), NULL, 0, false);
-    LLVMValueRef assembly = LLVMGetInlineAsm(type, TEXT, strlen(TEXT), CONSTRAINTS, strlen(CONSTRAINTS), false, false,
-                                             LLVMInlineAsmDialectATT, false);
-    LLVMValueRef never = LLVMBuildCall2(job->builder, type, assembly, NULL, 0, "");
-    mark_pure(job, never);
-    add_attribute(job, never, LLVMAttributeReturnIndex, "noundef", 0);
+    if (!backend_of(job)->build_hidden_false) return condition;
+    LLVMValueRef never = backend_of(job)->build_hidden_false(job);
     if (is_vector(LLVMTypeOf(condition))) never = build_broadcast(job, never, LLVMGetVectorSize(LLVMTypeOf(condition)));
     return LLVMBuildAnd(job->builder, condition, never, "");
 }

@@ -5,16 +5,10 @@
 // multiplication and an addition where it has not.
 #include "compiler/llvm/edit.h"
 #include "compiler/lower/passes.h"
-#include "compiler/simd/x86/features.h"
-
-enum { FIRST_GPU_WITH_HALVES = 53 };
 
 static bool has_fma(struct job *job, LLVMTypeRef type) {
-    const struct target *target = job->target;
     bool of_halves = LLVMGetTypeKind(scalar_of(type)) == LLVMHalfTypeKind;
-    if (target->architecture == ARCHITECTURE_NVPTX)
-        return !of_halves || target->compute_capability >= FIRST_GPU_WITH_HALVES;
-    return has_cpu_feature(target->cpu_features, of_halves ? "+avx512fp16" : "+fma");
+    return of_halves ? capabilities_of(job)->has_half_fma : capabilities_of(job)->has_fma;
 }
 
 static LLVMValueRef with_flags_of(LLVMValueRef call, LLVMValueRef result) {

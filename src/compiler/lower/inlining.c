@@ -34,8 +34,7 @@ static const char *mark_for(struct job *job, const struct procedure *procedure) 
     if (strstr(value_name(function), KERNEL_TWIN_PREFIX)) return "alwaysinline"; // its `noinline` is Clang's
     if (is_marked(function, "noinline")) return "noinline";
     if (procedure->size > MAX_COPIED_SIZE && procedure->caller_count > 1) return "noinline";
-    return job->target->architecture == ARCHITECTURE_NVPTX || is_marked(function, "alwaysinline") ? "alwaysinline"
-                                                                                                  : NULL;
+    return capabilities_of(job)->is_simt || is_marked(function, "alwaysinline") ? "alwaysinline" : NULL;
 }
 
 static void add_inlined_sizes(struct job *job, struct procedure *procedure) {

@@ -70,12 +70,13 @@ static void settle_aliasing(struct job *job, struct lowered_kernel *kernel) {
 
 // These steps need to see through calls, and must give every variant of the kernel the same.
 static void settle_before_facts(struct job *job, LLVMValueRef kernel, bool has_relaxed_math) {
-    bool approximates = job->target->architecture == ARCHITECTURE_NVPTX && ptx_has_approximations(job);
+    const struct backend *backend = backend_of(job);
+    bool approximates = backend->has_approximations && backend->has_approximations(job);
     if (!approximates && !has_exchanges(job)) return;
     RUN_PASS(choose_inlining, job, kernel);
     job_run_portable_passes(job, "always-inline,globaldce,function(sroa,instsimplify)");
     if (has_exchanges(job)) RUN_PASS(simplify_masks, job, kernel);
-    if (approximates) RUN_PASS(ptx_fix_approximations, job, kernel, has_relaxed_math);
+    if (approximates) RUN_PASS(backend->fix_approximations, job, kernel, has_relaxed_math);
 }
 
 void lower_kernel(struct job *job, struct lowered_kernel *kernel) {

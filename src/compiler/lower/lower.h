@@ -8,8 +8,8 @@
 
 enum { MAX_FUNCTION_SIZE = 4000000 }; // instructions, once its callees are inlined
 
-// A lowered kernel is the code of one work-item. It is valid, not yet optimised IR with Clang's nvptx64 triple and
-// layout: address space 1 is global and constant, 3 is local, 0 is private and generic.
+// A lowered kernel is the code of one work-item. It is valid, not yet optimised IR in the dialect of
+// ir/dialect.h: address space 1 is global and constant, 3 is local, 0 is private and generic.
 //
 // - `function` takes the kernel's arguments as Clang declared them (a struct is a `byval` pointer, a local argument a
 //   pointer), returns void, and has the C calling convention. It has no `noalias` where that would be wrong.
@@ -26,7 +26,7 @@ struct lowered_kernel {
     LLVMValueRef function;
     const struct kernel_description *description;
     const struct launch_facts *facts;
-    bool is_exported;  // CUDA programs launch it, with no launch_info
+    bool is_exported;  // other APIs launch it, with no launch_info
     bool is_recursive; // it reaches a recursive function
     bool sees_groups;  // it asks for a local id or a group id, other than through its global id
     // Two things follow from FACT_SEPARATE, for kernels that allow them.
@@ -41,16 +41,3 @@ static inline size_t recursion_stack(const struct target *target) {
 
 // States that a call's result is below a limit.
 void set_result_limit(struct job *job, LLVMValueRef call, uint64_t limit);
-
-// Each target's whole pipeline, from the job's module to `code`. The caller has set `code->entry` to the kernel's
-// name, from malloc, which the target replaces if it cannot use it. The caller frees `code` if the job fails.
-void ptx_generate(struct job *job, const struct lowered_kernel *kernel, struct kernel_code *code);
-void simd_generate(struct job *job, const struct lowered_kernel *kernel, struct kernel_code *code);
-
-// Lowering calls the second for the GPU if the first says so, once functions are inlined and before it applies any
-// fact. From then on, nothing that LLVM learns changes what an approximate instruction gives.
-bool ptx_has_approximations(struct job *job);
-void ptx_fix_approximations(struct job *job, LLVMValueRef kernel, bool has_relaxed_math);
-
-// The module as PTX, which is terminated and which the caller frees.
-struct blob ptx_emit(struct job *job);

@@ -1,17 +1,9 @@
-// Replaces each call of printf with a list of items in private memory, and a call of printf/write.cl to record them.
+// Replaces each call of printf with a list of items in private memory, and a call of builtins/printf.cl to record them.
 #include "abi/printf.h"
 #include "abi/printf_record.h"
-#include "compiler/front/source.h"
 #include "compiler/llvm/edit.h"
+#include "compiler/lower/builtins/define.h"
 #include "compiler/lower/passes.h"
-
-#pragma clang diagnostic ignored "-Wc23-extensions"
-static const char RECORD_HEADER[] = {
-#embed "../../abi/printf_record.h" suffix(, 0)
-};
-static const char WRITER_SOURCE[] = {
-#embed "../../builtins/printf.cl"
-};
 
 struct list {
     struct job *job;
@@ -118,10 +110,7 @@ static void lower_call(struct job *job, LLVMValueRef call, LLVMValueRef writer) 
 void lower_printf(struct job *job) {
     LLVMValueRef declaration = LLVMGetNamedFunction(job->module, "printf");
     if (!declaration) return;
-    source_link_support(
-        job, &(struct source){WRITER_SOURCE, sizeof WRITER_SOURCE, &(struct header){"record.h", RECORD_HEADER}, 1});
-    LLVMValueRef writer = LLVMGetNamedFunction(job->module, "__weft_printf");
-    LLVMSetLinkage(writer, LLVMInternalLinkage);
+    LLVMValueRef writer = stored_function(job, "__record_printf.pj.pN.j");
     FOR_EACH_USE (use, declaration) lower_call(job, LLVMGetUser(use), writer);
     LLVMDeleteFunction(declaration);
 }

@@ -34,7 +34,7 @@ static bool follows_operands(const struct analysis *analysis, const struct node 
     if (LLVMIsAtomic(instruction) || LLVMIsAAllocaInst(instruction)) return false;
     if (LLVMIsALoadInst(instruction)) return !LLVMGetVolatile(instruction);
     if (!LLVMIsACallInst(instruction) || has_kind(instruction, EXCHANGE_SHUFFLE)) return true;
-    if (LLVMIsAIntrinsicInst(instruction)) return !calls(instruction, "llvm.nvvm.");
+    if (LLVMIsAIntrinsicInst(instruction)) return !calls(instruction, TARGET_INTRINSIC);
     return called_function(instruction) && asks_about_group(called_function(instruction));
 }
 

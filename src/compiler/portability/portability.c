@@ -37,8 +37,9 @@ static const char *const LEAST_ARGUMENTS[] = {
 static const char FULLEST_PRELUDE[] = "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n"
                                       "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n";
 
-// Options are read for a GPU, which takes NVIDIA's too. Programs are compiled for a CPU, which has no vendor's macros.
-static const struct target GPU = {ARCHITECTURE_NVPTX}, CPU = {ARCHITECTURE_X86_64};
+// Programs are compiled for a device that has no vendor's macros. Their options may be a vendor's.
+static const struct backend NO_BACKEND = {.clang_arguments = ""};
+static const struct target PLAIN = {&NO_BACKEND}, VENDORS = {&NO_BACKEND, .capabilities.has_vendor_options = true};
 
 struct inquiry {
     const struct portability_question *question;
@@ -92,7 +93,7 @@ static struct source with_prelude(struct job *job, const char *prelude, struct s
 static struct attempt compile_for(struct review *review, struct options options, bool is_least) {
     struct job *job = review->job;
     struct target *target = job_allocate(job, 1, sizeof *target);
-    *target = CPU;
+    *target = PLAIN;
     target->extensions = list_features(review, is_least);
     job->target = target;
     struct vector arguments = arguments_for(review, &options, is_least);
@@ -204,11 +205,11 @@ static cl_int read_options(struct inquiry *inquiry) {
     struct text string = {0};
     text_printf(&string, "-cl-std=CL%u.%u %s", language / 100, language / 10 % 10, inquiry->question->options);
     struct options plain;
-    inquiry->has_vendor_option = options_parse(&CPU, string.data, STAGE_COMPILE, CL_INVALID_BUILD_OPTIONS, &plain);
+    inquiry->has_vendor_option = options_parse(&PLAIN, string.data, STAGE_COMPILE, CL_INVALID_BUILD_OPTIONS, &plain);
     if (!inquiry->has_vendor_option) options_free(&plain);
-    cl_int error = string.truncated
-                       ? OUT_OF_MEMORY()
-                       : options_parse(&GPU, string.data, STAGE_COMPILE, CL_INVALID_BUILD_OPTIONS, &inquiry->options);
+    cl_int error = string.truncated ? OUT_OF_MEMORY()
+                                    : options_parse(&VENDORS, string.data, STAGE_COMPILE, CL_INVALID_BUILD_OPTIONS,
+                                                    &inquiry->options);
     text_free(&string);
     return error;
 }
@@ -217,7 +218,7 @@ cl_int portability_check(const struct portability_question *question, struct por
     struct inquiry inquiry = {question, answer};
     TRY(read_options(&inquiry));
     *answer = (struct portability_answer){.version = question->version ?: inquiry.options.language_version};
-    if (!job_run(&CPU, &inquiry.log, review_program, &inquiry)) {
+    if (!job_run(&PLAIN, &inquiry.log, review_program, &inquiry)) {
         answer->verdict = VERDICT_DOES_NOT_COMPILE;
         text_printf(&answer->report, "%s", text_string(&inquiry.log));
     }

@@ -117,7 +117,7 @@ static LLVMValueRef reduce_at_once(const struct warp *warp) {
     };
     struct job *job = warp->job;
     const struct exchange *exchange = &warp->exchange;
-    if (job->target->compute_capability < FIRST_WITH_REDUX || exchange->kind != EXCHANGE_REDUCE) return NULL;
+    if (ptx_capability(job->target) < FIRST_WITH_REDUX || exchange->kind != EXCHANGE_REDUCE) return NULL;
     if (warp->cluster < WARP_SIZE || integer_bits(exchange->value) != 32 || !NAMES[exchange->combiner]) return NULL;
     return build_intrinsic(job, job_format(job, "llvm.nvvm.redux.sync.%s", NAMES[exchange->combiner]), NULL,
                            (LLVMValueRef[]){exchange->value, warp->mask}, 2);

@@ -42,7 +42,7 @@ static void measure(struct job *job, const struct lowered_kernel *kernel, LLVMVa
 // From compute capability 9.0 on, a kernel that waits for its predecessor by itself can be launched while that one
 // winds down, which makes launching cheaper. Without such a launch the instruction does nothing.
 static bool wait_for_predecessor(struct job *job, LLVMValueRef entry) {
-    if (job->target->compute_capability < 90 || job->target->cuda_version < 11080) return false;
+    if (ptx_capability(job->target) < 90 || ptx_cuda_version(job->target) < 11080) return false;
     build_before(job, LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(entry)));
     build_intrinsic(job, "llvm.nvvm.griddepcontrol.wait", NULL, NULL, 0);
     return true;
@@ -84,7 +84,7 @@ void ptx_generate(struct job *job, const struct lowered_kernel *kernel, struct k
 
     measure(job, kernel, entry, code);
     code->cost = bound_cost(job, entry);
-    code->image = job->keeps_ir ? job_emit(job) : ptx_emit(job);
     // A load of memory that is said never to change may be moved above the wait.
-    code->may_start_early = waits && !kernel->description->has_assembly && !strstr(code->image.data, "ld.global.nc");
+    code->may_start_early = waits && !kernel->description->has_assembly && !ptx_has_read_only_loads(job, entry);
+    code->image = job->keeps_ir ? job_emit(job) : ptx_emit(job);
 }

@@ -1,11 +1,26 @@
-// The steps from a lowered kernel to PTX.
+// The passes from a lowered kernel to PTX. generate.c lists them in order.
 #pragma once
 
 #include "compiler/lower/lower.h"
+#include "compiler/ptx/target.h"
 
 enum { WARP_SIZE = 32 };
 
-// Makes the kernel a PTX entry with the calling convention of abi.h, and returns that. Everything that holds a
+// ---- For the back end's table, which says what each does ----
+
+void ptx_generate(struct job *job, const struct lowered_kernel *kernel, struct kernel_code *code);
+struct blob ptx_emit(struct job *job);
+LLVMValueRef ptx_build_atomic_update(const struct atomic_object *object, LLVMAtomicRMWBinOp operation,
+                                     LLVMValueRef operand);
+LLVMValueRef ptx_build_byte_dot(struct job *job, const LLVMValueRef operands[2], const bool is_signed[2]);
+LLVMValueRef ptx_build_barrier_vote(struct job *job, LLVMValueRef condition);
+LLVMValueRef ptx_build_hidden_false(struct job *job);
+bool ptx_has_approximations(struct job *job);
+void ptx_fix_approximations(struct job *job, LLVMValueRef kernel, bool has_relaxed_math);
+
+// ---- Passes ----
+
+// Makes the kernel a PTX entry with the calling convention of abi/launch.h, and returns that. Everything that holds a
 // placeholder or names a `local` variable has been inlined.
 LLVMValueRef ptx_create_entry(struct job *job, const struct lowered_kernel *kernel, struct kernel_code *code);
 
@@ -22,6 +37,9 @@ void ptx_replace_exchanges(struct job *job, LLVMValueRef entry, const struct lau
 void ptx_resolve_opaque_copies(struct job *job, const struct lowered_kernel *kernel, LLVMValueRef entry);
 
 void ptx_mark_read_only_buffers(struct job *job, LLVMValueRef entry, const struct lowered_kernel *kernel);
+
+// Whether the back end may read with ld.global.nc from memory that an earlier kernel has written.
+bool ptx_has_read_only_loads(struct job *job, LLVMValueRef entry);
 
 // The tactics. The first comes after O3, and the second before it.
 void ptx_unroll_further(struct job *job, LLVMValueRef entry);

@@ -42,7 +42,7 @@ static void lower_barrier(struct job *job, LLVMValueRef call) {
 // Programs written for NVIDIA's driver use a fence as a barrier for one warp. Waiting only for the threads that are
 // here together keeps those in step, and cannot deadlock where others never come.
 static void build_warp_sync(struct job *job) {
-    if (job->target->compute_capability < FIRST_INDEPENDENT_THREADS) return;
+    if (ptx_capability(job->target) < FIRST_INDEPENDENT_THREADS) return;
     LLVMValueRef mask = build_intrinsic(job, "llvm.nvvm.activemask", NULL, NULL, 0);
     build_intrinsic(job, "llvm.nvvm.bar.warp.sync", NULL, &mask, 1);
 }

@@ -56,3 +56,25 @@ void ptx_mark_read_only_buffers(struct job *job, LLVMValueRef entry, const struc
         if (!get_attribute(entry, i + 1, "readnone")) add_attribute(job, entry, i + 1, "readonly", 0);
     }
 }
+
+// NVPTXTagInvariantLoads takes it that such a parameter's memory never changes. A struct is in no buffer.
+static bool is_read_only_buffer(LLVMValueRef entry, unsigned i) {
+    return get_attribute(entry, i + 1, "noalias") && get_attribute(entry, i + 1, "readonly") &&
+           !get_attribute(entry, i + 1, "byval") && LLVMGetFirstUse(LLVMGetParam(entry, i));
+}
+
+// Clang makes one of __nvvm_ldg. Weft's own are of the launch_info, which is in no buffer either.
+static bool is_invariant_load(struct job *job, LLVMValueRef instruction) {
+    return LLVMIsALoadInst(instruction) && is_pointer_in(LLVMGetOperand(instruction, 0), ADDRESS_GLOBAL) &&
+           LLVMGetMetadata(instruction, metadata_kind(job, "invariant.load"));
+}
+
+bool ptx_has_read_only_loads(struct job *job, LLVMValueRef entry) {
+    for (unsigned i = 0; i < LLVMCountParams(entry); i++)
+        if (is_read_only_buffer(entry, i)) return true;
+    FOR_EACH_FUNCTION (function, job->module)
+        FOR_EACH_BLOCK (block, function)
+            FOR_EACH_INSTRUCTION (instruction, block)
+                if (is_invariant_load(job, instruction)) return true;
+    return false;
+}

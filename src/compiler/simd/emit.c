@@ -1,7 +1,8 @@
 // Generates the object, and bounds the stack that it uses by the sum of its functions' frames.
 //
-// Only the back end knows a frame's size, spills included, and the one way to learn it through the C API is the warning
-// that the attribute "warn-stack-size" asks for.
+// Only the back end knows a frame's size, spills included, and it tells that in the warning that the attribute
+// "warn-stack-size" asks for.
+#include "compiler/llvm/support.h"
 #include "compiler/simd/simd.h"
 
 #include <stdlib.h>
@@ -18,16 +19,13 @@ struct listener {
 };
 
 static void on_diagnostic(LLVMDiagnosticInfoRef info, void *data) {
-    static const char PREFIX[] = "stack frame size (";
     struct listener *listener = data;
-    char *message = LLVMGetDiagInfoDescription(info);
-    const char *found = strstr(message, PREFIX);
+    size_t frame;
     // Aligning the stack pointer can skip nearly as much again, since a frame is a multiple of its alignment.
-    if (found)
-        listener->total += 2 * strtoul(found + strlen(PREFIX), NULL, 10);
+    if (llvm_reports_frame(info, &frame))
+        listener->total += 2 * frame;
     else
         listener->next(info, listener->next_data);
-    LLVMDisposeMessage(message);
 }
 
 // Arguments that a caller pushes are part of no frame.

@@ -29,7 +29,8 @@ static void qualify_entry(struct job *job, struct kernel_code *code) {
     code->entry = entry;
 }
 
-void simd_generate(struct job *job, const struct lowered_kernel *kernel, struct kernel_code *code) {
+void simd_generate(struct job *job, const struct lowered_kernel *kernel, struct kernel_code *code,
+                   void (*finish)(struct job *job)) {
     struct simd_kernel state = {job, kernel};
     RUN_PASS(retarget_module, job);
     RUN_ON_KERNEL(wrap_item, &state);
@@ -73,8 +74,7 @@ void simd_generate(struct job *job, const struct lowered_kernel *kernel, struct 
 
     job_run_passes(job, GROUP_PASSES);
     RUN_PASS(resolve_unset_values, job, NULL);
-    RUN_PASS(hide_constant_store_masks, job);
-    RUN_PASS(widen_byte_shuffles, job);
+    finish(job);
     size_t host_stack = bind_host_functions(job, code);
     job_step_done(job, "group");
 

@@ -1,18 +1,9 @@
 // What several passes share: the layout of memory, small pieces of IR, and remarks.
 #include "base/log.h"
 #include "compiler/simd/simd.h"
-#include "compiler/simd/x86/features.h"
 
 // Keeps every size that the runtime computes from ours far from overflowing.
 #define MAX_AREA_SIZE (4 * GIB)
-
-struct processor processor_of(const struct job *job) {
-    const char *features = job->target->cpu_features;
-    if (has_cpu_feature(features, "+avx512bw") && has_cpu_feature(features, "+avx512vl"))
-        return (struct processor){512, 32, true, !starts_with(job->target->cpu, "znver"),
-                                  has_cpu_feature(features, "+avx512vbmi")};
-    return (struct processor){has_cpu_feature(features, "+avx2") ? 256 : 128, 16};
-}
 
 // ---- Functions ----
 

@@ -1,12 +1,12 @@
-// Turns the front end's nvptx64 module into one for x86-64.
+// Turns a module of the dialect into one for the CPU.
 //
-// The two data layouts agree on every type of OpenCL C, and x86 treats address spaces 1 and 3 as ordinary memory, so
-// types and instructions stay as they are. What goes is whatever would be untrue on the host.
+// The two data layouts agree on every type of OpenCL C, and the CPU treats address spaces 1 and 3 as ordinary memory,
+// so types and instructions stay as they are. What goes is whatever would be untrue on the host.
 #include "compiler/simd/simd.h"
 
 #include <llvm-c/DebugInfo.h>
 
-// Without the last, x86 keeps 512-bit operations whole.
+// Without the last, LLVM keeps operations of the widest registers whole.
 static const char *const FOREIGN_ATTRIBUTES[] = {"target-cpu", "target-features", "frame-pointer",
                                                  "min-legal-vector-width"};
 
@@ -58,7 +58,7 @@ static void retarget_instruction(struct job *job, LLVMValueRef instruction) {
     if (LLVMIsALoadInst(instruction) || LLVMIsAStoreInst(instruction))
         relax_private_integer(instruction, LLVMGetOperand(instruction, LLVMIsAStoreInst(instruction) != NULL));
     if (LLVMIsACallInst(instruction)) drop_alignments(instruction, LLVMGetNumArgOperands(instruction));
-    // x86 knows none of the GPU's scopes, and would take a fence of one for a fence of the compiler alone.
+    // The CPU knows none of the dialect's scopes, and would take a fence of one for a fence of the compiler alone.
     if (LLVMIsAtomic(instruction) && !LLVMIsAtomicSingleThread(instruction))
         LLVMSetAtomicSingleThread(instruction, false);
 }

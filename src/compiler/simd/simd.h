@@ -40,14 +40,6 @@ enum parameter {
 
 enum { MAX_LOCAL_SIZE = 4096, MAX_FUSED_GROUPS = 65536 };
 
-// What matters to the vectoriser about the target.
-struct processor {
-    unsigned register_bits, register_count;
-    bool has_mask_registers; // AVX-512, and with it masked moves of any element
-    bool has_fast_gathers;   // and scatters, which beat a plain move for each lane
-    bool permutes_bytes;     // across a whole register
-};
-
 // A block of memory that is being laid out.
 struct area {
     size_t size, alignment;
@@ -127,7 +119,11 @@ struct simd_kernel {
     struct item_array records;
 };
 
-// ---- Steps ----
+// A back end's `generate`. It runs `finish` after the last optimisation.
+void simd_generate(struct job *job, const struct lowered_kernel *kernel, struct kernel_code *code,
+                   void (*finish)(struct job *job));
+
+// ---- Passes ----
 
 void retarget_module(struct job *job);
 void wrap_item(struct simd_kernel *kernel);
@@ -149,11 +145,9 @@ void cut_regions(struct simd_kernel *kernel);
 void widen_regions(struct simd_kernel *kernel);
 void lower_local_atomics(struct job *job);
 void build_driver(struct simd_kernel *kernel, struct kernel_code *code);
-void widen_byte_shuffles(struct job *job);
 
 // After the last optimisation. Returns the bytes of stack that host functions are promised.
 size_t bind_host_functions(struct job *job, struct kernel_code *code);
-void hide_constant_store_masks(struct job *job);
 
 // Generates the object, and returns an upper bound of the stack that it uses if no function is active twice.
 size_t emit_object(struct job *job, struct blob *object);
@@ -162,8 +156,6 @@ size_t emit_object(struct job *job, struct blob *object);
 
 // `where` may be null.
 void remark(struct simd_kernel *kernel, LLVMValueRef where, const char *format, ...) PRINTF_LIKE(3);
-
-struct processor processor_of(const struct job *job);
 
 // The length of the rows that the driver runs along a dimension, or 0 if only the launch tells.
 unsigned known_extent(const struct simd_kernel *kernel, unsigned dimension);

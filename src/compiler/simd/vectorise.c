@@ -25,7 +25,7 @@ void keep_shape(const struct simd_kernel *kernel, LLVMValueRef value, LLVMValueR
 // Mask registers make masks nearly free, and in a loop what they do cost is hoisted.
 static bool deserves_full_body(const struct analysis *analysis) {
     size_t size = count_instructions(analysis->function);
-    if (!processor_of(analysis->job).has_mask_registers) return size <= MAX_COPIED_SIZE;
+    if (!capabilities_of(analysis->job)->vectors.has_mask_registers) return size <= MAX_COPIED_SIZE;
     return size <= MAX_COPIED_SIZE_WITH_MASK_REGISTERS && !graph_has_cycle(analysis->graph);
 }
 

@@ -55,7 +55,8 @@ static unsigned most_lanes(const struct simd_kernel *kernel, unsigned dimension,
 
 static unsigned limit_width(const struct simd_kernel *kernel, unsigned dimension, unsigned registers) {
     if (kernel->forced_width) return kernel->forced_width;
-    unsigned native = processor_of(kernel->job).register_bits / 32, width = min_size(registers * native, MAX_CPU_WIDTH);
+    unsigned native = capabilities_of(kernel->job)->vectors.register_bits / 32,
+             width = min_size(registers * native, MAX_CPU_WIDTH);
     while (width / 2 >= most_lanes(kernel, dimension, native)) width /= 2;
     return width;
 }

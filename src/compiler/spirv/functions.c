@@ -8,7 +8,7 @@ void set_function_attributes(struct reader *reader, LLVMValueRef function) {
     add_attribute(job, function, LLVMAttributeFunctionIndex, "convergent", 0);
     add_attribute(job, function, LLVMAttributeFunctionIndex, "nounwind", 0);
     set_string_attribute(function, "no-trapping-math", "true");
-    if (reader->options->flags & OPTION_FLUSH_DENORMALS && job->target->architecture == ARCHITECTURE_NVPTX)
+    if (reader->options->flags & OPTION_FLUSH_DENORMALS && capabilities_of(job)->flushes_denormals)
         set_string_attribute(function, "denormal-fp-math-f32", "preserve-sign,preserve-sign");
     set_string_attribute(function, ATTRIBUTE_ANY_BLOCK_ORDER, "");
 }

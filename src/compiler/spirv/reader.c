@@ -1,11 +1,7 @@
 // Goes through a module's instructions, and hands each to its handler.
 #include "compiler/spirv/reader.h"
-
+#include "compiler/ir/dialect.h"
 #include "compiler/spirv/translate.h"
-
-// Clang's, for both devices.
-#define TRIPLE "nvptx64-nvidia-nvcl"
-#define DATA_LAYOUT "e-p6:32:32-i64:64-i128:128-i256:256-v16:16-v32:32-n16:32:64"
 
 // LLVM walks a constant expression as a tree, which a few instructions can make huge.
 enum { MAX_CONSTANT_WEIGHT = 256 };
@@ -140,8 +136,8 @@ void spirv_translate(struct job *job, const struct spirv *spirv, const struct op
             map_put(&reader.instructions, opcode_key(instruction->opcode), (void *)instruction);
 
     job->module = LLVMModuleCreateWithNameInContext("program", job->context);
-    LLVMSetTarget(job->module, TRIPLE);
-    LLVMSetDataLayout(job->module, DATA_LAYOUT);
+    LLVMSetTarget(job->module, DIALECT_TRIPLE);
+    LLVMSetDataLayout(job->module, DIALECT_DATA_LAYOUT);
     for (size_t at = HEADER_WORDS; at < spirv->word_count; at = reader.end) {
         seek_instruction(&reader, at);
         read_instruction(&reader);

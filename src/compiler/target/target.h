@@ -1,28 +1,44 @@
-// What code is generated for.
+// What code is generated for. Each back end has a function that makes its targets, and a device adds the rest.
 #pragma once
 
 #include "base/common.h"
 
-enum architecture { ARCHITECTURE_X86_64, ARCHITECTURE_NVPTX };
-
 enum { MAX_CPU_WIDTH = 64 }; // work-items that the CPU runs side by side
 
-// What code is generated for, and the language that its programs see.
+// What matters to the vectoriser.
+struct vector_unit {
+    unsigned register_bits, register_count;
+    bool has_mask_registers; // and with them masked moves of any element
+    bool has_fast_gathers;   // and scatters, which beat a plain move for each lane
+    const char *permute;     // an intrinsic that gives each 32-bit lane of a sub-group that of its choice; or null
+};
+
+struct capabilities {
+    bool has_assembly;       // programs may hold inline assembly and the dialect's target intrinsics
+    bool has_host_functions; // programs may call the application
+    bool has_vendor_options; // the build options of cl_nv_compiler_options
+    bool has_remarks;        // the back end can say how it vectorised
+    bool has_tactics;
+    bool is_simt; // each work-item is a thread of the hardware's. Otherwise a thread runs its group's items in turn
+    bool flushes_denormals; // of single precision, where a program allows that
+    bool has_fma, has_half_fma;
+    bool has_full_fences;       // every fence orders all accesses
+    bool has_system_scope;      // atomics for all devices are other instructions than those for one
+    struct vector_unit vectors; // unless it is SIMT
+};
+
 struct target {
-    enum architecture architecture;
+    const struct backend *backend;
+    // Only the back end and its device give these a meaning. Together they decide the capabilities.
+    struct processor {
+        const char *name, *features;
+        unsigned version, driver_version;
+    } processor;
+    struct capabilities capabilities;
+    unsigned sub_group_size; // of every kernel: a warp, or the 32-bit lanes of a vector register
+    // From the device
     const char *extensions;     // OpenCL extensions and OpenCL C features that are defined, separated by spaces
     const char *api_extensions; // those that have no macro, though a pragma may name them; or null
     size_t stack_size;          // bytes that each work-item has for recursive calls
-    unsigned sub_group_size;    // of every kernel: a warp, or the 32-bit lanes of a vector register
-    // x86-64: LLVM's names
-    const char *cpu, *cpu_features;
-    bool checks_bounds; // kernels check their accesses: see docs/checking.md
-    // NVPTX
-    unsigned compute_capability; // 90 for 9.0; a card newer than LLVM knows gets the newest PTX that it can run
-    unsigned cuda_version;       // of the installed driver, as 12040 for 12.4: it bounds the PTX version
+    bool checks_bounds;         // kernels check their accesses: see docs/checking.md
 };
-
-// The first version of CUDA that knows a compute capability, or 0 if the compiler does not know it.
-unsigned first_cuda_version(unsigned compute_capability);
-
-static inline bool has_tactics(const struct target *target) { return target->architecture == ARCHITECTURE_NVPTX; }

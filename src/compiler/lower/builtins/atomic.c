@@ -5,11 +5,9 @@
 #include "compiler/ir/dialect.h"
 #include "compiler/lower/builtins/update.h"
 
-enum { FIRST_GPU_WITH_SCOPES = 60 };
-
 struct atomic {
     const char *name, *pattern; // without the prefix, and without _explicit and its arguments
-    LLVMValueRef (*build)(const struct object *object, LLVMAtomicRMWBinOp operation);
+    LLVMValueRef (*build)(const struct atomic_object *object, LLVMAtomicRMWBinOp operation);
     LLVMAtomicRMWBinOp operation; // for signed integers
 };
 
@@ -25,33 +23,33 @@ static LLVMAtomicRMWBinOp operation_on(enum scalar scalar, LLVMAtomicRMWBinOp op
     }
 }
 
-static LLVMValueRef modify(const struct object *object, LLVMAtomicRMWBinOp operation) {
+static LLVMValueRef modify(const struct atomic_object *object, LLVMAtomicRMWBinOp operation) {
     const struct body *body = object->body;
     return build_atomic_update(object, operation_on(body->signature->parameters[0].scalar, operation),
                                body->arguments[1]);
 }
 
-static LLVMValueRef modify_with_one(const struct object *object, LLVMAtomicRMWBinOp operation) {
+static LLVMValueRef modify_with_one(const struct atomic_object *object, LLVMAtomicRMWBinOp operation) {
     return build_atomic_update(object, operation, integer_constant(object->type, 1));
 }
 
-static LLVMValueRef set_flag(const struct object *object, LLVMAtomicRMWBinOp operation) {
+static LLVMValueRef set_flag(const struct atomic_object *object, LLVMAtomicRMWBinOp operation) {
     return LLVMBuildIsNotNull(object->body->builder, modify_with_one(object, operation), "");
 }
 
-static LLVMValueRef load(const struct object *object, __attribute__((unused)) LLVMAtomicRMWBinOp operation) {
+static LLVMValueRef load(const struct atomic_object *object, __attribute__((unused)) LLVMAtomicRMWBinOp operation) {
     return build_atomic_load(object);
 }
 
 // Stores the function's operand, or zero if it has none.
-static LLVMValueRef store(const struct object *object, __attribute__((unused)) LLVMAtomicRMWBinOp operation) {
+static LLVMValueRef store(const struct atomic_object *object, __attribute__((unused)) LLVMAtomicRMWBinOp operation) {
     const struct signature *signature = object->body->signature;
     bool has_operand = signature->count > 1 && signature->parameters[1].scalar != SCALAR_NAMED;
     build_atomic_store(object, has_operand ? object->body->arguments[1] : LLVMConstNull(object->type));
     return NULL;
 }
 
-static LLVMValueRef compare_with_value(const struct object *object,
+static LLVMValueRef compare_with_value(const struct atomic_object *object,
                                        __attribute__((unused)) LLVMAtomicRMWBinOp operation) {
     const struct body *body = object->body;
     LLVMValueRef outcome = build_compare_exchange(object, body->arguments[1], body->arguments[2]);
@@ -59,7 +57,7 @@ static LLVMValueRef compare_with_value(const struct object *object,
 }
 
 // C11's form, which writes the old value to its second argument only if it fails.
-static LLVMValueRef compare_with_memory(const struct object *object,
+static LLVMValueRef compare_with_memory(const struct atomic_object *object,
                                         __attribute__((unused)) LLVMAtomicRMWBinOp operation) {
     const struct body *body = object->body;
     LLVMBuilderRef builder = body->builder;
@@ -160,11 +158,10 @@ static LLVMValueRef compare_to(const struct body *body, LLVMIntPredicate predica
     return LLVMBuildICmp(body->builder, predicate, value, integer(body->job, 32, other), "");
 }
 
-// Only a GPU has other instructions for all devices than for one.
-static LLVMValueRef access_in_scope(struct object object, const struct atomic *atomic, LLVMValueRef scope) {
+static LLVMValueRef access_in_scope(struct atomic_object object, const struct atomic *atomic, LLVMValueRef scope) {
     const struct body *body = object.body;
     if (LLVMIsAConstant(scope) || is_pointer_in(object.address, ADDRESS_LOCAL) ||
-        !is_gpu_from(body, FIRST_GPU_WITH_SCOPES))
+        !capabilities_of(body->job)->has_system_scope)
         return atomic->build(&object, atomic->operation);
     struct choice choice = begin_choice(body, compare_to(body, LLVMIntNE, scope, SCOPE_ALL_DEVICES));
     begin_otherwise(&choice, atomic->build(&object, atomic->operation));
@@ -174,21 +171,21 @@ static LLVMValueRef access_in_scope(struct object object, const struct atomic *a
 
 // No other work-group sees local memory, so the cheapest fence does for it. Most pointers arrive as generic ones, and
 // LLVM folds the test once it knows where they came from.
-static LLVMValueRef scope_of_fences(const struct object *object, LLVMValueRef scope) {
+static LLVMValueRef scope_of_fences(const struct atomic_object *object, LLVMValueRef scope) {
     struct job *job = object->body->job;
     LLVMValueRef address = object->address, is_local = integer(job, 1, is_pointer_in(address, ADDRESS_LOCAL));
-    if (is_gpu(object->body) && is_pointer_in(address, ADDRESS_PRIVATE))
+    if (capabilities_of(job)->is_simt && is_pointer_in(address, ADDRESS_PRIVATE))
         is_local = build_intrinsic(job, TEST_FOR_LOCAL, NULL, &address, 1);
     return LLVMBuildSelect(job->builder, is_local, integer(job, 32, SCOPE_WORK_GROUP), scope, "");
 }
 
-static LLVMValueRef access_in_order(struct object object, const struct atomic *atomic) {
+static LLVMValueRef access_in_order(struct atomic_object object, const struct atomic *atomic) {
     const struct body *body = object.body;
     size_t operands = strlen(atomic->pattern);
     LLVMValueRef order = argument_or(body, operands, ORDER_SEQ_CST);
     LLVMValueRef scope = argument_or(body, operands + order_count(atomic), SCOPE_DEVICE);
-    // A release needs a write to carry it unless a full fence comes before, and the GPU's fences all are.
-    if (!is_gpu(body))
+    // A release needs a write to carry it unless a full fence comes before.
+    if (!capabilities_of(body->job)->has_full_fences)
         object.may_skip = LLVMBuildAnd(body->builder, compare_to(body, LLVMIntNE, order, ORDER_RELEASE),
                                        compare_to(body, LLVMIntNE, order, ORDER_ACQ_REL), "");
     LLVMValueRef fence[] = {order, scope_of_fences(&object, scope)};
@@ -199,9 +196,9 @@ static LLVMValueRef access_in_order(struct object object, const struct atomic *a
 }
 
 static LLVMValueRef build(const struct body *body) {
-    struct object object = {body, body->arguments[0],
-                            type_of_parameter(body->job->context, &body->signature->parameters[0]),
-                            .may_skip = integer(body->job, 1, true)};
+    struct atomic_object object = {body, body->arguments[0],
+                                   type_of_parameter(body->job->context, &body->signature->parameters[0]),
+                                   .may_skip = integer(body->job, 1, true)};
     const struct atomic *atomic = find_relaxed(body->signature);
     return atomic ? atomic->build(&object, atomic->operation) : access_in_order(object, find_ordered(body->signature));
 }

@@ -79,12 +79,6 @@ LLVMValueRef build_overloaded(const struct body *body, const char *intrinsic, LL
     return build_intrinsic(body->job, intrinsic, LLVMTypeOf(arguments[0]), arguments, count);
 }
 
-bool is_gpu(const struct body *body) { return body->job->target->architecture == ARCHITECTURE_NVPTX; }
-
-bool is_gpu_from(const struct body *body, unsigned compute_capability) {
-    return is_gpu(body) && body->job->target->compute_capability >= compute_capability;
-}
-
 LLVMBasicBlockRef add_block(const struct body *body, const char *name) {
     return LLVMAppendBasicBlockInContext(body->job->context, body->function, name);
 }

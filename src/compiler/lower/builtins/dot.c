@@ -1,7 +1,7 @@
 // Computes the dot products of four bytes: dot and dot_acc_sat, and their forms for bytes packed into a uint.
 #include "compiler/lower/builtins/family.h"
 
-enum { BYTES = 4, FIRST_WITH_DP4A = 61 };
+enum { BYTES = 4 };
 
 struct product {
     bool accumulates;
@@ -45,15 +45,6 @@ static bool parse(const struct signature *signature, struct product *product) {
            has_type(&signature->parameters[2], has_signed_result(product) ? SCALAR_INT : SCALAR_UINT, 1);
 }
 
-static LLVMValueRef multiply_at_once(const struct body *body, const struct product *product) {
-    LLVMValueRef operands[3] = {[2] = integer(body->job, 32, 0)};
-    for (unsigned i = 0; i < 2; i++)
-        operands[i] = LLVMBuildBitCast(body->builder, body->arguments[i], integer_type(body->job, 32), "");
-    const char *name =
-        job_format(body->job, "llvm.nvvm.idp4a.%c.%c", "us"[product->is_signed[0]], "us"[product->is_signed[1]]);
-    return build_intrinsic(body->job, name, NULL, operands, COUNT_OF(operands));
-}
-
 static LLVMValueRef multiply_by_lane(const struct body *body, const struct product *product) {
     LLVMBuilderRef builder = body->builder;
     LLVMTypeRef bytes = LLVMVectorType(integer_type(body->job, 8), BYTES);
@@ -73,7 +64,10 @@ static bool has(const struct signature *signature) { return parse(signature, &(s
 static LLVMValueRef build(const struct body *body) {
     struct product product = {0};
     parse(body->signature, &product);
-    LLVMValueRef sum = (is_gpu_from(body, FIRST_WITH_DP4A) ? multiply_at_once : multiply_by_lane)(body, &product);
+    const struct backend *backend = backend_of(body->job);
+    LLVMValueRef sum =
+        backend->build_byte_dot ? backend->build_byte_dot(body->job, body->arguments, product.is_signed) : NULL;
+    if (!sum) sum = multiply_by_lane(body, &product);
     if (!product.accumulates) return sum;
     const char *add = has_signed_result(&product) ? "llvm.sadd.sat" : "llvm.uadd.sat";
     return build_overloaded(body, add, (LLVMValueRef[]){sum, body->arguments[2]}, 2);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "compiler/llvm/edit.h"
+#include "compiler/lower/builtins/define.h"
 #include "compiler/lower/builtins/signature.h"
 
 // A function that is being defined. The builder stands at the end of what there is of it.
@@ -47,11 +48,6 @@ LLVMValueRef build_sign_test(LLVMBuilderRef builder, LLVMValueRef value);
 // Calls an intrinsic that is overloaded on the type of its first argument alone.
 LLVMValueRef build_overloaded(const struct body *body, const char *intrinsic, LLVMValueRef *arguments, unsigned count);
 
-bool is_gpu(const struct body *body);
-
-// Whether the target is a GPU of at least this compute capability.
-bool is_gpu_from(const struct body *body, unsigned compute_capability);
-
 LLVMBasicBlockRef add_block(const struct body *body, const char *name);
 
 // An if and an else. Each arm ends with its value, or null, and end_choice returns the one that was computed.
@@ -74,11 +70,6 @@ enum rounding take_rounding(const char **cursor, enum rounding otherwise);
 
 // Converts reals to a real type that is no larger.
 LLVMValueRef build_narrowing(const struct body *body, LLVMValueRef value, LLVMTypeRef type, enum rounding rounding);
-
-// ---- stored.c ----
-
-// The function that the library stores under `key`, linked into the job's module.
-LLVMValueRef stored_function(struct job *job, const char *key);
 
 // ---- widen.c ----
 

@@ -51,7 +51,7 @@ static void store_if(const struct body *body, LLVMValueRef condition, LLVMValueR
     end_choice(&choice, NULL);
 }
 
-// ---- The CPU ----
+// ---- Where sub-groups run in turn ----
 
 // Sub-groups run in order, so one running total serves. Of several stores to one address the last lane's wins.
 static LLVMValueRef collect_in_turn(const struct body *body, struct exchange exchange) {
@@ -68,7 +68,7 @@ static LLVMValueRef collect_in_turn(const struct body *body, struct exchange exc
     return exchange.kind == EXCHANGE_REDUCE ? LLVMBuildLoad2(body->builder, type, memory, "") : result;
 }
 
-// ---- The GPU ----
+// ---- Where they run at once ----
 
 // Each of these two combines the first `count` slots.
 static LLVMValueRef combine_across_lanes(const struct body *body, struct exchange exchange, LLVMValueRef count) {
@@ -127,7 +127,7 @@ static LLVMValueRef collect_at_once(const struct body *body, struct exchange exc
 // ---- The functions ----
 
 LLVMValueRef build_collective(const struct body *body, struct exchange exchange) {
-    return (is_gpu(body) ? collect_at_once : collect_in_turn)(body, exchange);
+    return (capabilities_of(body->job)->is_simt ? collect_at_once : collect_in_turn)(body, exchange);
 }
 
 LLVMValueRef build_work_group_broadcast(const struct body *body) {
@@ -145,16 +145,13 @@ LLVMValueRef build_work_group_broadcast(const struct body *body) {
     return LLVMBuildLoad2(body->builder, LLVMTypeOf(body->arguments[0]), memory, "");
 }
 
-// The GPU's barrier can take the vote by itself.
 static LLVMValueRef build_any(const struct body *body, LLVMValueRef condition) {
     struct job *job = body->job;
     LLVMValueRef zero = integer(job, 32, 0);
-    if (is_gpu(body))
-        return build_intrinsic(job, "llvm.nvvm.barrier.cta.red.or.aligned.all", NULL, (LLVMValueRef[]){zero, condition},
-                               2);
+    if (backend_of(job)->build_barrier_vote) return backend_of(job)->build_barrier_vote(job, condition);
     struct exchange vote = {EXCHANGE_REDUCE, build_truth(body, condition), build_max_sub_group_size(body), COMBINER_OR,
                             zero};
-    return LLVMBuildIsNotNull(body->builder, collect_in_turn(body, vote), "");
+    return LLVMBuildIsNotNull(body->builder, build_collective(body, vote), "");
 }
 
 LLVMValueRef build_work_group_any(const struct body *body) {

@@ -1,7 +1,7 @@
 // The part of the library that is written in OpenCL C, as the build leaves it: see src/builtins.
 #pragma once
 
-#include "compiler/target/target.h"
+#include "compiler/target/backend.h"
 
 // A stored function's symbol is this and its key.
 #define STORED_PREFIX "builtin."
@@ -12,7 +12,7 @@ struct stored {
     struct {
         const char *bytes;
         size_t size;
-    } bitcode[2]; // by enum architecture
+    } bitcode[LIBRARY_COUNT];
 };
 
 extern const struct stored stored_functions[]; // sorted by key

@@ -37,9 +37,9 @@ static const struct stored *find(const struct signature *signature, unsigned *la
 }
 
 static void link_stored(struct job *job, const struct stored *stored) {
-    enum architecture architecture = job->target->architecture;
+    enum library library = backend_of(job)->library;
     LLVMMemoryBufferRef buffer = LLVMCreateMemoryBufferWithMemoryRange(
-        stored->bitcode[architecture].bytes, stored->bitcode[architecture].size, stored->key, false);
+        stored->bitcode[library].bytes, stored->bitcode[library].size, stored->key, false);
     LLVMModuleRef module;
     bool failed = LLVMParseBitcodeInContext2(job->context, buffer, &module);
     LLVMDisposeMemoryBuffer(buffer);
@@ -99,9 +99,9 @@ static LLVMValueRef call_for_each_lane(const struct body *body, LLVMValueRef fun
     return result;
 }
 
-// The GPU's only vector instructions are for halves.
+// The only vector instructions of a SIMT thread are for halves.
 static bool has_vectors(const struct body *body) {
-    return !is_gpu(body) || body->signature->parameters[0].scalar == SCALAR_HALF;
+    return !capabilities_of(body->job)->is_simt || body->signature->parameters[0].scalar == SCALAR_HALF;
 }
 
 static bool has(const struct signature *signature) { return find(signature, &(unsigned){0}); }

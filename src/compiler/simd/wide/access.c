@@ -25,7 +25,7 @@ static bool fits_span(const struct analysis *analysis, const struct access *acce
     if (distance % access->element_size || spacing < access->components) return false;
     if (spacing == access->components) return spacing * analysis->width <= MAX_SPAN;
     // The gaps may be another work-item's to write.
-    if (is_store && !processor_of(analysis->job).has_mask_registers) return false;
+    if (is_store && !capabilities_of(analysis->job)->vectors.has_mask_registers) return false;
     return spacing <= MAX_SPARSENESS * access->components && spacing * analysis->width <= MAX_SPAN;
 }
 
@@ -48,7 +48,8 @@ const struct term *find_butterfly(const struct analysis *analysis, const struct 
 }
 
 static bool is_butterfly(const struct analysis *analysis, const struct access *access) {
-    if (access->components > 1 || access->element_size < 4 || processor_of(analysis->job).register_bits == 128)
+    if (access->components > 1 || access->element_size < 4 ||
+        capabilities_of(analysis->job)->vectors.register_bits == 128)
         return false;
     if (access->shape.kind != VARYING && !access->shape.is_doubtful) return false;
     struct address address = decompose_address(analysis->job, access->address);

@@ -14,7 +14,7 @@ struct controller {
 
 // Without mask registers, LLVM would pack and unpack a vector of i1 at every block.
 static LLVMTypeRef stored_mask_type(const struct widener *widener) {
-    return wide_type(widener, integer_type(widener->job, widener->processor.has_mask_registers ? 1 : 32));
+    return wide_type(widener, integer_type(widener->job, widener->vectors.has_mask_registers ? 1 : 32));
 }
 
 static LLVMValueRef mask_slot(struct controller *controller, const struct step *step) {
@@ -27,7 +27,7 @@ static LLVMValueRef mask_slot(struct controller *controller, const struct step *
 
 static LLVMValueRef read_mask(struct widener *widener, LLVMValueRef slot) {
     LLVMValueRef stored = read_slot(widener, slot);
-    if (widener->processor.has_mask_registers) return stored;
+    if (widener->vectors.has_mask_registers) return stored;
     return LLVMBuildICmp(widener->builder, LLVMIntSLT, stored, LLVMConstNull(LLVMTypeOf(stored)), "");
 }
 
@@ -234,7 +234,7 @@ static LLVMValueRef build_first_lanes(struct widener *widener) {
 LLVMValueRef widen_function(struct simd_kernel *kernel, const struct analysis *analysis, bool is_partial) {
     struct job *job = kernel->job;
     struct controller controller = {
-        {kernel, job, job->builder, analysis, processor_of(job), analysis->width,
+        {kernel, job, job->builder, analysis, capabilities_of(job)->vectors, analysis->width,
          add_function(kernel, "chunk", CHUNK_PARAMETERS), .values = {job}, .entries = {job}},
         .masks = {job},
         .arrivals = {job},

@@ -26,7 +26,7 @@ struct timing {
 
 struct estimator {
     const struct analysis *analysis;
-    struct processor processor;
+    struct vector_unit vectors;
     struct map timings;    // by value
     struct estimate total; // all but the time
 };
@@ -47,7 +47,7 @@ static double count_registers(const struct estimator *estimator, LLVMValueRef va
     if (!LLVMTypeIsSized(type)) return 0;
     size_t bits = bits_of_type(estimator->analysis->job, type);
     if (!is_uniform(estimator->analysis, value)) bits *= estimator->analysis->width;
-    return divide_up(bits, estimator->processor.register_bits);
+    return divide_up(bits, estimator->vectors.register_bits);
 }
 
 static bool is_in_vectors(const struct estimator *estimator, LLVMValueRef value) {
@@ -73,8 +73,7 @@ static bool is_slow_call(LLVMValueRef instruction) {
 static double access_time(const struct estimator *estimator, LLVMValueRef instruction) {
     struct access access = classify_access(estimator->analysis, instruction);
     double width = estimator->analysis->width, components = access.components;
-    double registers =
-        maximum(1, 8 * width * access.spacing * access.element_size / estimator->processor.register_bits);
+    double registers = maximum(1, 8 * width * access.spacing * access.element_size / estimator->vectors.register_bits);
     LLVMValueRef data = LLVMIsALoadInst(instruction) ? instruction : LLVMGetOperand(instruction, 0);
     double shuffling = SHUFFLE_TIME * count_registers(estimator, data), transposing = components > 1 ? shuffling : 0;
     double anywhere = width * (LLVMIsAStoreInst(instruction) ? SCATTER_LANE_TIME : GATHER_LANE_TIME) + transposing;
@@ -251,7 +250,7 @@ static void tally_block(struct estimator *estimator, const struct loop *loop, co
         double time = instruction_time(estimator, instruction);
         time_value(estimator, loop, instruction, tally);
         if (is_move(instruction)) note_access(estimator, loop, instruction, tally->count);
-        double spilled = maximum(0, 1 - estimator->processor.register_count / maximum(1, tally->registers));
+        double spilled = maximum(0, 1 - estimator->vectors.register_count / maximum(1, tally->registers));
         tally->busy += time + (time ? SPILL_TIME * spilled * registers_held(estimator, instruction) : 0);
         tally->instructions += count_machine_instructions(estimator, instruction, time);
     }
@@ -276,7 +275,7 @@ static double iteration_time(struct estimator *estimator, const struct loop *loo
 }
 
 struct estimate estimate_chunk(const struct analysis *analysis) {
-    struct estimator estimator = {analysis, processor_of(analysis->job), {analysis->job}};
+    struct estimator estimator = {analysis, capabilities_of(analysis->job)->vectors, {analysis->job}};
     double time = iteration_time(&estimator, analysis->loops.root, 1);
     estimator.total.time = time + (analysis->width > 1 ? CHUNK_TIME : SCALAR_TIME);
     return estimator.total;

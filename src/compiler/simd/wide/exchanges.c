@@ -28,9 +28,8 @@ static LLVMValueRef pick_lane(struct widener *widener, LLVMValueRef values, LLVM
 // LLVM's own shuffle takes constants only. It turns these into one where it can.
 static LLVMValueRef permute(struct widener *widener, LLVMValueRef values, LLVMValueRef sources) {
     struct job *job = widener->job;
-    if (widener->width > 4)
-        return build_intrinsic(job, widener->width == 16 ? "llvm.x86.avx512.permvar.si.512" : "llvm.x86.avx2.permd",
-                               NULL, (LLVMValueRef[]){values, sources}, 2);
+    if (widener->vectors.permute)
+        return build_intrinsic(job, widener->vectors.permute, NULL, (LLVMValueRef[]){values, sources}, 2);
     LLVMValueRef result = values;
     for (unsigned i = 0; i < widener->width; i++) {
         LLVMValueRef lane = integer(job, 32, i), source = LLVMBuildExtractElement(widener->builder, sources, lane, "");

@@ -10,7 +10,7 @@ static LLVMValueRef spill(struct widener *widener, LLVMValueRef value) {
     LLVMTypeRef type = LLVMTypeOf(value);
     if (is_compound(type) || bits_of_type(widener->job, type) != 8 * size_of_type(widener->job, type)) return wide;
     LLVMValueRef slot = add_slot(widener, wide, NULL);
-    LLVMSetAlignment(slot, widener->processor.register_bits / 8);
+    LLVMSetAlignment(slot, widener->vectors.register_bits / 8);
     LLVMSetAlignment(LLVMBuildStore(widener->builder, wide, slot), LLVMGetAlignment(slot));
     return slot;
 }

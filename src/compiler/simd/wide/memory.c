@@ -237,7 +237,7 @@ static LLVMValueRef shared_slot(struct widener *widener, LLVMValueRef *slot) {
     if (*slot) return *slot;
     LLVMTypeRef type = LLVMArrayType2(integer_type(widener->job, 64), max_size(widener->width, MAX_COMPONENTS));
     *slot = add_slot(widener, LLVMGetPoison(type), NULL);
-    LLVMSetAlignment(*slot, widener->processor.register_bits / 8);
+    LLVMSetAlignment(*slot, widener->vectors.register_bits / 8);
     return *slot;
 }
 
@@ -328,11 +328,11 @@ static LLVMValueRef move_scattered(const struct transfer *transfer, LLVMValueRef
 // ---- Choosing ----
 
 static bool can_gather(const struct transfer *transfer) {
-    return transfer->widener->processor.has_mask_registers && transfer->access.element_size >= 4;
+    return transfer->widener->vectors.has_mask_registers && transfer->access.element_size >= 4;
 }
 
 static LLVMValueRef move_anywhere(const struct transfer *transfer, LLVMValueRef mask) {
-    if (can_gather(transfer) && transfer->widener->processor.has_fast_gathers && transfer->access.components == 1)
+    if (can_gather(transfer) && transfer->widener->vectors.has_fast_gathers && transfer->access.components == 1)
         return move_scattered(transfer, mask);
     return move_each(transfer, spill_addresses(transfer, mask));
 }
@@ -368,8 +368,8 @@ static LLVMValueRef move_rarely(const struct transfer *transfer) {
 }
 
 static bool has_masked_moves(const struct transfer *transfer) {
-    const struct processor *processor = &transfer->widener->processor;
-    return processor->has_mask_registers || (processor->register_bits > 128 && transfer->access.element_size >= 4);
+    const struct vector_unit *unit = &transfer->widener->vectors;
+    return unit->has_mask_registers || (unit->register_bits > 128 && transfer->access.element_size >= 4);
 }
 
 static LLVMValueRef move_all_lanes(const struct transfer *transfer) {
@@ -380,7 +380,7 @@ static LLVMValueRef move_all_lanes(const struct transfer *transfer) {
 // AVX2's masked stores are slow on AMD's processors, and spreading a mask over a span takes time everywhere.
 static bool is_cheap_under_mask(const struct transfer *transfer) {
     if (transfer->access.kind != ACCESS_SPAN || transfer->access.spacing > 1 || can_stream(transfer)) return false;
-    return transfer->widener->processor.has_mask_registers || (has_masked_moves(transfer) && !transfer->stored);
+    return transfer->widener->vectors.has_mask_registers || (has_masked_moves(transfer) && !transfer->stored);
 }
 
 static LLVMValueRef move_as_planned(const struct transfer *transfer) {

@@ -110,7 +110,8 @@ static LLVMValueRef narrowest_operand(struct widener *widener, LLVMValueRef inst
 
 // ---- Arithmetic ----
 
-// x86 divides no integer vectors. A double holds a quotient of 32-bit numbers closely enough to truncate it exactly.
+// The CPU divides no integer vectors. A double holds a quotient of 32-bit numbers closely enough to truncate it
+// exactly.
 static LLVMValueRef divide_as_doubles(struct widener *widener, LLVMValueRef a, LLVMValueRef b, bool is_signed) {
     LLVMBuilderRef builder = widener->builder;
     LLVMTypeRef doubles = wide_type(widener, LLVMDoubleTypeInContext(widener->job->context));
@@ -147,7 +148,7 @@ static LLVMValueRef widen_binary(struct widener *widener, LLVMValueRef instructi
     return result;
 }
 
-// x86 converts and gathers with signed numbers more cheaply.
+// The CPU converts and gathers with signed numbers more cheaply.
 static LLVMValueRef widen_cast(struct widener *widener, LLVMValueRef cast) {
     LLVMOpcode opcode = LLVMGetInstructionOpcode(cast);
     if (opcode == LLVMUIToFP && LLVMGetNNeg(cast)) opcode = LLVMSIToFP;

@@ -23,7 +23,7 @@ struct widener {
     struct job *job;
     LLVMBuilderRef builder;
     const struct analysis *analysis;
-    struct processor processor;
+    struct vector_unit vectors;
     unsigned width;
     LLVMValueRef function;
     struct map values;                   // see values.c

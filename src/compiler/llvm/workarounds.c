@@ -1,9 +1,13 @@
-// Keeps clear of faults in LLVM's X86 back end.
-#include "compiler/simd/simd.h"
+#include "compiler/llvm/workarounds.h"
+#include "compiler/llvm/edit.h"
+
+#include <llvm/Config/llvm-config.h>
+
+_Static_assert(LLVM_VERSION_MAJOR == 22, "see whether each fault is still there, and still avoided: CONTRIBUTING.md");
 
 // ---- Shuffles of bytes ----
 //
-// Where AVX-512 has no permutation of bytes, it builds one from other
+// Where AVX-512 has no permutation of bytes, the X86 back end builds one from other
 // shuffles, and for some masks with undefined elements goes round in a cycle for ever. Those shuffles are done on
 // words.
 
@@ -43,23 +47,17 @@ static void shuffle_words(struct job *job, LLVMValueRef instruction) {
     replace_instruction(instruction, LLVMBuildTrunc(job->builder, words, LLVMTypeOf(instruction), ""));
 }
 
-void widen_byte_shuffles(struct job *job) {
-    struct processor processor = processor_of(job);
-    if (processor.has_mask_registers && !processor.permutes_bytes) visit_instructions(job, shuffle_words);
-}
+void widen_byte_shuffles(struct job *job) { visit_instructions(job, shuffle_words); }
 
 // ---- Masked stores ----
 //
-// It folds a truncation into an AVX-512 masked store, and, where it
+// The X86 back end folds a truncation into an AVX-512 masked store, and, where it
 // then sees a constant mask with one lane in a register, stores that lane untruncated, over its neighbours. So no
 // masked store is left with a mask that it can see to be constant.
 
 static LLVMValueRef build_hidden_true(struct job *job) {
-    static const char CONSTRAINTS[] = "=r,0";
-    LLVMTypeRef word = integer_type(job, 32), type = LLVMFunctionType(word, &word, 1, false);
-    LLVMValueRef nothing =
-        LLVMGetInlineAsm(type, "", 0, CONSTRAINTS, strlen(CONSTRAINTS), false, false, LLVMInlineAsmDialectATT, false);
-    LLVMValueRef one = LLVMBuildCall2(job->builder, type, nothing, &(LLVMValueRef){integer(job, 32, 1)}, 1, "");
+    LLVMValueRef one = integer(job, 32, 1);
+    one = build_assembly(job, "", "=r,0", false, LLVMTypeOf(one), &one, 1);
     return LLVMBuildIsNotNull(job->builder, one, "");
 }
 
@@ -73,27 +71,23 @@ static void hide_mask(struct job *job, LLVMValueRef instruction) {
                    LLVMBuildSelect(job->builder, build_hidden_true(job), mask, LLVMConstNull(LLVMTypeOf(mask)), ""));
 }
 
-void hide_constant_store_masks(struct job *job) {
-    if (processor_of(job).has_mask_registers) visit_instructions(job, hide_mask);
-}
+void hide_constant_store_masks(struct job *job) { visit_instructions(job, hide_mask); }
 
-// ---- Moves of masks ----
-//
-// It takes `kmovb` and its kin for plain copies, although it selects
-// them to clear the upper bits of a mask. Where the source has been spilled, it reloads all bits in their place.
-//
-// The linker puts this function in the place of X86InstrInfo::isCopyInstrImpl: see src/CMakeLists.txt. It gives the
-// answer of a back end that does not override that, so only LLVM's own COPY is a copy.
+// ---- Constructors ----
 
-// std::optional<llvm::DestSourcePair>
-struct possible_copy {
-    const void *destination, *source;
-    bool is_copy;
-};
-
-struct possible_copy find_copy(const void *back_end, const void *instruction) __asm__("__wrap_" COPY_TEST);
-
-struct possible_copy find_copy(const void *back_end, const void *instruction) {
-    (void)back_end, (void)instruction;
-    return (struct possible_copy){0};
+// For a static member of a template, Clang puts the variable's address in a field of another address space, which is
+// not valid IR. The field is only a hint to linkers: a guard already keeps such a constructor from running twice.
+void repair_constructor_list(struct job *job) {
+    LLVMValueRef list = LLVMGetNamedGlobal(job->module, CONSTRUCTOR_LIST);
+    if (!list) return;
+    LLVMTypeRef type = LLVMGetElementType(LLVMGlobalGetValueType(list));
+    unsigned count = LLVMGetNumOperands(LLVMGetInitializer(list));
+    LLVMValueRef *entries = job_allocate(job, count, sizeof *entries);
+    for (unsigned i = 0; i < count; i++) {
+        LLVMValueRef entry = LLVMGetOperand(LLVMGetInitializer(list), i);
+        LLVMValueRef fields[] = {LLVMGetOperand(entry, 0), LLVMGetOperand(entry, 1),
+                                 LLVMConstNull(LLVMStructGetTypeAtIndex(type, 2))};
+        entries[i] = LLVMConstNamedStruct(type, fields, COUNT_OF(fields));
+    }
+    LLVMSetInitializer(list, LLVMConstArray2(type, entries, count));
 }

@@ -1,0 +1,152 @@
+// The back end for x86-64: its table, and what each processor can do.
+#include "base/log.h"
+#include "base/settings.h"
+#include "compiler/llvm/machine.h"
+#include "compiler/llvm/recovery.h"
+#include "compiler/llvm/workarounds.h"
+#include "compiler/simd/host.h"
+#include "compiler/simd/simd.h"
+
+// ---- LLVM's lists of a processor's features, such as "+avx2,-avx512f,+fma" ----
+
+// The rest of a list after its first feature.
+static const char *next_cpu_feature(const char *list) {
+    list += strcspn(list, ",");
+    return *list ? list + 1 : list;
+}
+
+// `feature` has its sign, and may be the first of another list.
+static bool has_cpu_feature(const char *list, const char *feature) {
+    size_t length = strcspn(feature, ",");
+    for (; *list; list = next_cpu_feature(list))
+        if (strcspn(list, ",") == length && !strncmp(list, feature, length)) return true;
+    return false;
+}
+
+// ---- The back end ----
+
+static void initialise(void) {
+    LLVMInitializeX86TargetInfo();
+    LLVMInitializeX86Target();
+    LLVMInitializeX86TargetMC();
+    LLVMInitializeX86AsmPrinter();
+}
+
+static LLVMTargetMachineRef create_machine(struct job *job) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    machine_register(&once, initialise);
+    const struct processor *processor = &job->target->processor;
+    return machine_create("x86_64-unknown-linux-gnu", processor->name, processor->features, LLVMRelocPIC,
+                          LLVMCodeModelSmall);
+}
+
+static void avoid_faults(struct job *job) {
+    if (!capabilities_of(job)->vectors.has_mask_registers) return;
+    RUN_PASS(hide_constant_store_masks, job);
+    if (!has_cpu_feature(job->target->processor.features, "+avx512vbmi")) RUN_PASS(widen_byte_shuffles, job);
+}
+
+static void generate_for_x86(struct job *job, const struct lowered_kernel *kernel, struct kernel_code *code) {
+    simd_generate(job, kernel, code, avoid_faults);
+}
+
+static const struct backend BACKEND = {
+    .id = 0,
+    .clang_arguments = "",
+    .library = LIBRARY_PORTABLE,
+    .device_scope = "",
+    .create_machine = create_machine,
+    .generate = generate_for_x86,
+    .emit_assembly = job_emit_assembly,
+};
+
+static struct vector_unit vector_unit_of(const struct processor *processor) {
+    const char *features = processor->features;
+    if (has_cpu_feature(features, "+avx512bw") && has_cpu_feature(features, "+avx512vl"))
+        return (struct vector_unit){512, 32, true, !starts_with(processor->name, "znver"),
+                                    "llvm.x86.avx512.permvar.si.512"};
+    if (has_cpu_feature(features, "+avx2")) return (struct vector_unit){256, 16, .permute = "llvm.x86.avx2.permd"};
+    return (struct vector_unit){128, 16};
+}
+
+static struct target target_of(const struct processor *processor) {
+    struct capabilities capabilities = {
+        .has_host_functions = true,
+        .has_remarks = true,
+        .has_fma = has_cpu_feature(processor->features, "+fma"),
+        .has_half_fma = has_cpu_feature(processor->features, "+avx512fp16"),
+        .vectors = vector_unit_of(processor),
+    };
+    return (struct target){&BACKEND, *processor, capabilities, capabilities.vectors.register_bits / 32};
+}
+
+// ---- Choosing a processor ----
+
+// The levels of the x86-64 psABI.
+#define V1_FEATURES "+cmov,+cx8,+fxsr,+mmx,+sse,+sse2"
+#define V2_FEATURES V1_FEATURES ",+cx16,+sahf,+popcnt,+sse3,+ssse3,+sse4.1,+sse4.2"
+#define V3_FEATURES V2_FEATURES ",+avx,+avx2,+bmi,+bmi2,+f16c,+fma,+lzcnt,+movbe,+xsave"
+#define V4_FEATURES V3_FEATURES ",+avx512f,+avx512bw,+avx512cd,+avx512dq,+avx512vl"
+
+static const struct processor LEVELS[] = {
+    {"x86-64", V1_FEATURES},
+    {"x86-64-v2", V2_FEATURES},
+    {"x86-64-v3", V3_FEATURES},
+    {"x86-64-v4", V4_FEATURES},
+};
+
+const char SIMD_LEVEL_NAMES[] = "x86-64, x86-64-v2, x86-64-v3, x86-64-v4";
+
+static struct processor host;
+static const struct processor *chosen = &host;
+
+static bool host_can_run(const struct processor *level) {
+    for (const char *feature = level->features; *feature; feature = next_cpu_feature(feature))
+        if (!has_cpu_feature(host.features, feature)) return false;
+    return true;
+}
+
+static const struct processor *find_level(const char *name) {
+    for (size_t i = 0; i < COUNT_OF(LEVELS); i++)
+        if (!strcmp(LEVELS[i].name, name)) return &LEVELS[i];
+    return NULL;
+}
+
+static void ask_llvm(void *unused) {
+    (void)unused;
+    host = (struct processor){LLVMGetHostCPUName(), LLVMGetHostCPUFeatures()};
+}
+
+static void find_host(void) {
+    struct text log = {0};
+    recovery_run(ask_llvm, NULL, &log);
+    text_free(&log);
+    if (host.name && host.features) return;
+    log_message(LOG_ERROR, "out of host memory: taking the processor for a plain x86-64");
+    host = LEVELS[0];
+}
+
+static void choose_processor(void) {
+    find_host();
+    const char *name = settings()->cpu_target;
+    if (!name) return;
+    const struct processor *level = find_level(name);
+    if (!level)
+        log_message(LOG_ERROR, "ignoring WEFT_CPU_TARGET=%s: not x86-64, x86-64-v2, x86-64-v3 or x86-64-v4", name);
+    else if (!host_can_run(level))
+        log_message(LOG_ERROR, "ignoring WEFT_CPU_TARGET=%s: this processor cannot run it", name);
+    else
+        chosen = level;
+}
+
+struct target simd_host_target(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, choose_processor);
+    return target_of(chosen);
+}
+
+bool simd_level_target(const char *name, struct target *target) {
+    const struct processor *level = find_level(name);
+    if (level) *target = target_of(level);
+    return level;
+}
