@@ -1,6 +1,6 @@
 #include "core/build.h"
 
-#include "compiler/executable.h"
+#include "compiler/compiler.h"
 #include "compiler/serialise.h"
 #include "core/host_functions.h"
 

@@ -1,6 +1,7 @@
 // Drops the votes at branches on which work-items that are together cannot differ, so that LLVM can rotate and unroll
 // their loops. Each loop with an exchange keeps one call in every iteration, since LLVM may merge a loop that begins
 // with nothing but another loop into that one.
+#include "compiler/ir/divergence.h"
 #include "compiler/ir/exchange.h"
 #include "compiler/ir/loops.h"
 #include "compiler/lower/convergence.h"
@@ -10,8 +11,6 @@ struct analysis {
     struct job *job;
     struct graph *graph;
     struct loop_tree loops;
-    struct map varying;    // has a key for each value that may differ between work-items that are together
-    struct vector pending; // those whose users have not been looked at
 };
 
 static bool has_kind(LLVMValueRef instruction, enum exchange_kind kind) {
@@ -28,7 +27,8 @@ static bool is_always_uniform(struct job *job, LLVMValueRef instruction) {
 }
 
 // A loop's counter is the same in the work-items of one iteration. It leaves the loop through another phi.
-static bool follows_operands(const struct analysis *analysis, const struct node *node, LLVMValueRef instruction) {
+static bool follows_operands(const struct analysis *analysis, LLVMValueRef instruction) {
+    const struct node *node = node_of_instruction(analysis->graph, instruction);
     if (LLVMIsAPHINode(instruction))
         return analysis->loops.of_node[node->index]->header == node && node->predecessors.count == 2;
     if (LLVMIsAtomic(instruction) || LLVMIsAAllocaInst(instruction)) return false;
@@ -38,21 +38,15 @@ static bool follows_operands(const struct analysis *analysis, const struct node 
     return called_function(instruction) && asks_about_group(called_function(instruction));
 }
 
-static void mark_varying(struct analysis *analysis, LLVMValueRef instruction) {
-    if (!is_always_uniform(analysis->job, instruction) && map_add(&analysis->varying, instruction))
-        vector_push(analysis->job, &analysis->pending, instruction);
+static bool is_source(const void *data, LLVMValueRef value) {
+    const struct analysis *analysis = data;
+    return !LLVMIsAArgument(value) && !follows_operands(analysis, value) && !is_always_uniform(analysis->job, value);
 }
 
-static void find_varying_values(struct analysis *analysis) {
-    FOR_EACH_IN (const struct node *, node, analysis->graph->nodes)
-        FOR_EACH_INSTRUCTION (instruction, node->block)
-            if (!follows_operands(analysis, node, instruction)) mark_varying(analysis, instruction);
-    for (LLVMValueRef value; (value = vector_pop(&analysis->pending));) {
-        FOR_EACH_USE (use, value) {
-            LLVMValueRef user = LLVMGetUser(use);
-            if (!has_kind(user, EXCHANGE_SHUFFLE) || read_exchange(user).operand == value) mark_varying(analysis, user);
-        }
-    }
+static bool masks_operand(const void *data, LLVMValueRef instruction, LLVMValueRef operand) {
+    const struct analysis *analysis = data;
+    return is_always_uniform(analysis->job, instruction) ||
+           (has_kind(instruction, EXCHANGE_SHUFFLE) && read_exchange(instruction).operand != operand);
 }
 
 // ---- Loops ----
@@ -71,7 +65,7 @@ static void add_anchor(const struct analysis *analysis, const struct loop *loop)
 
 void simplify_masks(struct job *job, LLVMValueRef kernel) {
     job_run_function_passes(job, kernel, "lcssa");
-    struct analysis analysis = {job, graph_create(job, kernel), .varying = {job}};
+    struct analysis analysis = {job, graph_create(job, kernel)};
     analysis.loops = find_loops(analysis.graph);
     if (!analysis.loops.root) {
         job_run_function_passes(job, kernel, "lower-switch,fix-irreducible,lcssa");
@@ -80,7 +74,8 @@ void simplify_masks(struct job *job, LLVMValueRef kernel) {
     }
     if (!analysis.loops.root)
         job_fail(job, kernel, "a kernel with sub-group functions has a loop with several entries");
-    find_varying_values(&analysis);
+    struct divergence divergence = {analysis.graph, &analysis, is_source, masks_operand, .ignores_branches = true};
+    find_divergence(&divergence);
 
     struct node_set headers = node_set_create(analysis.graph);
     FOR_EACH_IN (const struct node *, node, analysis.graph->nodes) {
@@ -88,7 +83,7 @@ void simplify_masks(struct job *job, LLVMValueRef kernel) {
             if (!is_exchange(call)) continue;
             for (const struct loop *loop = analysis.loops.of_node[node->index]; loop->parent; loop = loop->parent)
                 node_set_add(&headers, loop->header);
-            if (has_kind(call, EXCHANGE_VOTE) && !map_get(&analysis.varying, read_exchange(call).value))
+            if (has_kind(call, EXCHANGE_VOTE) && !map_get(&divergence.varying, read_exchange(call).value))
                 replace_instruction(call, read_exchange(call).mask);
         }
     }

@@ -1,10 +1,10 @@
-// Finds barriers and collectives that only some work-items may reach: those that lie between a branch on a value that
-// differs between items and the branch's post-dominator (Coutinho, Sampaio, Pereira and Meira, "Divergence Analysis and
-// Optimizations", 2011). Calls are inlined first, so a function is judged by the arguments that it gets.
+// Finds barriers and collectives that only some work-items may reach. Calls are inlined first, so a function is judged
+// by the arguments that it gets.
 //
-// The vectoriser's analysis has to prove that values agree. This one must not raise false alarms, and so takes a
-// program to be free of races: all items that read one address get one value.
+// A back end has to prove that values agree. This check must not raise false alarms, and so takes a program to be free
+// of races: all items that read one address get one value.
 #include "compiler/ir/dialect.h"
+#include "compiler/ir/divergence.h"
 #include "compiler/ir/graph.h"
 #include "compiler/link/link.h"
 #include "compiler/llvm/edit.h"
@@ -40,14 +40,8 @@ struct analysis {
     const struct call_graph *calls;
     struct map *builtins; // rows by declaration
     struct graph *graph;
-    struct node **post_dominators;
     struct vector group_size; // the required one, or empty
-    // For one scope
     enum scope scope;
-    struct map varying;
-    struct vector pending;
-    struct node_set region; // of the branch in hand
-    LLVMValueRef *causes;   // by index: a branch at which the items part before the block, or null
 };
 
 static struct builtin builtin_called(const struct analysis *analysis, LLVMValueRef instruction) {
@@ -108,89 +102,19 @@ static bool cancels_item(const struct analysis *analysis, LLVMValueRef instructi
     }
 }
 
-// ---- Values ----
-
-static void mark_varying(struct analysis *analysis, LLVMValueRef value) {
-    if (map_get(&analysis->varying, value)) return;
-    if (builtin_called(analysis, value).agrees & analysis->scope || cancels_item(analysis, value)) return;
-    map_put(&analysis->varying, value, value);
-    vector_push(analysis->review->job, &analysis->pending, value);
-}
-
-// A private array varies as a whole, once anything that varies is written to it.
-static void mark_array(struct analysis *analysis, LLVMValueRef pointer) {
-    while (LLVMIsAGetElementPtrInst(pointer) || LLVMIsAAddrSpaceCastInst(pointer)) pointer = LLVMGetOperand(pointer, 0);
-    if (LLVMIsAAllocaInst(pointer)) mark_varying(analysis, pointer);
-}
-
-static void mark_written_arrays(struct analysis *analysis, LLVMValueRef instruction) {
-    if (LLVMIsAStoreInst(instruction))
-        mark_array(analysis, LLVMGetOperand(instruction, 1));
-    else if (LLVMIsAMemIntrinsic(instruction))
-        mark_array(analysis, LLVMGetOperand(instruction, 0));
-    else if (LLVMIsACallInst(instruction) && !calls(instruction, "_Z6vload"))
-        for (unsigned i = 0; i < LLVMGetNumArgOperands(instruction); i++)
-            mark_array(analysis, LLVMGetOperand(instruction, i));
-}
-
-// ---- Branches ----
-
-// Whether the items that parted at the branch may bring it different values.
-static bool joins_values(const struct analysis *analysis, const struct node *branch, LLVMValueRef phi) {
-    LLVMValueRef first = NULL;
-    for (unsigned i = 0; i < LLVMCountIncoming(phi); i++) {
-        const struct node *from = node_of_block(analysis->graph, LLVMGetIncomingBlock(phi, i));
-        LLVMValueRef value = LLVMGetIncomingValue(phi, i);
-        if (!from || (from != branch && !analysis->region.has[from->index]) || LLVMIsUndef(value)) continue;
-        if (first && first != value) return true;
-        first = value;
-    }
-    return false;
-}
-
-static void extend_region(struct analysis *analysis, const struct node *from, const struct node *join) {
-    FOR_EACH_IN (struct node *, successor, from->successors)
-        if (successor != join) node_set_add(&analysis->region, successor);
-}
-
-// A branch inside another's region adds nothing to it.
-static void follow_branch(struct analysis *analysis, LLVMValueRef terminator) {
-    const struct node *branch = node_of_instruction(analysis->graph, terminator);
-    if (!branch || analysis->causes[branch->index]) return;
-    const struct node *join = analysis->post_dominators[branch->index];
-    node_set_clear(&analysis->region);
-    extend_region(analysis, branch, join);
-    FOR_EACH_IN (const struct node *, node, analysis->region.members) {
-        extend_region(analysis, node, join);
-        if (analysis->causes[node->index]) continue;
-        analysis->causes[node->index] = terminator;
-        FOR_EACH_INSTRUCTION (instruction, node->block) {
-            if (LLVMIsAPHINode(instruction)) mark_varying(analysis, instruction);
-            mark_written_arrays(analysis, instruction);
-        }
-    }
-    if (!join) return;
-    FOR_EACH_INSTRUCTION (phi, join->block)
-        if (LLVMIsAPHINode(phi) && joins_values(analysis, branch, phi)) mark_varying(analysis, phi);
-}
-
 // ---- Functions ----
 
-static bool is_source(const struct analysis *analysis, LLVMValueRef instruction) {
+static bool is_source(const void *data, LLVMValueRef instruction) {
+    const struct analysis *analysis = data;
     if (LLVMIsAAtomicRMWInst(instruction) || LLVMIsAAtomicCmpXchgInst(instruction)) return true;
     return builtin_called(analysis, instruction).differs & analysis->scope &&
            required_size(analysis, dimension_of(analysis, instruction, "get_global_id get_local_id")) != 1;
 }
 
-static void find_causes(struct analysis *analysis) {
-    FOR_EACH_IN (const struct node *, node, analysis->graph->nodes)
-        FOR_EACH_INSTRUCTION (instruction, node->block)
-            if (is_source(analysis, instruction)) mark_varying(analysis, instruction);
-    FOR_EACH_IN (LLVMValueRef, value, analysis->pending) {
-        FOR_EACH_USE (use, value) mark_varying(analysis, LLVMGetUser(use));
-        mark_written_arrays(analysis, value);
-        if (LLVMIsATerminatorInst(value)) follow_branch(analysis, value);
-    }
+static bool agrees_anyway(const void *data, LLVMValueRef instruction, LLVMValueRef operand) {
+    const struct analysis *analysis = data;
+    (void)operand;
+    return builtin_called(analysis, instruction).agrees & analysis->scope || cancels_item(analysis, instruction);
 }
 
 // A condition that joins others with && or || may have no position.
@@ -210,22 +134,18 @@ static void report(struct analysis *analysis, LLVMValueRef function, LLVMValueRe
 }
 
 static void check_scope(struct analysis analysis, LLVMValueRef function, enum scope scope) {
-    struct job *job = analysis.review->job;
     analysis.scope = scope;
-    analysis.varying = (struct map){job};
-    analysis.region = node_set_create(analysis.graph);
-    analysis.causes = job_allocate(job, analysis.graph->nodes.count, sizeof *analysis.causes);
-    find_causes(&analysis);
+    struct divergence divergence = {analysis.graph, &analysis, is_source, agrees_anyway, .ignores_undef = true};
+    find_divergence(&divergence);
     FOR_EACH_IN (const struct node *, node, analysis.graph->nodes)
         FOR_EACH_INSTRUCTION (instruction, node->block)
-            if (analysis.causes[node->index] && builtin_called(&analysis, instruction).meets == scope)
-                report(&analysis, function, instruction, analysis.causes[node->index]);
+            if (divergence.causes[node->index] && builtin_called(&analysis, instruction).meets == scope)
+                report(&analysis, function, instruction, divergence.causes[node->index]);
 }
 
 static void check_function(struct analysis analysis, const struct procedure *procedure) {
     struct job *job = analysis.review->job;
     analysis.graph = graph_create(job, procedure->function);
-    analysis.post_dominators = find_post_dominators(analysis.graph);
     analysis.group_size = kernel_metadata(job, procedure->function, "reqd_work_group_size");
     if (procedure->effects & EFFECT_BARRIER) check_scope(analysis, procedure->function, WORK_GROUP);
     if (procedure->effects & EFFECT_EXCHANGE) check_scope(analysis, procedure->function, SUB_GROUP);
@@ -276,7 +196,7 @@ static struct map classify_builtins(struct job *job) {
     return rows;
 }
 
-void check_divergence(struct review *review, const struct call_graph *graph) {
+void check_barriers(struct review *review, const struct call_graph *graph) {
     struct job *job = review->job;
     struct map called = {job};
     FOR_EACH_IN (const struct procedure *, procedure, graph->procedures)

@@ -164,7 +164,7 @@ static void check_module(struct review *review, LLVMModuleRef module) {
     check_recursion(review, &graph);
     check_declarations(review);
     check_limits(review, &graph);
-    check_divergence(review, &graph);
+    check_barriers(review, &graph);
 }
 
 static void confirm_suspects(struct review *review) {

@@ -76,9 +76,9 @@ bool are_errors_explained(struct review *review, const char *log);
 // Adds the errors of a device that has every feature.
 void add_conflicts(struct review *review, const char *log);
 
-// ---- limits.c and divergence.c: the job's module ----
+// ---- limits.c and barriers.c: the job's module ----
 
 void check_limits(struct review *review, const struct call_graph *graph);
 
 // It changes the module.
-void check_divergence(struct review *review, const struct call_graph *graph);
+void check_barriers(struct review *review, const struct call_graph *graph);

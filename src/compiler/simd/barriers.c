@@ -1,5 +1,6 @@
 // Gives the work-item the form that the cut needs, and numbers its barriers: the allocas have the first block to
 // themselves, each barrier is an edge between two blocks, and memory carries no promise that cutting would break.
+#include "compiler/ir/divergence.h"
 #include "compiler/simd/simd.h"
 
 static bool reads_launch(const struct simd_kernel *kernel, LLVMValueRef load) {
@@ -67,4 +68,51 @@ void isolate_barriers(struct simd_kernel *kernel) {
     }
     kernel->graph = graph_create(job, kernel->item);
     number_barriers(kernel);
+}
+
+// ---- What differs between the items at a barrier, and whether all items always reach the same one ----
+
+// Only the launch's own data counts as uniform memory. Kernels poll flags that other groups write, and two items may
+// then read different values from one address.
+static bool is_source(const void *data, LLVMValueRef value) {
+    (void)data;
+    if (LLVMIsAArgument(value))
+        return parameter_index(value) >= PARAMETER_LOCAL_ID && parameter_index(value) <= PARAMETER_ITEM;
+    return !is_pure(value) && !LLVMIsAPHINode(value) && !LLVMIsAFreezeInst(value) && !LLVMIsATerminatorInst(value);
+}
+
+// The item's graph, with only the edges that lead on to a barrier, and none that leave one.
+static struct graph *graph_to_barriers(const struct simd_kernel *kernel) {
+    struct node_set waiting = node_set_create(kernel->graph);
+    node_set_add_all(&waiting, &kernel->at_barrier.members);
+    FOR_EACH_IN (struct node *, node, waiting.members) node_set_add_all(&waiting, &node->predecessors);
+
+    struct graph *graph = graph_create(kernel->job, kernel->item);
+    FOR_EACH_IN (struct node *, node, graph->nodes) node->predecessors.count = 0;
+    FOR_EACH_IN (struct node *, node, graph->nodes) {
+        struct vector successors = node->successors;
+        node->successors = (struct vector){0};
+        FOR_EACH_IN (struct node *, successor, successors) {
+            if (kernel->at_barrier.has[node->index] || !waiting.has[successor->index]) continue;
+            vector_push(kernel->job, &node->successors, successor);
+            vector_push(kernel->job, &successor->predecessors, node);
+        }
+    }
+    return graph;
+}
+
+void find_varying_values(struct simd_kernel *kernel) {
+    kernel->varying = (struct map){kernel->job};
+    if (!kernel->at_barrier.members.count) return;
+    struct divergence divergence = {graph_to_barriers(kernel), .is_source = is_source};
+    find_divergence(&divergence);
+    kernel->varying = divergence.varying;
+    kernel->items_may_part = kernel->pause;
+    FOR_EACH_IN (const struct node *, node, divergence.graph->nodes) {
+        LLVMValueRef branch = LLVMGetBasicBlockTerminator(node->block);
+        bool parts = map_get(&divergence.varying, branch);
+        if (!node->successors.count || !(parts || divergence.causes[node->index])) continue;
+        kernel->has_cohorts |= parts && !divergence.post_dominators[node->index];
+        kernel->items_may_part |= kernel->has_cohorts || node->successors.count < LLVMGetNumSuccessors(branch);
+    }
 }
