@@ -4,8 +4,8 @@
 //
 //     T=float  T_IS_float  V=float3  LANES=3  ON_GPU=0 or 1
 //
-// Every external function is stored, and overloadable. Once a file has defined one overload of a built-in, Clang hides
-// the others from it. The library may call only what it stores and the work-item functions.
+// Every external function is stored, and overloadable. The library may call only what it stores and the work-item
+// functions.
 #pragma once
 
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable

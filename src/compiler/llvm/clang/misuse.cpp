@@ -1,4 +1,5 @@
-// Each of these is reported as an error, or put in a form that Clang can handle. fuzz_source finds them.
+// What Clang would crash on is reported as an error, or put in a form that it can handle. fuzz_source finds such cases.
+// Loops are put in the one form that lowering reads.
 #include "compiler/llvm/clang/misuse.h"
 
 #include "compiler/llvm/clang/sema.h"
@@ -88,6 +89,26 @@ struct Checker : clang::ASTConsumer, clang::DynamicRecursiveASTVisitor {
         std::string accessor = "s";
         for (uint32_t component : components) accessor += llvm::hexdigit(component);
         swizzle->setAccessor(&tree->Idents.get(accessor));
+        return true;
+    }
+
+    clang::Expr *make_nothing(clang::SourceLocation where) const {
+        auto *zero = clang::IntegerLiteral::Create(*tree, llvm::APInt(32, 0), tree->IntTy, where);
+        return clang::CStyleCastExpr::Create(*tree, tree->VoidTy, clang::VK_PRValue, clang::CK_ToVoid, zero, nullptr,
+                                             {}, tree->getTrivialTypeSourceInfo(tree->VoidTy, where), where, where);
+    }
+
+    // With an increment, a loop's last block is the one that jumps back, even after a `continue` and a final `break`.
+    // lower/loop_exits.c tells by that where its text ends.
+    bool VisitStmt(clang::Stmt *parent) override {
+        for (clang::Stmt *&child : parent->children()) {
+            if (auto *loop = llvm::dyn_cast_or_null<clang::WhileStmt>(child))
+                child = new (*tree)
+                    clang::ForStmt(*tree, nullptr, loop->getCond(), loop->getConditionVariable(), nullptr,
+                                   loop->getBody(), loop->getWhileLoc(), loop->getLParenLoc(), loop->getRParenLoc());
+            auto *loop = llvm::dyn_cast_or_null<clang::ForStmt>(child);
+            if (loop && !loop->getInc()) loop->setInc(make_nothing(loop->getRParenLoc()));
+        }
         return true;
     }
 };
