@@ -7,11 +7,8 @@
 #include "compiler/lower/builtins/signature.h"
 
 #include <llvm-c/Analysis.h>
-#include <llvm-c/Linker.h>
 #include <llvm-c/Support.h>
-#include <llvm-c/Target.h>
 #include <llvm-c/Transforms/PassBuilder.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -19,23 +16,6 @@
 static const char PIPELINE[] = "cgscc(inline,function(sroa,simplifycfg)),default<O2>";
 static const char *const LLVM_OPTIONS[] = {"pack", "-two-entry-phi-node-folding-threshold=16",
                                            "-phi-node-folding-threshold=16"};
-
-void die(const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    vfprintf(stderr, format, arguments);
-    va_end(arguments);
-    fputc('\n', stderr);
-    exit(EXIT_FAILURE);
-}
-
-void link_into(LLVMModuleRef target, LLVMModuleRef source) {
-    if (*LLVMGetTarget(target)) {
-        LLVMSetTarget(source, LLVMGetTarget(target));
-        LLVMSetModuleDataLayout(source, LLVMGetModuleDataLayout(target));
-    }
-    if (LLVMLinkModules2(target, source)) die("cannot link the library");
-}
 
 static void print_diagnostics(void *stream, const char *text, size_t length) { fwrite(text, 1, length, stream); }
 

@@ -4,10 +4,30 @@
 
 #include <llvm-c/BitReader.h>
 #include <llvm-c/BitWriter.h>
+#include <llvm-c/Linker.h>
+#include <llvm-c/Target.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 enum { MAX_FUNCTIONS = 4096, BYTES_PER_LINE = 28 };
+
+void die(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    vfprintf(stderr, format, arguments);
+    va_end(arguments);
+    fputc('\n', stderr);
+    exit(EXIT_FAILURE);
+}
+
+void link_into(LLVMModuleRef target, LLVMModuleRef source) {
+    if (*LLVMGetTarget(target)) {
+        LLVMSetTarget(source, LLVMGetTarget(target));
+        LLVMSetModuleDataLayout(source, LLVMGetModuleDataLayout(target));
+    }
+    if (LLVMLinkModules2(target, source)) die("cannot link the library");
+}
 
 static bool is_stored(LLVMValueRef function) { return starts_with(value_name(function), STORED_PREFIX); }
 

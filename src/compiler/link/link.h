@@ -6,7 +6,7 @@
 #include "compiler/ir/map.h"
 #include "compiler/llvm/job.h"
 
-// ---- link.c ----
+// ---- program.c ----
 
 // Moves the modules into one, which becomes the job's.
 void link_modules(struct job *job, const struct vector *modules);

@@ -14,6 +14,12 @@ struct finder {
     struct vector pairs; // a call, then the first instruction of the header: splitting a block would confuse the search
 };
 
+bool leads_to_exchange(const struct call_graph *calls, LLVMValueRef instruction) {
+    LLVMValueRef function = called_function(instruction);
+    const struct procedure *callee = function ? map_get(&calls->by_function, function) : NULL;
+    return callee ? callee->effects & EFFECT_EXCHANGE : is_exchange(instruction);
+}
+
 static struct loop *loop_headed_by(const struct finder *finder, const struct node *node) {
     struct loop *loop = finder->loops.of_node[node->index];
     return loop->header == node && loop->parent ? loop : NULL;

@@ -27,12 +27,6 @@ struct masker {
     struct node_set bypass;
 };
 
-bool leads_to_exchange(const struct call_graph *calls, LLVMValueRef instruction) {
-    LLVMValueRef function = called_function(instruction);
-    const struct procedure *callee = function ? map_get(&calls->by_function, function) : NULL;
-    return callee ? callee->effects & EFFECT_EXCHANGE : is_exchange(instruction);
-}
-
 static LLVMValueRef terminator_of(const struct node *node) { return LLVMGetBasicBlockTerminator(node->block); }
 
 static bool is_header(const struct masker *masker, const struct node *node) {

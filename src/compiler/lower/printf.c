@@ -2,7 +2,7 @@
 #include "abi/printf.h"
 #include "abi/printf_record.h"
 #include "compiler/llvm/edit.h"
-#include "compiler/lower/builtins/define.h"
+#include "compiler/lower/builtins/library.h"
 #include "compiler/lower/passes.h"
 
 struct list {

@@ -1,4 +1,4 @@
-// The passes from a lowered kernel to PTX. generate.c lists them in order.
+// The passes from a lowered kernel to PTX. pipeline.c lists them in order.
 #pragma once
 
 #include "compiler/lower/lower.h"

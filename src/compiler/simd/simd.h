@@ -1,4 +1,4 @@
-// What the steps of the CPU back end share. generate.c lists them in order.
+// What the steps of the CPU back end share. pipeline.c lists them in order.
 #pragma once
 
 #include "compiler/ir/graph.h"

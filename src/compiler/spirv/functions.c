@@ -2,17 +2,6 @@
 #include "compiler/ir/dialect.h"
 #include "compiler/spirv/reader.h"
 
-// But for the last, those that Clang gives every function.
-void set_function_attributes(struct reader *reader, LLVMValueRef function) {
-    struct job *job = reader->job;
-    add_attribute(job, function, LLVMAttributeFunctionIndex, "convergent", 0);
-    add_attribute(job, function, LLVMAttributeFunctionIndex, "nounwind", 0);
-    set_string_attribute(function, "no-trapping-math", "true");
-    if (reader->options->flags & OPTION_FLUSH_DENORMALS && capabilities_of(job)->flushes_denormals)
-        set_string_attribute(function, "denormal-fp-math-f32", "preserve-sign,preserve-sign");
-    set_string_attribute(function, ATTRIBUTE_ANY_BLOCK_ORDER, "");
-}
-
 // ---- Declaring ----
 
 static void set_extension(struct reader *reader, const struct entity *entity, const struct type *type,

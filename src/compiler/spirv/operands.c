@@ -1,5 +1,85 @@
-// Takes the operands of the current instruction, and checks that each is of the kind that its handler expects.
+// Reads the current instruction: its opcode, its operands and its result.
 #include "compiler/spirv/reader.h"
+
+// LLVM walks a constant expression as a tree, which a few instructions can make huge.
+enum { MAX_CONSTANT_WEIGHT = 256 };
+
+void refuse(struct reader *reader, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    const char *message = job_vformat(reader->job, format, arguments);
+    va_end(arguments);
+    job_fail(reader->job, NULL, "SPIR-V, %s at word %zu: %s",
+             reader->instruction ? reader->instruction->name : "the instruction", reader->start, message);
+}
+
+static unsigned integer_width(LLVMTypeRef type) {
+    return LLVMGetTypeKind(scalar_of(type)) == LLVMIntegerTypeKind ? LLVMGetIntTypeWidth(scalar_of(type)) : 0;
+}
+
+bool holds_booleans(LLVMTypeRef type) { return integer_width(type) == 1; }
+bool holds_integers(LLVMTypeRef type) { return integer_width(type) > 1; }
+
+bool holds_reals(LLVMTypeRef type) {
+    LLVMTypeKind kind = LLVMGetTypeKind(scalar_of(type));
+    return kind == LLVMHalfTypeKind || kind == LLVMFloatTypeKind || kind == LLVMDoubleTypeKind;
+}
+
+// ---- Results ----
+
+void begin_result(struct reader *reader) {
+    struct type *type = next_type(reader);
+    ENSURE(reader, type->parts || type->opcode == SpvOpTypeVoid, "there are no values of the result's type");
+    reader->result = next_new_id(reader, ENTITY_OTHER); // not yet a value that an operand could name
+    reader->result->type = type;
+    reader->type = type->llvm;
+    reader->marks = reader->weight = 0;
+}
+
+void finish_result(struct reader *reader, LLVMValueRef value) {
+    struct entity *result = reader->result;
+    ENSURE(reader, LLVMTypeOf(value) == reader->type, "the result has the wrong type");
+    if (!result->type->parts) return;
+    ENSURE(reader, LLVMIsConstant(value) || result->type->parts <= MAX_VALUE_PARTS,
+           "the result has more than the limit of %d parts", MAX_VALUE_PARTS);
+    bool is_expression = LLVMIsAConstantExpr(value) || (LLVMIsConstant(value) && reader->weight);
+    result->weight = is_expression && !LLVMIsAConstantInt(value) ? reader->weight + 1 : 0;
+    if (result->weight > MAX_CONSTANT_WEIGHT) {
+        ENSURE(reader, reader->body.function, "the constant has more than %d operations", MAX_CONSTANT_WEIGHT);
+        value = LLVMBuildFreeze(reader->builder, value, "");
+        result->weight = 0;
+    }
+    if (is_address(reader->type)) result->decorations.marks |= reader->marks;
+    result->kind = ENTITY_VALUE;
+    result->value = value;
+    result->scope = reader->body.function;
+}
+
+// ---- Instructions ----
+
+static const void *opcode_key(uint32_t opcode) { return (const void *)(((uintptr_t)opcode + 1) * sizeof(max_align_t)); }
+
+void add_instructions(struct reader *reader, const struct instruction *table) {
+    for (; table->name; table++) map_put(&reader->instructions, opcode_key(table->opcode), (void *)table);
+}
+
+const struct instruction *find_instruction(struct reader *reader, uint32_t opcode) {
+    const struct instruction *instruction = map_get(&reader->instructions, opcode_key(opcode));
+    ENSURE(reader, instruction, "opcode %u is not supported", opcode);
+    return instruction;
+}
+
+void seek_instruction(struct reader *reader, size_t start) {
+    reader->start = start;
+    reader->at = start + 1;
+    reader->end = start + length_at(reader->spirv, start);
+    reader->instruction = NULL;
+    reader->instruction = find_instruction(reader, opcode_at(reader->spirv, start));
+}
+
+void skip_operands(struct reader *reader) { reader->at = reader->end; }
+
+// ---- Operands ----
 
 enum { MAX_NAME_LENGTH = 1024 };
 

@@ -169,12 +169,14 @@ struct reader {
     unsigned marks, weight; // that the operands pass on to the result
 };
 
-// ---- reader.c ----
+// ---- operands.c ----
 
 // Ends the job, saying which instruction is at fault.
 _Noreturn void refuse(struct reader *reader, const char *format, ...) PRINTF_LIKE(2);
 
 #define ENSURE(reader, condition, ...) ((condition) ? (void)0 : refuse(reader, __VA_ARGS__))
+
+void add_instructions(struct reader *reader, const struct instruction *table);
 
 // Makes the instruction that starts at a word the current one.
 void seek_instruction(struct reader *reader, size_t start);
@@ -186,8 +188,6 @@ void finish_result(struct reader *reader, LLVMValueRef value);
 
 // The handler of what has no effect.
 void skip_operands(struct reader *reader);
-
-// ---- operands.c ----
 
 static inline bool has_operand(const struct reader *reader) { return reader->at < reader->end; }
 
@@ -301,7 +301,6 @@ LLVMValueRef build_variable(struct reader *reader, LLVMTypeRef type);
 const char *rounding_suffix(struct reader *reader, uint32_t mode);
 
 // functions.c
-void set_function_attributes(struct reader *reader, LLVMValueRef function);
 LLVMValueRef call_function(struct reader *reader, LLVMValueRef function, LLVMValueRef *arguments);
 
 // groups.c: reads a scope of execution, as "work_group" or "sub_group".
@@ -316,6 +315,7 @@ void build_kernels(struct reader *reader);
 
 // symbols.c: gives a function or variable the name and linkage that its decorations ask for.
 void link_symbol(struct reader *reader, const struct entity *entity, LLVMValueRef symbol);
+void set_function_attributes(struct reader *reader, LLVMValueRef function);
 bool is_imported(const struct entity *entity);
 void set_public_name(struct reader *reader, LLVMValueRef symbol, const char *name);
 

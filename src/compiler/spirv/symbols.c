@@ -1,4 +1,5 @@
-// The names and linkage of functions and program-scope variables.
+// The names, linkage and attributes of functions and program-scope variables.
+#include "compiler/ir/dialect.h"
 #include "compiler/spirv/reader.h"
 
 // Producers export helpers of their own under these, which no other module imports.
@@ -28,4 +29,15 @@ void link_symbol(struct reader *reader, const struct entity *entity, LLVMValueRe
     LLVMSetLinkage(symbol, LLVMInternalLinkage);
     set_value_name(symbol,
                    job_format(reader->job, PRIVATE_PREFIX "%s.%u", entity->name ? entity->name : "", entity->id));
+}
+
+// But for the last, those that Clang gives every function.
+void set_function_attributes(struct reader *reader, LLVMValueRef function) {
+    struct job *job = reader->job;
+    add_attribute(job, function, LLVMAttributeFunctionIndex, "convergent", 0);
+    add_attribute(job, function, LLVMAttributeFunctionIndex, "nounwind", 0);
+    set_string_attribute(function, "no-trapping-math", "true");
+    if (reader->options->flags & OPTION_FLUSH_DENORMALS && capabilities_of(job)->flushes_denormals)
+        set_string_attribute(function, "denormal-fp-math-f32", "preserve-sign,preserve-sign");
+    set_string_attribute(function, ATTRIBUTE_ANY_BLOCK_ORDER, "");
 }

@@ -18,18 +18,6 @@ static const struct image_shape SHAPES[] = {
 
 // ---- Questions ----
 
-static unsigned integer_width(LLVMTypeRef type) {
-    return LLVMGetTypeKind(scalar_of(type)) == LLVMIntegerTypeKind ? LLVMGetIntTypeWidth(scalar_of(type)) : 0;
-}
-
-bool holds_booleans(LLVMTypeRef type) { return integer_width(type) == 1; }
-bool holds_integers(LLVMTypeRef type) { return integer_width(type) > 1; }
-
-bool holds_reals(LLVMTypeRef type) {
-    LLVMTypeKind kind = LLVMGetTypeKind(scalar_of(type));
-    return kind == LLVMHalfTypeKind || kind == LLVMFloatTypeKind || kind == LLVMDoubleTypeKind;
-}
-
 const struct type *pointee_of(struct reader *reader, const struct type *pointer) {
     ENSURE(reader, pointer->opcode == SpvOpTypePointer && pointer->element && pointer->element->parts,
            "it needs a pointer to a type that has a size");

@@ -11,6 +11,3 @@ bool builtins_provide(LLVMValueRef declaration);
 // PLACEHOLDER_BARRIER and PLACEHOLDER_FENCE, and intrinsics that the job's target can select.
 // `relaxed_math` is -cl-fast-relaxed-math or -cl-unsafe-math-optimizations.
 void builtins_link(struct job *job, bool relaxed_math);
-
-// The function that the library stores under `key`, linked into the job's module.
-LLVMValueRef stored_function(struct job *job, const char *key);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "compiler/llvm/edit.h"
-#include "compiler/lower/builtins/define.h"
+#include "compiler/lower/builtins/library.h"
 #include "compiler/lower/builtins/signature.h"
 
 // A function that is being defined. The builder stands at the end of what there is of it.

@@ -17,3 +17,6 @@ struct stored {
 
 extern const struct stored stored_functions[]; // sorted by key
 extern const size_t stored_function_count;
+
+// The function that the library stores under `key`, linked into the job's module.
+LLVMValueRef stored_function(struct job *job, const char *key);

@@ -176,10 +176,6 @@ const char *find_hazard(const struct analysis *analysis, LLVMValueRef *where);
 // The same for work-items that have to be in step, and so only for what is sure to hang them: a lock that several take.
 const char *find_lock(const struct analysis *analysis, LLVMValueRef *where);
 
-// ---- exchanges.c ----
-
-struct shape exchange_shape(const struct analysis *analysis, LLVMValueRef call);
-
 // ---- operations.c ----
 
 // Whether an instruction that is neither a phi, a terminator, a load nor a store can be done for all lanes at once.

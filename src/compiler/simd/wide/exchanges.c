@@ -3,15 +3,6 @@
 #include "compiler/ir/exchange.h"
 #include "compiler/simd/wide/widen.h"
 
-struct shape exchange_shape(const struct analysis *analysis, LLVMValueRef call) {
-    if (calls(call, PLACEHOLDER_SUB_GROUP_BARRIER)) return (struct shape){UNIFORM};
-    struct exchange exchange = read_exchange(call);
-    bool is_same = exchange.kind <= EXCHANGE_BALLOT ||
-                   (exchange.kind == EXCHANGE_SHUFFLE && is_uniform(analysis, exchange.operand)) ||
-                   (exchange.kind == EXCHANGE_REDUCE && cluster_size(analysis->job, call) == analysis->width);
-    return (struct shape){is_same ? UNIFORM : VARYING};
-}
-
 // ---- Shuffles ----
 
 // Inactive lanes may hold poison, which must not reach the others.

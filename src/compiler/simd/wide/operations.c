@@ -90,14 +90,6 @@ bool has_vector_form(const struct analysis *analysis, LLVMValueRef instruction) 
     }
 }
 
-LLVMValueRef build_copy(struct widener *widener, LLVMValueRef instruction, const LLVMValueRef *operands) {
-    LLVMValueRef copy = LLVMInstructionClone(instruction);
-    for (int i = 0; i < LLVMGetNumOperands(copy); i++)
-        LLVMSetOperand(copy, i, operands && operands[i] ? operands[i] : scalar_for(widener, LLVMGetOperand(copy, i)));
-    LLVMInsertIntoBuilder(widener->builder, copy);
-    return copy;
-}
-
 static LLVMValueRef vector_operand(struct widener *widener, LLVMValueRef instruction, unsigned index) {
     return vector_for(widener, LLVMGetOperand(instruction, index));
 }

@@ -6,18 +6,6 @@
 #define ANNOTATION "weft.shape"
 enum { ANNOTATION_FIELDS = 5 };
 
-static struct shape constant_shape(LLVMValueRef value) {
-    if (!LLVMIsAConstantInt(value) || integer_bits(value) > 64) return (struct shape){UNIFORM};
-    int64_t number = LLVMConstIntGetSExtValue(value);
-    return (struct shape){UNIFORM, .zeros = number ? __builtin_ctzll(number) : 64, .exact = number < 0 ? 0 : AS_EITHER};
-}
-
-struct shape shape_of(const struct analysis *analysis, LLVMValueRef value) {
-    const struct shape *shape = map_get(&analysis->shapes, value);
-    if (shape) return *shape;
-    return LLVMIsAInstruction(value) ? (struct shape){UNKNOWN} : constant_shape(value);
-}
-
 // Returns whether that changed it.
 static bool set_shape(struct analysis *analysis, LLVMValueRef value, struct shape shape) {
     struct shape *old = map_get(&analysis->shapes, value);
@@ -75,6 +63,15 @@ bool has_uniform_operands(const struct analysis *analysis, LLVMValueRef instruct
     for (int i = 0; i < LLVMGetNumOperands(instruction); i++)
         if (!is_uniform(analysis, LLVMGetOperand(instruction, i))) return false;
     return true;
+}
+
+static struct shape exchange_shape(const struct analysis *analysis, LLVMValueRef call) {
+    if (calls(call, PLACEHOLDER_SUB_GROUP_BARRIER)) return (struct shape){UNIFORM};
+    struct exchange exchange = read_exchange(call);
+    bool is_same = exchange.kind <= EXCHANGE_BALLOT ||
+                   (exchange.kind == EXCHANGE_SHUFFLE && is_uniform(analysis, exchange.operand)) ||
+                   (exchange.kind == EXCHANGE_REDUCE && cluster_size(analysis->job, call) == analysis->width);
+    return (struct shape){is_same ? UNIFORM : VARYING};
 }
 
 static struct shape instruction_shape(const struct analysis *analysis, LLVMValueRef instruction) {

@@ -8,6 +8,18 @@
 
 #include <stdlib.h>
 
+static struct shape constant_shape(LLVMValueRef value) {
+    if (!LLVMIsAConstantInt(value) || integer_bits(value) > 64) return (struct shape){UNIFORM};
+    int64_t number = LLVMConstIntGetSExtValue(value);
+    return (struct shape){UNIFORM, .zeros = number ? __builtin_ctzll(number) : 64, .exact = number < 0 ? 0 : AS_EITHER};
+}
+
+struct shape shape_of(const struct analysis *analysis, LLVMValueRef value) {
+    const struct shape *shape = map_get(&analysis->shapes, value);
+    if (shape) return *shape;
+    return LLVMIsAInstruction(value) ? (struct shape){UNKNOWN} : constant_shape(value);
+}
+
 #define MAX_STRIDE (INT64_C(1) << 40)
 
 static struct shape operand_shape(const struct analysis *analysis, LLVMValueRef instruction, unsigned index) {

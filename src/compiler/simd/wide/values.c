@@ -120,3 +120,11 @@ LLVMValueRef build_affine_lane(struct widener *widener, LLVMValueRef value, LLVM
     return LLVMBuildTruncOrBitCast(widener->builder, LLVMBuildAdd(widener->builder, scalar, offset, ""),
                                    LLVMTypeOf(value), "");
 }
+
+LLVMValueRef build_copy(struct widener *widener, LLVMValueRef instruction, const LLVMValueRef *operands) {
+    LLVMValueRef copy = LLVMInstructionClone(instruction);
+    for (int i = 0; i < LLVMGetNumOperands(copy); i++)
+        LLVMSetOperand(copy, i, operands && operands[i] ? operands[i] : scalar_for(widener, LLVMGetOperand(copy, i)));
+    LLVMInsertIntoBuilder(widener->builder, copy);
+    return copy;
+}

@@ -101,13 +101,13 @@ LLVMValueRef build_affine(struct widener *widener, LLVMTypeRef type, LLVMValueRe
 // What base + lane * stride comes to, in the value's own type.
 LLVMValueRef build_affine_lane(struct widener *widener, LLVMValueRef value, LLVMValueRef lane);
 
+// Copies an instruction with other operands. A null one stands for a uniform operand's own value.
+LLVMValueRef build_copy(struct widener *widener, LLVMValueRef instruction, const LLVMValueRef *operands);
+
 // ---- Instructions ----
 
 void widen_instruction(struct widener *widener, LLVMValueRef instruction);
 void widen_exchange(struct widener *widener, LLVMValueRef call);
-
-// Copies an instruction with other operands. A null one stands for a uniform operand's own value.
-LLVMValueRef build_copy(struct widener *widener, LLVMValueRef instruction, const LLVMValueRef *operands);
 
 // The base of an instruction that has a stride, and whether it holds.
 struct lanes widen_base(struct widener *widener, LLVMValueRef instruction);
