@@ -18,3 +18,8 @@ foreach(case "519;x86-64-v4" "220899;x86-64-v3" "1013753;x86-64-v4" "1032518;x86
     list(POP_FRONT case seed target)
     add_weft_test(fuzz_case_${seed} "fuzz_kernels;${CMAKE_CURRENT_SOURCE_DIR}/cases/${seed}.cl" WEFT_CPU_TARGET=${target})
 endforeach()
+
+# Kernels that show faults of Clang and of NVIDIA's assembler. The last three do so only with `--device gpu`.
+foreach(seed 4001461 4002330 4003451 4003529)
+    add_weft_test(fuzz_case_${seed} "fuzz_kernels;${CMAKE_CURRENT_SOURCE_DIR}/cases/${seed}.cl")
+endforeach()

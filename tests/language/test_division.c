@@ -75,10 +75,26 @@ static void a_divisor_known_to_be_zero_deletes_nothing(void **state) {
     assert_int_equal(out[0], 9);
 }
 
+static void a_constant_divided_by_zero_has_some_value(void **state) {
+    (void)state;
+    cl_kernel kernel = build_kernel(SOURCE(kernel void test(global int *out) {
+        const int zero = 0;
+        out[0] = (17u / 0 & 0) + 38;
+        out[1] = (17 % zero | -1) + 40;
+        out[2] = (INT_MIN / -1 & 0) + 40;
+        out[3] = ((int2)(82, 1) / (int2)(2, 0)).x;
+        out[4] = (1 / as_int(0.0f) & 0) + 42;
+    }));
+    cl_int out[5] = {0};
+    run_in_place(kernel, out, sizeof out, 1, 1);
+    for (int i = 0; i < 5; i++) assert_int_equal(out[i], 38 + i);
+}
+
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_type_at_its_edges),
         cmocka_unit_test(a_divisor_known_to_be_zero_deletes_nothing),
+        cmocka_unit_test(a_constant_divided_by_zero_has_some_value),
     };
     return RUN_ON_EACH_DEVICE(tests, argc, argv);
 }

@@ -51,6 +51,11 @@ static inline bool calls(LLVMValueRef instruction, const char *prefix) {
     return callee && starts_with(value_name(callee), prefix);
 }
 
+static inline bool is_integer_division(LLVMValueRef instruction) {
+    LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
+    return opcode == LLVMUDiv || opcode == LLVMSDiv || opcode == LLVMURem || opcode == LLVMSRem;
+}
+
 static inline LLVMValueRef function_of(LLVMValueRef instruction) {
     return LLVMGetBasicBlockParent(LLVMGetInstructionParent(instruction));
 }

@@ -4,6 +4,7 @@
 #include "compiler/llvm/clang/sema.h"
 #include "compiler/llvm/recovery.h"
 #include "compiler/llvm/stack.h"
+#include "compiler/llvm/support.h"
 
 #include <llvm/Config/llvm-config.h>
 
@@ -149,6 +150,16 @@ WRAP("_ZN5clang17emitBackendOutputERNS_16CompilerInstanceERNS_14CodeGenOptionsEN
 WRAP("_ZN5clang22isStackNearlyExhaustedEv", bool, needs_new_stack, void) {
     check_stack();
     return false;
+}
+
+// ---- Folding ----
+
+// A front end's builder would make poison of a constant divided by zero, and of all that is computed from that. Left
+// as an instruction, it gets a value as any other division does.
+WRAP("_ZN4llvm29ConstantFoldBinaryInstructionEjPNS_8ConstantES1_", LLVMValueRef, fold, unsigned opcode,
+     LLVMValueRef left, LLVMValueRef right) {
+    LLVMValueRef result = real_fold(opcode, left, right);
+    return llvm_is_undefined_quotient(opcode, result) ? NULL : result;
 }
 
 // ---- The X86 back end ----

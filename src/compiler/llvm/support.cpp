@@ -1,6 +1,8 @@
 #include "compiler/llvm/support.h"
 
+#include <llvm/IR/Constants.h>
 #include <llvm/IR/DiagnosticInfo.h>
+#include <llvm/IR/Instruction.h>
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Support/ErrorHandling.h>
 
@@ -18,6 +20,12 @@ void llvm_catch_fatal_errors(void (*handler)(const char *message)) {
 
 bool llvm_parse_options(int count, const char *const *options) {
     return llvm::cl::ParseCommandLineOptions(count, options, "", &llvm::nulls());
+}
+
+bool llvm_is_undefined_quotient(unsigned opcode, LLVMValueRef result) {
+    if (!result || !llvm::Instruction::isIntDivRem(opcode)) return false;
+    const auto *constant = llvm::unwrap<llvm::Constant>(result);
+    return llvm::isa<llvm::PoisonValue>(constant) || constant->containsPoisonElement();
 }
 
 bool llvm_reports_frame(LLVMDiagnosticInfoRef diagnostic, size_t *size) {

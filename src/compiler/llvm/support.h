@@ -15,6 +15,9 @@ void llvm_catch_fatal_errors(void (*handler)(const char *message));
 // Returns false if LLVM refuses an option.
 bool llvm_parse_options(int count, const char *const *options);
 
+// Whether folding an operation, by C++'s number for it, has given the poison of a division that is undefined.
+bool llvm_is_undefined_quotient(unsigned opcode, LLVMValueRef result);
+
 // Whether it is the warning that the attribute "warn-stack-size" asks for. If so, yields the size of the frame.
 bool llvm_reports_frame(LLVMDiagnosticInfoRef diagnostic, size_t *size);
 

@@ -26,7 +26,7 @@ static void negate_for_minus_one(struct job *job, LLVMValueRef division, LLVMVal
 static void guard_division(struct job *job, LLVMValueRef division) {
     LLVMOpcode opcode = LLVMGetInstructionOpcode(division);
     bool is_signed = opcode == LLVMSDiv || opcode == LLVMSRem;
-    if (!is_signed && opcode != LLVMUDiv && opcode != LLVMURem) return;
+    if (!is_integer_division(division)) return;
 
     LLVMBuilderRef builder = job->builder;
     build_before(job, division);

@@ -7,6 +7,7 @@
 
 enum {
     MAX_STATIC_SHARED = 48 * KIB,
+    MAX_PARAMETER_ALIGNMENT = 16,
     MAX_BLOCK_THREADS = 1024,
     BLOCK_REGISTERS = 65536,
     MIN_THREAD_REGISTERS = 24, // ptxas raises a lower limit to this, and warns
@@ -154,6 +155,14 @@ static void derive_launch_info(struct job *job, LLVMValueRef entry) {
 
 // ---- Parameters ----
 
+// Makes a parameter a struct that is passed by value.
+static void pass_bytes(struct job *job, LLVMValueRef entry, unsigned parameter, size_t size, size_t alignment) {
+    LLVMTypeRef bytes = LLVMArrayType2(integer_type(job, 8), size);
+    LLVMAddAttributeAtIndex(entry, parameter + 1,
+                            LLVMCreateTypeAttribute(job->context, attribute_kind("byval"), bytes));
+    add_attribute(job, entry, parameter + 1, "align", alignment);
+}
+
 static LLVMValueRef with_entry_parameters(struct job *job, const struct lowered_kernel *kernel) {
     unsigned count = kernel->description->argument_count;
     LLVMTypeRef *types = parameter_types(job, kernel->function, 1);
@@ -162,10 +171,7 @@ static LLVMValueRef with_entry_parameters(struct job *job, const struct lowered_
     if (kernel->is_exported) return move_function(job, kernel->function, types, count);
     types[count] = pointer_type(job, ADDRESS_PRIVATE);
     LLVMValueRef entry = move_function(job, kernel->function, types, count + 1);
-
-    LLVMTypeRef info = LLVMArrayType2(integer_type(job, 8), sizeof(struct launch_info));
-    LLVMAddAttributeAtIndex(entry, count + 1, LLVMCreateTypeAttribute(job->context, attribute_kind("byval"), info));
-    add_attribute(job, entry, count + 1, "align", _Alignof(struct launch_info));
+    pass_bytes(job, entry, count, sizeof(struct launch_info), _Alignof(struct launch_info));
     return entry;
 }
 
@@ -176,6 +182,18 @@ static void mark_structs_unchanging(struct job *job, LLVMValueRef entry) {
         if (!get_attribute(entry, index, "byval")) continue;
         add_attribute(job, entry, index, "noalias", 0);
         add_attribute(job, entry, index, "readonly", 0);
+    }
+}
+
+// Whatever a parameter declares, it may lie at any multiple of 16. LLVM would add an offset to its address with `or`.
+static void limit_alignments(struct job *job, LLVMValueRef entry) {
+    for (unsigned i = 0; i < LLVMCountParams(entry); i++) {
+        LLVMTypeRef type = by_value_type(LLVMGetParam(entry, i));
+        if (!type) continue;
+        LLVMAttributeRef stated = get_attribute(entry, i + 1, "align");
+        size_t natural = LLVMABIAlignmentOfType(LLVMGetModuleDataLayout(job->module), type);
+        if (max_size(natural, stated ? LLVMGetEnumAttributeValue(stated) : 0) <= MAX_PARAMETER_ALIGNMENT) continue;
+        pass_bytes(job, entry, i, size_of_type(job, type), MAX_PARAMETER_ALIGNMENT);
     }
 }
 
@@ -206,6 +224,7 @@ LLVMValueRef ptx_create_entry(struct job *job, const struct lowered_kernel *kern
     }
     LLVMDeleteFunction(kernel->function);
     mark_structs_unchanging(job, entry);
+    limit_alignments(job, entry);
     give_name(job, entry, code);
     LLVMSetFunctionCallConv(entry, LLVMPTXKernelCallConv);
     set_launch_bounds(job, entry, kernel->facts->local_size);

@@ -124,11 +124,6 @@ void repeat_loop(struct job *job, LLVMValueRef variable, LLVMValueRef next, LLVM
     LLVMPositionBuilderAtEnd(job->builder, after);
 }
 
-bool is_integer_division(LLVMValueRef instruction) {
-    LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
-    return opcode == LLVMUDiv || opcode == LLVMSDiv || opcode == LLVMURem || opcode == LLVMSRem;
-}
-
 static unsigned invariant_kind(LLVMContextRef context) {
     static const char NAME[] = "invariant.load";
     return LLVMGetMDKindIDInContext(context, NAME, sizeof NAME - 1);

@@ -171,7 +171,6 @@ bool has_full_chunks(const struct simd_kernel *kernel);
 void keep_shape(const struct simd_kernel *kernel, LLVMValueRef value, LLVMValueRef reload);
 
 bool is_streaming_store(struct job *job, LLVMValueRef instruction);
-bool is_integer_division(LLVMValueRef instruction);
 size_t count_instructions(LLVMValueRef function);
 
 // The bytes of a function's allocas.

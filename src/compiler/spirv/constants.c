@@ -66,6 +66,10 @@ static LLVMValueRef operation(struct reader *reader) {
     reader->instruction = inner;
     LLVMValueRef value = inner->compute(reader);
     reader->instruction = own;
+    // A division that is undefined stays an instruction, and the result may be any value.
+    FOR_EACH_BLOCK (block, scratch)
+        FOR_EACH_INSTRUCTION (instruction, block)
+            if (is_integer_division(instruction)) value = LLVMConstNull(LLVMTypeOf(value));
     ENSURE(reader, LLVMIsConstant(value), "%s does not yield a constant for these operands", inner->name);
     LLVMClearInsertionPosition(reader->builder);
     LLVMDeleteFunction(scratch);

@@ -35,6 +35,10 @@ static LLVMValueRef shift(struct reader *reader) {
     LLVMTypeRef type = LLVMTypeOf(value);
     ENSURE(reader, component_count(type) == component_count(LLVMTypeOf(count)), "the operands differ in length");
     count = LLVMBuildIntCast2(reader->builder, count, type, false, "");
+    // A count that is too large may give any value, but LLVM would make it poison.
+    LLVMValueRef most = LLVMConstInt(scalar_of(type), component_bits(reader, type) - 1, false);
+    count = LLVMBuildAnd(reader->builder, count,
+                         is_vector(type) ? build_broadcast(reader->job, most, component_count(type)) : most, "");
     return build_operation(reader, reader->instruction->detail, value, count);
 }
 
