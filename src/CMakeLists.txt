@@ -1,4 +1,4 @@
-# One object library for each layer, of the source files in its folder.
+# One object library for each layer, of the source files in its folder. .ci/layers checks their order.
 function(add_layer name)
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.c ${name}/*.cpp)
     list(REMOVE_ITEM sources ${front_end})
@@ -6,6 +6,7 @@ function(add_layer name)
     target_include_directories(weft_${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
     target_compile_definitions(weft_${name} PRIVATE WEFT_VERSION="${PROJECT_VERSION}")
     target_link_libraries(weft_${name} PUBLIC ${ARGN})
+    set(layers weft_${name} ${layers} PARENT_SCOPE)
 endfunction()
 
 # The front end and the built-ins that it compiles take longest, and sanitizers have nothing to add to either.
@@ -25,9 +26,12 @@ endif()
 
 add_layer(base llvm)
 add_layer(compiler weft_clang weft_builtins llvm)
-add_layer(core)
-add_layer(cpu llvm)
-add_layer(cuda)
+add_layer(device llvm)
+add_layer(platform)
+add_layer(schedule)
+add_layer(memory)
+add_layer(program)
+add_layer(commands)
 add_layer(api)
 
 # The linker puts Weft's functions in the place of some of LLVM's: see the two files.
@@ -40,7 +44,7 @@ target_link_options(weft_compiler INTERFACE ${hooks})
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS compiler/hooks.c)
 
 add_library(weft SHARED)
-target_link_libraries(weft PRIVATE weft_api weft_core weft_cpu weft_cuda weft_compiler weft_base)
+target_link_libraries(weft PRIVATE ${layers})
 # Threads of the driver outlive the application's last call, so the library is never unloaded. The build id is
 # in every key of the disk cache.
 target_link_options(weft PRIVATE LINKER:-Bsymbolic,--icf=all,--no-undefined,-z,nodelete,-z,pack-relative-relocs

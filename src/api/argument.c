@@ -4,8 +4,8 @@
 #include "api/call.h"
 #include "api/memory.h"
 #include "api/query.h"
-#include "core/image.h"
-#include "core/sampler.h"
+#include "memory/image.h"
+#include "memory/sampler.h"
 
 #include <string.h>
 

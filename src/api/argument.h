@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/kernel.h"
+#include "program/kernel.h"
 
 // Checks the kernel's handle too.
 cl_int check_argument_index(cl_kernel kernel, cl_uint index);

@@ -1,10 +1,10 @@
 #include "api/call.h"
 
-#include "core/command_buffer.h"
-#include "core/event.h"
-#include "core/kernel.h"
-#include "core/program.h"
-#include "core/sampler.h"
+#include "commands/command_buffer.h"
+#include "memory/sampler.h"
+#include "program/kernel.h"
+#include "program/program.h"
+#include "schedule/event.h"
 
 static const struct kind {
     enum object_kind kind;

@@ -7,7 +7,7 @@
 #include "base/clock.h"
 #include "base/gate.h"
 #include "base/trace.h"
-#include "core/context.h"
+#include "platform/context.h"
 
 // Evaluates to the code that `work` yields. A failure goes to the context of `subject`, a handle of any kind that need
 // not be valid, and that is looked at only then.

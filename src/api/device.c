@@ -2,7 +2,7 @@
 #include "api/device.h"
 
 #include "api/call.h"
-#include "core/platform.h"
+#include "platform/platform.h"
 
 #include <string.h>
 

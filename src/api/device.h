@@ -1,7 +1,7 @@
 // Choosing devices by type.
 #pragma once
 
-#include "core/device.h"
+#include "device/device.h"
 
 // Lists the root devices of a type, of which there are at most MAX_PLACES. Fails with CL_INVALID_DEVICE_TYPE or
 // CL_DEVICE_NOT_FOUND.

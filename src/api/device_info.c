@@ -3,7 +3,7 @@
 #include "api/extensions.h"
 #include "api/il.h"
 #include "api/version.h"
-#include "core/platform.h"
+#include "platform/platform.h"
 
 #include <string.h>
 

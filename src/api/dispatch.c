@@ -1,5 +1,5 @@
 // The table through which a loader calls Weft. Only the slots for Direct3D, which Linux lacks, are null.
-#include "core/object.h"
+#include "base/object.h"
 
 const struct dispatch weft_dispatch = {
     .older.clGetPlatformIDs = clGetPlatformIDs,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api/query.h"
-#include "core/device.h"
+#include "device/device.h"
 
 // Whether the device lists an extension or a feature.
 bool device_lists(cl_device_id device, const char *name);

@@ -2,7 +2,7 @@
 #include "api/il.h"
 
 #include "api/call.h"
-#include "core/program.h"
+#include "program/program.h"
 
 static cl_int create_from_il(cl_context context, const void *il, size_t length, cl_program *program) {
     REQUIRE_HANDLE(context, OBJECT_CONTEXT);

@@ -1,10 +1,10 @@
 // Creating and describing images.
-#include "core/image.h"
+#include "memory/image.h"
 
 #include "api/call.h"
 #include "api/memory.h"
 #include "api/query.h"
-#include "core/device.h"
+#include "device/device.h"
 
 static bool is_image_type(cl_mem_object_type type) {
     return type >= CL_MEM_OBJECT_IMAGE2D && type <= CL_MEM_OBJECT_IMAGE1D_BUFFER;

@@ -5,7 +5,7 @@
 #include "api/region.h"
 #include "api/request.h"
 #include "api/transfer.h"
-#include "core/image.h"
+#include "memory/image.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 // The work of the clEnqueue calls on images that a command buffer can record too.
 #pragma once
 
-#include "core/enqueue.h"
+#include "commands/transfer.h"
 
 // Some pixels of an image, as the application gives them.
 struct selection {

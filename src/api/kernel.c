@@ -2,7 +2,7 @@
 #include "api/kernel.h"
 
 #include "api/call.h"
-#include "core/program.h"
+#include "program/program.h"
 
 // ---- Creation ----
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api/query.h"
-#include "core/kernel.h"
+#include "program/kernel.h"
 
 // Checks both handles, and that the kernel is built for the device. A null device becomes the program's only one.
 cl_int check_kernel_device(cl_kernel kernel, cl_device_id *device);

@@ -1,10 +1,10 @@
 // The commands that run code: kernels and native kernels.
 #include "api/launch.h"
 
-#include "api/cuda_code.h"
+#include "api/ext/cuda_code.h"
 #include "api/memory.h"
 #include "api/request.h"
-#include "core/launch.h"
+#include "commands/launch.h"
 
 static cl_int check_arguments(cl_kernel kernel, const struct kernel_description *description, cl_device_id device) {
     for (uint32_t i = 0; i < description->argument_count; i++)

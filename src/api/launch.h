@@ -1,7 +1,7 @@
 // Launching a kernel, which command buffers do too.
 #pragma once
 
-#include "core/enqueue.h"
+#include "commands/transfer.h"
 
 // A range as the application gives it: each array may be null.
 struct given_range {

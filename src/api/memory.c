@@ -2,12 +2,12 @@
 #include "api/memory.h"
 
 #include "api/call.h"
-#include "api/device_address.h"
+#include "api/ext/device_address.h"
 #include "api/query.h"
 #include "api/region.h"
 #include "api/svm.h"
-#include "core/image.h"
-#include "core/svm.h"
+#include "memory/image.h"
+#include "memory/svm.h"
 
 #include <string.h>
 

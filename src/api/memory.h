@@ -1,7 +1,7 @@
 // The rules that buffers and images share.
 #pragma once
 
-#include "core/memory.h"
+#include "memory/buffer.h"
 
 #define HOST_MEMORY ((cl_mem_flags)(CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR))
 

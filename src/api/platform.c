@@ -1,5 +1,5 @@
 // The platform, and how the loader finds it.
-#include "core/platform.h"
+#include "platform/platform.h"
 
 #include "api/call.h"
 #include "api/extensions.h"

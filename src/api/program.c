@@ -1,5 +1,5 @@
 // Programs.
-#include "core/program.h"
+#include "program/program.h"
 
 #include "api/call.h"
 #include "api/query.h"

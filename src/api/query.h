@@ -1,8 +1,8 @@
 // The one writer of every clGet*Info answer.
 #pragma once
 
+#include "base/object.h"
 #include "base/text.h"
-#include "core/object.h"
 
 // The last four arguments of such a call.
 struct query {

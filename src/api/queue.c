@@ -1,5 +1,5 @@
 // Command queues.
-#include "core/queue.h"
+#include "schedule/queue.h"
 
 #include "api/call.h"
 #include "api/query.h"

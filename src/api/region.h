@@ -1,7 +1,7 @@
 // The geometry of transfers: ranges, rectangles, and whether they overlap. No arithmetic here can wrap unnoticed.
 #pragma once
 
-#include "core/enqueue.h"
+#include "commands/transfer.h"
 
 cl_int check_range(cl_mem buffer, size_t offset, size_t size);
 

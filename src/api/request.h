@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api/call.h"
-#include "core/enqueue.h"
+#include "commands/transfer.h"
 
 // Checks that each of the events is one, failing with `code` if not, and that all belong to the context.
 cl_int check_events(cl_context context, const cl_event *events, cl_uint count, cl_int code);

@@ -1,5 +1,5 @@
 // Samplers.
-#include "core/sampler.h"
+#include "memory/sampler.h"
 
 #include "api/call.h"
 #include "api/query.h"

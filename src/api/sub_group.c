@@ -1,7 +1,7 @@
 // What a kernel's sub-groups are like. Their size is the device's, whatever the kernel and the launch.
 #include "api/call.h"
 #include "api/kernel.h"
-#include "core/device.h"
+#include "device/device.h"
 
 struct input {
     size_t size;

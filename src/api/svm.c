@@ -2,10 +2,10 @@
 #include "api/svm.h"
 
 #include "api/argument.h"
-#include "api/device_address.h"
+#include "api/ext/device_address.h"
 #include "api/request.h"
 #include "api/transfer.h"
-#include "core/svm.h"
+#include "memory/svm.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 // What other objects and extensions share with shared virtual memory.
 #pragma once
 
-#include "core/enqueue.h"
+#include "commands/transfer.h"
 
 // Fails with `code` if the range starts in an allocation and runs past its end.
 cl_int check_svm_range(cl_context context, const void *address, size_t size, cl_int code);

@@ -1,6 +1,6 @@
 // Turns the driver's reasons for a missing GPU into advice. CUDA gives one error for many faults, so this also looks at
 // the machine.
-#include "api/tools.h"
+#include "api/ext/tools.h"
 #include "cli/cli.h"
 
 #include <errno.h>

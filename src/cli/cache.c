@@ -1,5 +1,5 @@
 // weft cache: shows and clears the disk cache.
-#include "api/tools.h"
+#include "api/ext/tools.h"
 #include "cli/cli.h"
 
 #include <string.h>

@@ -1,5 +1,5 @@
 // weft compile: a program's binary, PTX, IR or assembly, for a device that need not be present.
-#include "api/tools.h"
+#include "api/ext/tools.h"
 #include "cli/cli.h"
 
 #include <errno.h>

@@ -1,5 +1,5 @@
 // weft info: the devices, and why a GPU is missing.
-#include "api/tools.h"
+#include "api/ext/tools.h"
 #include "cli/cli.h"
 
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 // Finds and opens the driver that belongs to this program.
-#include "api/tools.h"
+#include "api/ext/tools.h"
 #include "cli/cli.h"
 
 #include <dlfcn.h>

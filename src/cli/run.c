@@ -1,6 +1,6 @@
 // weft run: becomes a program, in an environment that leads it to this driver. Nothing stays in between, so its
 // arguments, signals and exit status are its own.
-#include "api/tools.h"
+#include "api/ext/tools.h"
 #include "cli/cli.h"
 
 #include <errno.h>

@@ -1,5 +1,5 @@
 // Two GPUs and the CPU in one context: data moves only when it is needed, and only the range that is.
-#include "api/device_address.h"
+#include "api/ext/device_address.h"
 #include "cuda/double/control.h"
 #include "support/random.h"
 #include "support/runtime.h"

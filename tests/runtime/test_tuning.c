@@ -1,6 +1,6 @@
 // Variants that are compiled in the background, as the log tells of them, and the trials that judge them.
 #include "base/clock.h"
-#include "core/tuning_trial.c" // NOLINT(bugprone-suspicious-include): the library does not export it
+#include "program/trial.c" // NOLINT(bugprone-suspicious-include): the library does not export it
 #include "support/runtime.h"
 
 #include <stdlib.h>

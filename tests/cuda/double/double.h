@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cuda/double/control.h"
-#include "cuda/driver.h"
+#include "device/cuda/libcuda.h"
 
 #include <pthread.h>
 

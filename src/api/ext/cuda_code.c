@@ -1,0 +1,99 @@
+// cl_weft_cuda_code
+#include "api/ext/cuda_code.h"
+
+#include "api/argument.h"
+#include "api/call.h"
+#include "api/extensions.h"
+#include "api/kernel.h"
+#include "commands/launch.h"
+#include "program/code.h"
+
+#include <string.h>
+#include <weft/cuda_code.h>
+
+// ---- CUDA's kernels ----
+
+cl_int check_foreign_range(const struct kernel_description *kernel, cl_device_id device, const struct range *range) {
+    const size_t *global = range->global, *max_groups = device->info.max_groups;
+    if (!global[0] || !global[1] || !global[2]) return CL_SUCCESS;
+    size_t local[3] = {range->local[0], range->local[1], range->local[2]};
+    if (!local[0]) choose_local_size(&device->info, kernel, global, local);
+    REQUIRE(local[0] * local[1] * local[2] <= kernel->max_group_size, CL_INVALID_WORK_GROUP_SIZE,
+            "a work-group of %zu x %zu x %zu exceeds the %u threads that CUDA kernel %s was compiled for", local[0],
+            local[1], local[2], kernel->max_group_size, kernel->name);
+    for (int d = 0; d < 3; d++) {
+        REQUIRE(!range->offset[d], CL_INVALID_GLOBAL_OFFSET, "CUDA kernel %s cannot be given a global offset",
+                kernel->name);
+        REQUIRE(global[d] / local[d] <= max_groups[d], CL_INVALID_GLOBAL_WORK_SIZE,
+                "CUDA kernel %s cannot run %zu work-groups in dimension %d: a grid has at most %zu", kernel->name,
+                global[d] / local[d], d, max_groups[d]);
+    }
+    return CL_SUCCESS;
+}
+
+static cl_int set_bytes(cl_kernel kernel, cl_uint index, size_t size, const void *value) {
+    TRY(check_argument_index(kernel, index));
+    const struct argument_description *argument = &kernel->description->arguments[index];
+    const char *name = kernel->description->name;
+    REQUIRE(kernel->description->is_foreign, CL_INVALID_KERNEL, "kernel %s was not made from CUDA's code", name);
+    REQUIRE(argument->kind != ARGUMENT_LOCAL, CL_INVALID_ARG_INDEX, "kernel %s has only %u parameters", name, index);
+    REQUIRE(size == argument->size, CL_INVALID_ARG_SIZE, "parameter %u of kernel %s takes %u bytes, not %zu", index,
+            name, argument->size, size);
+    REQUIRE(value, CL_INVALID_ARG_VALUE, "the value is null");
+    memcpy(kernel->block + argument->offset, value, size);
+    kernel->arguments[index] = (struct kernel_argument){.is_set = true};
+    return CL_SUCCESS;
+}
+
+static cl_int clSetKernelArgBytesWEFT(cl_kernel kernel, cl_uint index, size_t size, const void *value) {
+    return API_CALL(kernel, set_bytes(kernel, index, size, value));
+}
+
+// ---- Exporting ----
+
+// Why a kernel cannot do without the runtime, or null.
+static const char *export_obstacle(const struct kernel_description *kernel) {
+    if (kernel->is_foreign) return "it is CUDA's code already";
+    if (kernel->needs_report) return "it prints or recurses";
+    if (kernel->uses_variables) return "it uses program-scope variables, or lets the address of a constant escape";
+    for (uint32_t i = 0; i < kernel->argument_count; i++)
+        if (kernel->arguments[i].kind == ARGUMENT_IMAGE || kernel->arguments[i].kind == ARGUMENT_SAMPLER)
+            return "it takes an image or a sampler";
+    return NULL;
+}
+
+static cl_int answer_export(const struct kernel_code *code, const struct query *query) {
+    switch (query->name) {
+    case CL_KERNEL_EXPORT_PTX_WEFT: return answer_string(query, code->image.data);
+    case CL_KERNEL_EXPORT_ENTRY_WEFT: return answer_string(query, code->entry);
+    case CL_KERNEL_EXPORT_SHARED_SIZE_WEFT: return answer_size(query, code->local_prefix);
+    default: return unknown_query(query);
+    }
+}
+
+static cl_int export_info(cl_kernel kernel, cl_device_id device, const struct query *query) {
+    TRY(check_kernel_device(kernel, &device));
+    REQUIRE(device_lists(device, CUDA_CODE_EXTENSION.name), CL_INVALID_DEVICE, "%s has no kernels for CUDA",
+            device->info.name);
+    const struct device_kernel *built = kernel_on(kernel, device);
+    const char *obstacle = export_obstacle(built->description);
+    REQUIRE(!obstacle, CL_INVALID_OPERATION, "kernel %s cannot be exported: %s", built->description->name, obstacle);
+    struct kernel_code code;
+    TRY(code_export(built->build, built->description - built->build->executable->kernels, &code));
+    cl_int status = answer_export(&code, query);
+    kernel_code_free(&code);
+    return status;
+}
+
+static cl_int clGetKernelExportInfoWEFT(cl_kernel kernel, cl_device_id device, cl_kernel_export_info_weft name,
+                                        size_t capacity, void *value, size_t *size) {
+    return API_CALL(kernel, export_info(kernel, device, &(struct query){name, capacity, value, size}));
+}
+
+static const struct extension_function FUNCTIONS[] = {
+    {"clSetKernelArgBytesWEFT", clSetKernelArgBytesWEFT},
+    {"clGetKernelExportInfoWEFT", clGetKernelExportInfoWEFT},
+    {0},
+};
+
+const struct extension CUDA_CODE_EXTENSION = {"cl_weft_cuda_code", CL_MAKE_VERSION(1, 0, 0), FUNCTIONS};

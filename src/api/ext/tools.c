@@ -1,0 +1,102 @@
+#include "api/ext/tools.h"
+
+#include "api/extensions.h"
+#include "device/target.h"
+#include "platform/platform.h"
+
+#include <stdio.h>
+#include <string.h>
+
+// PTX for it loads on every driver since 2022.
+enum { DEFAULT_CUDA_VERSION = 12000 };
+enum { CAPABILITY_LIMIT = 200 };
+
+const char *weft_reason(void) { return failure_reason(); }
+const struct absence *weft_absences(size_t *count) { return absences_noted(count); }
+const struct target *weft_device_target(cl_device_id device) { return &device->target; }
+
+// ---- Targets ----
+
+static cl_int find_present_gpu(struct target *target) {
+    cl_uint count;
+    const cl_device_id *devices = platform_devices(true, &count);
+    REQUIRE(count && devices[0]->place != HOST_PLACE, CL_DEVICE_NOT_FOUND,
+            "this machine has no GPU: name a target such as sm_90");
+    *target = devices[0]->target;
+    return CL_SUCCESS;
+}
+
+static cl_int make_gpu_target(unsigned capability, unsigned cuda_version, struct target *target) {
+    unsigned first = first_cuda_version(capability);
+    REQUIRE(!cuda_version || cuda_version >= first, CL_INVALID_VALUE, "sm_%u needs CUDA %u.%u or later", capability,
+            first / 1000, first % 1000 / 10);
+    *target = gpu_target(capability, cuda_version ?: max_size(first, DEFAULT_CUDA_VERSION));
+    return CL_SUCCESS;
+}
+
+static cl_int no_such_target(const char *name) {
+    struct text gpus = {0};
+    for (unsigned capability = 0; capability < CAPABILITY_LIMIT; capability++)
+        if (first_cuda_version(capability)) text_printf(&gpus, ", sm_%u", capability);
+    set_reason("there is no target '%.40s': use cpu, gpu, x86-64, x86-64-v2, x86-64-v3, x86-64-v4%s", name,
+               text_string(&gpus));
+    text_free(&gpus);
+    return CL_INVALID_VALUE;
+}
+
+static cl_int find_absent_gpu(const char *name, unsigned cuda_version, struct target *target) {
+    for (unsigned capability = 0; capability < CAPABILITY_LIMIT; capability++) {
+        char known[sizeof "sm_000"];
+        snprintf(known, sizeof known, "sm_%u", capability);
+        if (first_cuda_version(capability) && !strcmp(name, known))
+            return make_gpu_target(capability, cuda_version, target);
+    }
+    return no_such_target(name);
+}
+
+cl_int weft_find_target(const char *name, unsigned cuda_version, struct target *target) {
+    if (!strcmp(name, "cpu"))
+        *target = host_device()->target;
+    else if (!strcmp(name, "gpu"))
+        TRY(find_present_gpu(target));
+    else if (!cpu_level_target(name, target))
+        return find_absent_gpu(name, cuda_version, target);
+    REQUIRE(!cuda_version, CL_INVALID_VALUE, "a version of CUDA goes with a target such as sm_90, and not with %s",
+            name);
+    return CL_SUCCESS;
+}
+
+// ---- Compiling ----
+
+cl_int weft_compile(const struct target *target, const struct weft_program *program,
+                    const struct offline_choices *choices, struct text *log, struct text *output) {
+    struct source source = {program->content.data, program->content.size};
+    struct spirv spirv = {0};
+    if (program->is_spirv) TRY(spirv_load(program->content.data, program->content.size, &spirv));
+    struct compilation compilation = {program->is_spirv ? NULL : &source, &spirv, program->options, MODULE_EXECUTABLE};
+    cl_int status = offline_compile(target, &compilation, choices, log, output);
+    spirv_free(&spirv);
+    return status;
+}
+
+// ---- The cache ----
+
+cl_int weft_survey_cache(struct cache_survey *survey) { return cache_survey(survey); }
+cl_int weft_clear_cache(void) { return cache_clear(); }
+
+#define FUNCTION(name) {#name, name}
+
+const struct extension TOOLS_EXTENSION = {
+    .name = "weft_tools",
+    .functions =
+        (const struct extension_function[]){
+            FUNCTION(weft_reason),
+            FUNCTION(weft_absences),
+            FUNCTION(weft_device_target),
+            FUNCTION(weft_find_target),
+            FUNCTION(weft_compile),
+            FUNCTION(weft_survey_cache),
+            FUNCTION(weft_clear_cache),
+            {0},
+        },
+};

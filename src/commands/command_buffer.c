@@ -1,0 +1,216 @@
+// A recording has one command that all others come after, and one that comes after all others. In an out-of-order
+// command buffer those are barriers of the runtime's own. A replay thus waits and is waited for like a single command.
+#include "commands/command_buffer.h"
+
+#include "commands/batch.h"
+#include "commands/replay.h"
+
+#include <stdlib.h>
+
+// ---- Launches that can change ----
+
+cl_mutable_command_khr mutable_command_create(cl_kernel original, const struct launch_state *state) {
+    cl_mutable_command_khr launch = calloc(1, sizeof *launch);
+    if (!launch) return NULL;
+    object_init(&launch->object, OBJECT_MUTABLE_COMMAND, NULL);
+    launch->original = retain(original);
+    launch->state = *state;
+    kernel_keep_buffers(retain(state->kernel));
+    return launch;
+}
+
+static void free_launches(cl_mutable_command_khr launch) {
+    for (cl_mutable_command_khr next; launch; launch = next) {
+        next = launch->next;
+        release(launch->state.kernel);
+        release(launch->original);
+        free(launch);
+    }
+}
+
+// A marker is opaque for the sake of its queue, whereas what a recorded one waits for is spelt out.
+static void adopt(cl_command_buffer_khr buffer, struct command *model) {
+    if (!model) return;
+    model->work.device = buffer->queue->device;
+    if (model->work.kind == WORK_NOTHING) model->is_opaque = false;
+}
+
+void mutable_command_exchange(cl_mutable_command_khr launch, struct launch_state *state, struct command **model) {
+    cl_command_buffer_khr buffer = launch->buffer;
+    struct recorded *item = &buffer->recorded.items[launch->index];
+    struct launch_state old_state = launch->state;
+    struct command *old_model = item->model;
+    adopt(buffer, *model);
+    kernel_keep_buffers(state->kernel);
+    launch->state = *state;
+    item->model = *model;
+    item->version++;
+    buffer->incomplete += !*model - !old_model;
+    buffer->is_scheduled = false;
+    *state = old_state;
+    *model = old_model;
+}
+
+// ---- Recording. The lock is held. ----
+
+// Lists the items since the last full barrier that nothing waits for yet. `list` is zeroed, with room for them all.
+static cl_uint list_loose_ends(cl_command_buffer_khr buffer, cl_uint *list) {
+    const struct recording *recorded = &buffer->recorded;
+    cl_uint first = buffer->full_barrier, count = 0;
+    for (const struct recorded *item = recorded->items + first; item < recorded->items + recorded->count; item++)
+        for (cl_uint i = 0; i < item->after_count; i++)
+            if (item->after[i] >= first) list[item->after[i] - first] = true;
+    for (cl_uint i = first; i < recorded->count; i++)
+        if (!list[i - first]) list[count++] = i;
+    return count;
+}
+
+// With a list, the last barrier goes without saying if something on the list came after that.
+static cl_uint list_waits(cl_command_buffer_khr buffer, const struct entry *entry, cl_uint *list) {
+    bool follows_barrier = false;
+    for (cl_uint i = 0; i < entry->wait_count; i++) {
+        list[i] = entry->waits[i] - 1;
+        follows_barrier |= list[i] >= buffer->barrier;
+    }
+    list[entry->wait_count] = buffer->barrier;
+    return entry->wait_count + !follows_barrier;
+}
+
+static cl_int add_out_of_order(cl_command_buffer_khr buffer, const struct entry *entry) {
+    cl_uint index = buffer->recorded.count;
+    bool is_full_barrier = entry->is_barrier && !entry->wait_count;
+    cl_uint *after =
+        calloc(is_full_barrier ? index - buffer->full_barrier : (size_t)entry->wait_count + 1, sizeof *after);
+    if (!after) return OUT_OF_MEMORY();
+    cl_uint count = is_full_barrier ? list_loose_ends(buffer, after) : list_waits(buffer, entry, after);
+    cl_int status = recording_add(&buffer->recorded, (struct recorded){entry->model, 0, after, count});
+    free(after);
+    TRY(status);
+    if (entry->is_barrier) buffer->barrier = index;
+    if (is_full_barrier) buffer->full_barrier = index;
+    return CL_SUCCESS;
+}
+
+static cl_int add(cl_command_buffer_khr buffer, const struct entry *entry) {
+    REQUIRE(!buffer->is_finalized, CL_INVALID_OPERATION, "the command buffer has been finalized");
+    cl_uint index = buffer->recorded.count;
+    adopt(buffer, entry->model);
+    if (buffer->is_in_order || index == 0)
+        TRY(recording_add(&buffer->recorded, (struct recorded){entry->model, 0, &(cl_uint){index - 1}, index > 0}));
+    else
+        TRY(add_out_of_order(buffer, entry));
+    buffer->incomplete += !entry->model;
+    if (entry->point) *entry->point = index + 1;
+    if (!entry->launch) return CL_SUCCESS;
+    entry->launch->buffer = buffer;
+    entry->launch->index = index;
+    entry->launch->next = buffer->launches;
+    buffer->launches = entry->launch;
+    return CL_SUCCESS;
+}
+
+static cl_int add_own_barrier(cl_command_buffer_khr buffer) {
+    struct entry entry = {.is_barrier = true};
+    TRY(enqueue_marker(&(struct request){buffer->queue, CL_COMMAND_COMMAND_BUFFER_KHR, .built = &entry.model}));
+    cl_int status = add(buffer, &entry);
+    release(entry.model);
+    return status;
+}
+
+// Leaves `discarded` for the caller to free once the lock is no longer held.
+static cl_int update_schedule(cl_command_buffer_khr buffer, struct recording *discarded) {
+    if (buffer->is_scheduled) return CL_SUCCESS;
+    TRY(schedule_batches(buffer->queue, &buffer->recorded, &buffer->schedule, discarded));
+    struct recording made = *discarded;
+    *discarded = buffer->schedule;
+    buffer->schedule = made;
+    buffer->is_scheduled = true;
+    return CL_SUCCESS;
+}
+
+static cl_int finalize(cl_command_buffer_khr buffer, struct recording *discarded) {
+    REQUIRE(!buffer->is_finalized, CL_INVALID_OPERATION, "the command buffer has been finalized before");
+    if (!buffer->is_in_order || !buffer->recorded.count) TRY(add_own_barrier(buffer));
+    if (!buffer->incomplete) TRY(update_schedule(buffer, discarded));
+    buffer->is_finalized = true;
+    return CL_SUCCESS;
+}
+
+static cl_int build_replay(const struct request *request, cl_command_buffer_khr buffer, struct recording *discarded,
+                           struct replay *replay) {
+    REQUIRE(buffer->is_finalized, CL_INVALID_OPERATION, "the command buffer has not been finalized");
+    REQUIRE(!buffer->incomplete, CL_INVALID_OPERATION, "%u launches of the command buffer still lack arguments",
+            buffer->incomplete);
+    TRY(update_schedule(buffer, discarded));
+    return replay_build(request->queue, &buffer->schedule, replay);
+}
+
+// ---- The object ----
+
+static void destroy(struct object *object) {
+    cl_command_buffer_khr buffer = (cl_command_buffer_khr)object;
+    recording_free(&buffer->schedule);
+    recording_free(&buffer->recorded);
+    free_launches(buffer->launches);
+    release(buffer->queue);
+    free(buffer);
+}
+
+cl_int command_buffer_create(cl_command_queue queue, cl_command_buffer_khr *buffer) {
+    cl_command_buffer_khr made = malloc(sizeof *made);
+    if (!made) return OUT_OF_MEMORY();
+    *made = (struct _cl_command_buffer_khr){
+        .queue = retain(queue), .is_in_order = is_in_order(queue), .lock = PTHREAD_MUTEX_INITIALIZER};
+    object_init(&made->object, OBJECT_COMMAND_BUFFER, destroy);
+    cl_int status = made->is_in_order ? CL_SUCCESS : add_own_barrier(made);
+    if (status == CL_SUCCESS)
+        *buffer = made;
+    else
+        release(made);
+    return status;
+}
+
+bool command_buffer_has_point(cl_command_buffer_khr buffer, cl_sync_point_khr point) {
+    cl_sync_point_khr first = buffer->is_in_order ? 1 : 2;
+    pthread_mutex_lock(&buffer->lock);
+    bool has_it = point >= first && point <= buffer->recorded.count;
+    pthread_mutex_unlock(&buffer->lock);
+    return has_it;
+}
+
+cl_int command_buffer_add(cl_command_buffer_khr buffer, const struct entry *entry) {
+    pthread_mutex_lock(&buffer->lock);
+    cl_int status = add(buffer, entry);
+    pthread_mutex_unlock(&buffer->lock);
+    release(entry->model);
+    if (status != CL_SUCCESS) free_launches(entry->launch);
+    return status;
+}
+
+cl_int command_buffer_finalize(cl_command_buffer_khr buffer) {
+    struct recording discarded = {0};
+    pthread_mutex_lock(&buffer->lock);
+    cl_int status = finalize(buffer, &discarded);
+    pthread_mutex_unlock(&buffer->lock);
+    recording_free(&discarded);
+    return status;
+}
+
+cl_command_buffer_state_khr command_buffer_state(cl_command_buffer_khr buffer) {
+    if (!buffer->is_finalized) return CL_COMMAND_BUFFER_STATE_RECORDING_KHR;
+    pthread_mutex_lock(&buffer->lock);
+    bool is_complete = !buffer->incomplete;
+    pthread_mutex_unlock(&buffer->lock);
+    return is_complete ? CL_COMMAND_BUFFER_STATE_EXECUTABLE_KHR : CL_COMMAND_BUFFER_STATE_FINALIZED_KHR;
+}
+
+cl_int enqueue_command_buffer(const struct request *request, cl_command_buffer_khr buffer) {
+    struct recording discarded = {0};
+    struct replay replay = {0};
+    pthread_mutex_lock(&buffer->lock);
+    cl_int status = build_replay(request, buffer, &discarded, &replay);
+    pthread_mutex_unlock(&buffer->lock);
+    status = replay_enqueue(request, &replay, status);
+    recording_free(&discarded);
+    return status;
+}

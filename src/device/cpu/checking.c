@@ -1,0 +1,115 @@
+#include "device/cpu/checking.h"
+
+#include "base/log.h"
+#include "commands/bounds.h"
+#include "compiler/image.h"
+#include "device/cpu/shadow.h"
+
+#include <setjmp.h>
+#include <string.h>
+
+static _Thread_local struct {
+    struct work *work;
+    jmp_buf *exit;
+} running;
+
+// Generated code holds nothing that would have to be released, so a thread can leave it from anywhere, and no work-item
+// is left waiting at a barrier.
+void run_checked(struct work *work, void (*run)(struct work *work)) {
+    jmp_buf exit;
+    running.work = work;
+    running.exit = &exit;
+    if (!setjmp(exit)) run(work);
+    running.exit = NULL;
+    forget_origins();
+}
+
+void abandon_work(cl_int status) {
+    work_set_status(running.work, status);
+    longjmp(*running.exit, 1);
+}
+
+void heed_failure(void) {
+    if (running.work->status != CL_SUCCESS) longjmp(*running.exit, 1);
+}
+
+const struct launch_bounds *running_bounds(void) { return bounds_of(&running.work->launch); }
+const struct extent *argument_extents(void) { return running_bounds()->extents; }
+
+// ---- Reports ----
+
+static void add_tuple(struct text *report, const char *before, const int64_t *numbers, unsigned count) {
+    text_printf(report, "%s(", before);
+    for (unsigned i = 0; i < count; i++) text_printf(report, "%s%ld", i ? ", " : "", numbers[i]);
+    text_printf(report, ")");
+}
+
+static void add_item(struct text *report, const struct launch *launch, uint64_t item) {
+    const struct launch_info *info = &launch->info;
+    int64_t global[3], local[3], group[3];
+    for (int d = 0; d < 3; item /= info->global_size[d++]) {
+        uint64_t id = item % info->global_size[d], size = info->enqueued_size[d];
+        global[d] = (int64_t)(id + info->global_offset[d] - info->first_group[d] * size);
+        local[d] = (int64_t)(id % size);
+        group[d] = (int64_t)(id / size);
+    }
+    text_printf(report, "; kernel '%s'", launch->description->name);
+    add_tuple(report, ", global id ", global, info->work_dim);
+    add_tuple(report, ", local id ", local, info->work_dim);
+    add_tuple(report, ", group ", group, info->work_dim);
+}
+
+// Threads may meet faults at once, and only the one that fails the work speaks.
+static _Noreturn void deliver(struct text *report, uint64_t item) {
+    struct work *work = running.work;
+    add_item(report, &work->launch, item);
+    if (atomic_compare_exchange_strong(&work->status, &(cl_int){CL_SUCCESS}, CL_OUT_OF_RESOURCES)) {
+        work->reason = strdup(text_string(report));
+        log_message(LOG_ALWAYS, "%s", text_string(report));
+    }
+    text_free(report);
+    longjmp(*running.exit, 1);
+}
+
+static const char *plural(uint64_t count) { return count == 1 ? "" : "s"; }
+
+void fail_access(const char *site, uint64_t item, uint64_t address, uint64_t length, uint64_t start, uint64_t size,
+                 const char *name) {
+    struct text report = {0};
+    text_printf(&report, "%s of %lu byte%s at offset %ld of %s", site, length, plural(length),
+                (int64_t)(address - start), name ?: "a null pointer");
+    if (name && !start && !size)
+        text_printf(&report, ", which is null");
+    else if (name)
+        text_printf(&report, ", which has %lu byte%s", size, plural(size));
+    deliver(&report, item);
+}
+
+// ---- Images ----
+
+static void add_image(struct text *report, const struct launch *launch, const char *pixels, const int64_t *size) {
+    for (uint32_t i = 0; i < launch->description->argument_count; i++) {
+        const struct argument_description *argument = &launch->description->arguments[i];
+        if (argument->kind != ARGUMENT_IMAGE) continue;
+        const struct image_argument *image = (const struct image_argument *)(launch->arguments + argument->offset);
+        if (image->pixels != pixels || image->width != size[0]) continue;
+        text_printf(report, *argument->name ? " of argument %u ('%s')" : " of argument %u%s", i, argument->name);
+        return;
+    }
+}
+
+void check_pixel(const char *site, uint64_t item, uint32_t state, const char *pixels, int32_t x, int32_t y, int32_t z,
+                 uint32_t width, uint32_t height, uint32_t depth) {
+    if (state >> STATE_SAMPLER_SHIFT & UINT8_MAX) return;
+    unsigned dimensions = state >> STATE_DIMENSIONS_SHIFT & 3, count = dimensions + !!(state & STATE_IS_ARRAY);
+    int64_t position[] = {x, y, z}, size[] = {width, dimensions == 1 ? depth : height, depth};
+    bool is_inside = true;
+    for (unsigned d = 0; d < min_size(count, 3); d++) is_inside &= position[d] >= 0 && position[d] < size[d];
+    if (is_inside) return;
+    struct text report = {0};
+    text_printf(&report, "%s", site);
+    add_tuple(&report, " at pixel ", position, min_size(count, 3));
+    add_image(&report, &running.work->launch, pixels, size);
+    add_tuple(&report, ", an image of size ", size, min_size(count, 3));
+    deliver(&report, item);
+}

@@ -1,0 +1,29 @@
+// The checking mode: runs checked code, and reports its faults. The first fault fails the work, and stops the thread
+// that met it there and then.
+#pragma once
+
+#include "compiler/checking.h"
+#include "device/work.h"
+
+// Calls `run`, which a fault cuts short.
+void run_checked(struct work *work, void (*run)(struct work *work));
+
+// Fails the calling thread's work with its reason, and leaves run_checked.
+_Noreturn void abandon_work(cl_int status);
+
+// The bounds of the calling thread's work.
+const struct launch_bounds *running_bounds(void);
+
+// ---- The routines. `site` opens the report, and `item` is a global linear id. ----
+
+const struct extent *argument_extents(void);
+
+_Noreturn void fail_access(const char *site, uint64_t item, uint64_t address, uint64_t length, uint64_t start,
+                           uint64_t size, const char *name);
+
+// `state` is as in builtins/image/state.h, and the coordinates are the built-in's.
+void check_pixel(const char *site, uint64_t item, uint32_t state, const char *pixels, int32_t x, int32_t y, int32_t z,
+                 uint32_t width, uint32_t height, uint32_t depth);
+
+// Stops this thread too if the work has failed.
+void heed_failure(void);

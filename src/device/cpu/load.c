@@ -1,0 +1,196 @@
+// Links an object file into the process, as the System V ABI for x86-64 has it for position-independent code in the
+// small model.
+//
+// A kernel has no variable of its own, so all its sections go into one block that is then sealed. LLVM's linkers give
+// each protection pages of its own, which would cost every kernel two of the process's mappings.
+#include "device/cpu/load.h"
+
+#include "device/cpu/routines.h"
+
+#include <elf.h>
+#include <stdlib.h>
+#include <string.h>
+
+// Each symbol has one, at the start of the block: its entry in the global offset table, and a jump through that.
+struct slot {
+    char *address;
+    unsigned char jump[8];
+};
+
+static const struct slot BLANK_SLOT = {.jump = {0xff, 0x25, 0xf2, 0xff, 0xff, 0xff}}; // jmp *-14(%rip)
+
+struct linker {
+    const char *file;
+    const Elf64_Shdr *sections;
+    size_t section_count;
+    const Elf64_Sym *symbols;
+    size_t symbol_count;
+    const char *names;
+    size_t *offsets; // of each section in the block
+    char *block;
+};
+
+#define REQUIRE_LINKABLE(condition, ...)                                                                               \
+    REQUIRE(condition, CL_OUT_OF_RESOURCES, "cannot load the kernel's code: " __VA_ARGS__)
+
+static const void *content_of(const struct linker *linker, const Elf64_Shdr *section) {
+    return linker->file + section->sh_offset;
+}
+
+static struct slot *slot_of(const struct linker *linker, size_t symbol) {
+    return (struct slot *)linker->block + symbol;
+}
+
+static bool is_loaded(const Elf64_Shdr *section) { return section->sh_flags & SHF_ALLOC; }
+
+// ---- Sections ----
+
+static cl_int read_tables(struct linker *linker, size_t size) {
+    const Elf64_Ehdr *header = (const Elf64_Ehdr *)linker->file;
+    REQUIRE_LINKABLE(size >= sizeof *header && !memcmp(header->e_ident, ELFMAG, SELFMAG) &&
+                         header->e_machine == EM_X86_64 && header->e_shoff <= size &&
+                         header->e_shnum <= (size - header->e_shoff) / sizeof(Elf64_Shdr),
+                     "it is not an object file for x86-64");
+    linker->sections = (const Elf64_Shdr *)(linker->file + header->e_shoff);
+    linker->section_count = header->e_shnum;
+    for (const Elf64_Shdr *section = linker->sections; section < linker->sections + header->e_shnum; section++) {
+        if (section->sh_type != SHT_SYMTAB) continue;
+        linker->symbols = content_of(linker, section);
+        linker->symbol_count = section->sh_size / sizeof(Elf64_Sym);
+        linker->names = content_of(linker, &linker->sections[section->sh_link]);
+        return CL_SUCCESS;
+    }
+    return FAIL(CL_OUT_OF_RESOURCES, "cannot load the kernel's code: it has no symbols");
+}
+
+// Returns the size of the block, and sets the alignment that it needs. Code starts on a cache line.
+static size_t lay_out(struct linker *linker, size_t *alignment) {
+    size_t size = linker->symbol_count * sizeof(struct slot);
+    *alignment = 64;
+    for (size_t i = 0; i < linker->section_count; i++) {
+        const Elf64_Shdr *section = &linker->sections[i];
+        if (!is_loaded(section)) continue;
+        linker->offsets[i] = round_up(size, max_size(section->sh_addralign, 64));
+        size = linker->offsets[i] + section->sh_size;
+        *alignment = max_size(*alignment, section->sh_addralign);
+    }
+    return size;
+}
+
+static void copy_sections(const struct linker *linker) {
+    for (size_t i = 0; i < linker->section_count; i++) {
+        const Elf64_Shdr *section = &linker->sections[i];
+        if (!is_loaded(section)) continue;
+        if (section->sh_type == SHT_NOBITS)
+            memset(linker->block + linker->offsets[i], 0, section->sh_size);
+        else
+            memcpy(linker->block + linker->offsets[i], content_of(linker, section), section->sh_size);
+    }
+}
+
+// ---- Symbols ----
+
+static void *find_routine(const char *name) {
+    for (size_t i = 0; i < ROUTINE_COUNT; i++)
+        if (!strcmp(ROUTINES[i].name, name)) return ROUTINES[i].address;
+    return NULL;
+}
+
+// One that cannot be resolved is null, which is an error only where it is used.
+static void resolve_symbols(const struct linker *linker) {
+    for (size_t i = 0; i < linker->symbol_count; i++) {
+        const Elf64_Sym *symbol = &linker->symbols[i];
+        struct slot *slot = slot_of(linker, i);
+        *slot = BLANK_SLOT;
+        if (symbol->st_shndx == SHN_UNDEF)
+            slot->address = find_routine(linker->names + symbol->st_name);
+        else if (symbol->st_shndx < linker->section_count && is_loaded(&linker->sections[symbol->st_shndx]))
+            slot->address = linker->block + linker->offsets[symbol->st_shndx] + symbol->st_value;
+    }
+}
+
+static cl_int find_symbol(const struct linker *linker, const char *name, void **address) {
+    *address = NULL;
+    for (size_t i = 0; i < linker->symbol_count && !*address; i++)
+        if (!strcmp(linker->names + linker->symbols[i].st_name, name)) *address = slot_of(linker, i)->address;
+    REQUIRE_LINKABLE(*address, "it does not define %s", name);
+    return CL_SUCCESS;
+}
+
+// ---- Relocations ----
+
+static cl_int store_64(char *place, uint64_t value) {
+    memcpy(place, &value, sizeof value);
+    return CL_SUCCESS;
+}
+
+static cl_int store_32(char *place, uint64_t value) {
+    int32_t narrow = (int32_t)value;
+    REQUIRE_LINKABLE(narrow == (int64_t)value, "it refers to something more than 2 GiB away");
+    memcpy(place, &narrow, sizeof narrow);
+    return CL_SUCCESS;
+}
+
+static cl_int relocate(const struct linker *linker, const Elf64_Rela *relocation, char *place) {
+    const Elf64_Sym *symbol = &linker->symbols[ELF64_R_SYM(relocation->r_info)];
+    const struct slot *slot = slot_of(linker, ELF64_R_SYM(relocation->r_info));
+    REQUIRE_LINKABLE(slot->address, "it needs %s, which the CPU device lacks", linker->names + symbol->st_name);
+    uint64_t target = (uintptr_t)slot->address, from_place = relocation->r_addend - (uintptr_t)place;
+    unsigned type = ELF64_R_TYPE(relocation->r_info);
+    switch (type) {
+    case R_X86_64_64: return store_64(place, target + relocation->r_addend);
+    case R_X86_64_PC64: return store_64(place, target + from_place);
+    case R_X86_64_PC32:
+    case R_X86_64_PLT32:
+        return store_32(place, (symbol->st_shndx == SHN_UNDEF ? (uintptr_t)slot->jump : target) + from_place);
+    case R_X86_64_GOTPCREL:
+    case R_X86_64_GOTPCRELX:
+    case R_X86_64_REX_GOTPCRELX: return store_32(place, (uintptr_t)&slot->address + from_place);
+    default: return FAIL(CL_OUT_OF_RESOURCES, "cannot load the kernel's code: it has a relocation of type %u", type);
+    }
+}
+
+static cl_int relocate_all(const struct linker *linker) {
+    for (const Elf64_Shdr *table = linker->sections; table < linker->sections + linker->section_count; table++) {
+        if (table->sh_type != SHT_RELA || !is_loaded(&linker->sections[table->sh_info])) continue;
+        const Elf64_Rela *relocations = content_of(linker, table);
+        char *section = linker->block + linker->offsets[table->sh_info];
+        for (size_t i = 0; i < table->sh_size / sizeof *relocations; i++)
+            TRY(relocate(linker, &relocations[i], section + relocations[i].r_offset));
+    }
+    return CL_SUCCESS;
+}
+
+// ---- Loading ----
+
+static cl_int fill_block(const struct linker *linker, const struct kernel_code *code, group_function **entry) {
+    copy_sections(linker);
+    resolve_symbols(linker);
+    TRY(relocate_all(linker));
+    void *address;
+    TRY(find_symbol(linker, code->entry, &address));
+    *entry = (group_function *)address;
+    if (!code->import_count) return CL_SUCCESS;
+    TRY(find_symbol(linker, HOST_TABLE, &address));
+    memcpy(address, (const void *)code->imports, code->import_count * sizeof(host_function *));
+    return CL_SUCCESS;
+}
+
+static cl_int link_object(struct linker *linker, const struct kernel_code *code, struct code_block *block,
+                          group_function **entry) {
+    size_t alignment, size = lay_out(linker, &alignment);
+    TRY(code_block_allocate(size + alignment, block));
+    linker->block = block->address + -(uintptr_t)block->address % alignment;
+    cl_int status = fill_block(linker, code, entry) ?: code_block_seal(block);
+    if (status != CL_SUCCESS) code_block_free(block);
+    return status;
+}
+
+cl_int object_load(const struct kernel_code *code, struct code_block *block, group_function **entry) {
+    struct linker linker = {code->image.data};
+    TRY(read_tables(&linker, code->image.size));
+    if (!(linker.offsets = calloc(linker.section_count, sizeof *linker.offsets))) return OUT_OF_MEMORY();
+    cl_int status = link_object(&linker, code, block, entry);
+    free(linker.offsets);
+    return status;
+}

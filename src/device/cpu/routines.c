@@ -1,0 +1,100 @@
+#include "device/cpu/routines.h"
+
+#include "device/cpu/checking.h"
+#include "device/cpu/cohorts.h"
+#include "device/cpu/shadow.h"
+
+#include <math.h>
+#include <string.h>
+
+// The compiler's own support routines have no header. Each of these has the signature of one, and compiles to it.
+static float half_to_float(_Float16 x) { return x; }
+static double half_to_double(_Float16 x) { return x; }
+static _Float16 float_to_half(float x) { return (_Float16)x; }
+static _Float16 double_to_half(double x) { return (_Float16)x; }
+
+static __int128_t divide_signed(__int128_t a, __int128_t b) { return a / b; }
+static __int128_t remainder_signed(__int128_t a, __int128_t b) { return a % b; }
+static __uint128_t divide_unsigned(__uint128_t a, __uint128_t b) { return a / b; }
+static __uint128_t remainder_unsigned(__uint128_t a, __uint128_t b) { return a % b; }
+
+// Debian 12's libgcc lacks these two.
+static __bf16 float_to_bfloat(float x) {
+    uint32_t bits;
+    memcpy(&bits, &x, sizeof bits);
+    uint16_t high = isnan(x) ? bits >> 16 | 0x40 : (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
+    __bf16 result;
+    memcpy(&result, &high, sizeof result);
+    return result;
+}
+
+// Rounding to odd first keeps the second rounding right.
+static __bf16 double_to_bfloat(double x) {
+    float near = (float)x;
+    uint32_t bits;
+    memcpy(&bits, &near, sizeof bits);
+    if (!isnan(x) && near != x) bits = (bits - (fabsf(near) > fabs(x))) | 1;
+    memcpy(&near, &bits, sizeof near);
+    return float_to_bfloat(near);
+}
+
+const struct routine ROUTINES[] = {
+    {SPACE_ROUTINE, space_of},
+    {STRAGGLERS_ROUTINE, find_stragglers},
+    {COHORT_ROUTINE, switch_cohort},
+
+    {EXTENTS_ROUTINE, argument_extents},
+    {FAULT_ROUTINE, fail_access},
+    {PIXEL_ROUTINE, check_pixel},
+    {HEED_ROUTINE, heed_failure},
+    {KEEP_ROUTINE, keep_origin},
+    {RECALL_ROUTINE, recall_origin},
+    {COPY_ROUTINE, copy_origins},
+
+    {"bcmp", memcmp},
+    {"memcmp", memcmp},
+    {"memcpy", memcpy},
+    {"memmove", memmove},
+    {"memset", memset},
+
+    {"ceil", ceil},
+    {"ceilf", ceilf},
+    {"floor", floor},
+    {"floorf", floorf},
+    {"fma", fma},
+    {"fmaf", fmaf},
+    {"fmax", fmax},
+    {"fmaxf", fmaxf},
+    {"fmin", fmin},
+    {"fminf", fminf},
+    {"fmod", fmod},
+    {"fmodf", fmodf},
+    {"frexp", frexp},
+    {"frexpf", frexpf},
+    {"ldexp", ldexp},
+    {"ldexpf", ldexpf},
+    {"nearbyint", nearbyint},
+    {"nearbyintf", nearbyintf},
+    {"rint", rint},
+    {"rintf", rintf},
+    {"round", round},
+    {"roundf", roundf},
+    {"roundeven", roundeven},
+    {"roundevenf", roundevenf},
+    {"trunc", trunc},
+    {"truncf", truncf},
+
+    {"__extendhfsf2", half_to_float},
+    {"__extendhfdf2", half_to_double},
+    {"__truncsfhf2", float_to_half},
+    {"__truncdfhf2", double_to_half},
+    {"__truncsfbf2", float_to_bfloat},
+    {"__truncdfbf2", double_to_bfloat},
+
+    {"__divti3", divide_signed},
+    {"__modti3", remainder_signed},
+    {"__udivti3", divide_unsigned},
+    {"__umodti3", remainder_unsigned},
+};
+
+const size_t ROUTINE_COUNT = COUNT_OF(ROUTINES);

@@ -1,0 +1,183 @@
+// Finds the GPUs and describes them.
+#include "device/cuda/gpu.h"
+
+#include "base/settings.h"
+#include "device/cuda/absence.h"
+#include "device/target.h"
+
+#include <stdlib.h>
+
+enum { OLDEST_COMPUTE_CAPABILITY = 50 };
+
+static cl_int gpu_status(cl_device_id device) {
+    (void)device;
+    return driver_status();
+}
+
+static void gpu_after_fork(cl_device_id device) {
+    device->has_left = true;
+    driver_after_fork();
+}
+
+static const struct device_ops OPS = {
+    .wake = gpu_wake,
+    .after_fork = gpu_after_fork,
+    .status = gpu_status,
+    .count_resets = gpu_count_resets,
+    .trusts = gpu_trusts,
+    .allocate = gpu_allocate,
+    .free = gpu_free,
+    .trim = gpu_trim,
+    .reserve = gpu_reserve,
+    .unreserve = gpu_unreserve,
+    .assemble = gpu_assemble,
+    .load = gpu_load,
+    .unload = gpu_unload,
+    .load_foreign = gpu_load_foreign,
+    .unload_foreign = gpu_unload_foreign,
+    .prepare = gpu_prepare,
+    .submit = gpu_submit,
+    .retire = gpu_retire,
+    .poll = gpu_poll,
+    .assist = gpu_assist,
+    .can_batch = gpu_can_batch,
+    .prepare_batch = gpu_prepare_batch,
+    .sharing = &GPU_SHARING,
+};
+
+static unsigned attribute(const struct card *card, int which) {
+    int value = 0;
+    cuda.cuDeviceGetAttribute(&value, which, card->handle);
+    return (unsigned)value;
+}
+
+static void describe_limits(const struct card *card, struct device_info *info) {
+    info->compute_units = attribute(card, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+    info->clock_mhz = attribute(card, CU_DEVICE_ATTRIBUTE_CLOCK_RATE) / 1000;
+    info->cache_size = attribute(card, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE);
+    info->local_memory = max_size(attribute(card, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK),
+                                  attribute(card, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN));
+    info->max_group_size = attribute(card, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
+    for (int d = 0; d < 3; d++) {
+        info->max_item_sizes[d] = attribute(card, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X + d);
+        info->max_groups[d] = attribute(card, CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X + d);
+    }
+    info->preferred_multiple = info->preferred_row = attribute(card, CU_DEVICE_ATTRIBUTE_WARP_SIZE);
+}
+
+static void describe_hardware(const struct card *card, struct device_info *info) {
+    info->error_correction = attribute(card, CU_DEVICE_ATTRIBUTE_ECC_ENABLED);
+    info->pci.pci_domain = attribute(card, CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID);
+    info->pci.pci_bus = attribute(card, CU_DEVICE_ATTRIBUTE_PCI_BUS_ID);
+    info->pci.pci_device = attribute(card, CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID);
+    info->nvidia.major = attribute(card, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);
+    info->nvidia.minor = attribute(card, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+    info->nvidia.registers_per_block = attribute(card, CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK);
+    info->nvidia.warp_size = attribute(card, CU_DEVICE_ATTRIBUTE_WARP_SIZE);
+    info->nvidia.copy_engines = attribute(card, CU_DEVICE_ATTRIBUTE_ASYNC_ENGINE_COUNT);
+    info->nvidia.has_timeout = attribute(card, CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT);
+    info->unified_memory = info->nvidia.is_integrated = attribute(card, CU_DEVICE_ATTRIBUTE_INTEGRATED);
+    info->migrates_pages = attribute(card, CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS);
+    info->svm = CL_DEVICE_SVM_COARSE_GRAIN_BUFFER | CL_DEVICE_SVM_FINE_GRAIN_BUFFER;
+    if (attribute(card, CU_DEVICE_ATTRIBUTE_HOST_NATIVE_ATOMIC_SUPPORTED)) info->svm |= CL_DEVICE_SVM_ATOMICS;
+}
+
+static cl_int describe(struct card *card) {
+    struct device_info *info = &card->device.info;
+    *info = (struct device_info){
+        .type = CL_DEVICE_TYPE_GPU,
+        .vendor = "NVIDIA Corporation",
+        .vendor_id = 0x10DE,
+        .max_constant_buffer = 16 * MIB,
+        .cache_line = 128,
+        .local_memory_type = CL_LOCAL,
+        .preferred_group_size = 256,
+        .single_config = COMMON_SINGLE_CONFIG,
+    };
+    size_t memory;
+    int version;
+    TRY(CUDA(cuDriverGetVersion, &version));
+    TRY(CUDA(cuDeviceGetName, info->name, sizeof info->name, card->handle));
+    TRY(CUDA(cuDeviceGetUuid, info->uuid, card->handle));
+    TRY(CUDA(cuDeviceTotalMem, &memory, card->handle));
+    info->global_memory = memory;
+    // All but what CUDA keeps for a context, so that an allocation of this size succeeds on an idle card.
+    info->max_allocation = (memory - min_size(GIB, memory / 8)) / MIB * MIB;
+    describe_limits(card, info);
+    describe_hardware(card, info);
+    card->max_pitch = attribute(card, CU_DEVICE_ATTRIBUTE_MAX_PITCH);
+
+    card->device.target = gpu_target(10 * info->nvidia.major + info->nvidia.minor, (unsigned)version);
+    return CL_SUCCESS;
+}
+
+static cl_int check_age(const struct card *card) {
+    const struct device_info *info = &card->device.info;
+    REQUIRE(card->device.target.compute_capability >= OLDEST_COMPUTE_CAPABILITY, CL_DEVICE_NOT_AVAILABLE,
+            "%s has compute capability %u.%u, and 5.0 is needed", info->name, info->nvidia.major, info->nvidia.minor);
+    return CL_SUCCESS;
+}
+
+static cl_int examine(struct card *card, int ordinal, struct absence *absence) {
+    TRY(blame(absence, ABSENCE_NO_SUCH_ORDINAL, CUDA(cuDeviceGet, &card->handle, ordinal)));
+    TRY(describe(card));
+    TRY(blame(absence, ABSENCE_OLD_CARD, check_age(card)));
+    return gpu_renew(card, NULL);
+}
+
+static cl_device_id create_gpu(int ordinal, unsigned place) {
+    struct card *card = calloc(1, sizeof *card);
+    struct absence absence = {ordinal};
+    if ((card ? examine(card, ordinal, &absence) : OUT_OF_MEMORY()) != CL_SUCCESS) {
+        absence_note(absence);
+        free(card);
+        return NULL;
+    }
+    card->device.ops = &OPS;
+    card->device.place = place;
+    card->ordinal = ordinal;
+    return &card->device;
+}
+
+// WEFT_CUDA_DEVICES lists CUDA's ordinals. Like CUDA's own variable, it ends at the first entry that is not one.
+static int read_ordinals(const char *list, int *ordinals, int most) {
+    int count = 0;
+    for (char *end; count < most; list = end + 1) {
+        long ordinal = strtol(list, &end, 10);
+        if (end == list || ordinal < 0 || ordinal > INT16_MAX) break;
+        ordinals[count++] = (int)ordinal;
+        if (*end != ',') break;
+    }
+    return count;
+}
+
+static cl_int choose_ordinals(int *ordinals, int most, int *count, struct absence *absence) {
+    const char *list = settings()->cuda_devices;
+    if (list) {
+        *count = read_ordinals(list, ordinals, most);
+        if (!*count)
+            return blame(absence, ABSENCE_TURNED_OFF, FAIL(CL_DEVICE_NOT_FOUND, "WEFT_CUDA_DEVICES lists none"));
+        return driver_load(absence);
+    }
+    TRY(driver_load(absence));
+    TRY(CUDA(cuDeviceGetCount, count));
+    if (*count > most) *count = most;
+    for (int i = 0; i < *count; i++) ordinals[i] = i;
+    return CL_SUCCESS;
+}
+
+cl_uint cuda_devices(unsigned first_place, cl_device_id *devices, cl_uint most) {
+    int ordinals[MAX_PLACES], count = 0;
+    cl_uint found = 0;
+    struct absence absence = {ALL_GPUS};
+    if (choose_ordinals(ordinals, (int)most, &count, &absence) != CL_SUCCESS) {
+        absence_note(absence);
+        count = 0;
+    }
+    for (int i = 0; i < count; i++) {
+        devices[found] = create_gpu(ordinals[i], first_place + found);
+        if (devices[found]) found++;
+    }
+    clear_reason();
+    return found;
+}

@@ -1,0 +1,108 @@
+#include "device/cuda/libcuda.h"
+
+#include "base/exit_handlers.h"
+#include "base/log.h"
+#include "device/cuda/absence.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <string.h>
+
+struct cuda_driver cuda;
+
+static _Atomic CUresult fatal_result;
+static bool is_forked;
+
+#define SYMBOL(name, suffix, ...) {#name #suffix, (void **)&cuda.name},
+static const struct {
+    const char *name;
+    void **pointer;
+} SYMBOLS[] = {CUDA_FUNCTIONS(SYMBOL)};
+#undef SYMBOL
+
+// Older drivers lack these, and their callers check the version or the pointer first.
+static bool is_optional(const char *name) {
+    static const char *const PREFIXES[] = {"cuLaunchKernelEx",           "cuGraph",    "cuModuleGetFunctionCount",
+                                           "cuModuleEnumerateFunctions", "cuFuncLoad", "cuFuncGetName",
+                                           "cuFuncGetParamInfo",         "cuCtxGetId"};
+    for (size_t i = 0; i < COUNT_OF(PREFIXES); i++)
+        if (!strncmp(name, PREFIXES[i], strlen(PREFIXES[i]))) return true;
+    return false;
+}
+
+static cl_int find_functions(void *library) {
+    for (size_t i = 0; i < COUNT_OF(SYMBOLS); i++) {
+        *SYMBOLS[i].pointer = dlsym(library, SYMBOLS[i].name);
+        REQUIRE(*SYMBOLS[i].pointer || is_optional(SYMBOLS[i].name), CL_DEVICE_NOT_FOUND,
+                "the NVIDIA driver is too old: it lacks %s", SYMBOLS[i].name);
+    }
+    return CL_SUCCESS;
+}
+
+// CUDA's exit handlers would end it before the application's older ones have saved their results, and under Weft's own
+// threads. The kernel frees what the process held on the card, as it does after _exit.
+static void keep_to_the_end(void *library) {
+    if (cancel_exit_handlers(library) == CL_SUCCESS) return;
+    log_message(LOG_ERROR, "CUDA will end before the application's exit handlers: %s", failure_reason());
+    clear_reason();
+}
+
+cl_int driver_load(struct absence *absence) {
+    void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
+    if (!library) return blame(absence, ABSENCE_NO_LIBRARY, FAIL(CL_DEVICE_NOT_FOUND, "%s", dlerror()));
+    TRY(blame(absence, ABSENCE_OLD_DRIVER, find_functions(library)));
+    absence->cuda_error = cuda.cuInit(0);
+    keep_to_the_end(library);
+    return blame(absence, ABSENCE_NO_START, driver_check(absence->cuda_error, "cuInit"));
+}
+
+// CUDA would load it in the middle of a call. Once its destructors have run, a call hangs or corrupts the heap.
+static void load_assembler(void) {
+    void *library = dlopen("libnvidia-ptxjitcompiler.so.1", RTLD_NOW | RTLD_LOCAL);
+    if (library) keep_to_the_end(library);
+}
+
+void driver_load_assembler(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load_assembler);
+}
+
+static const char *describe(CUresult result) {
+    const char *text = NULL;
+    cuda.cuGetErrorString(result, &text);
+    return text ? text : "unknown error";
+}
+
+// The errors after which, as CUDA documents them, any further work returns the same error.
+static bool is_fatal(CUresult result) {
+    return result == CUDA_ERROR_DEINITIALIZED || result == CUDA_ERROR_ECC_UNCORRECTABLE ||
+           result == CUDA_ERROR_ILLEGAL_ADDRESS || result == CUDA_ERROR_LAUNCH_TIMEOUT || result == CUDA_ERROR_ASSERT ||
+           (result >= CUDA_ERROR_HARDWARE_STACK_ERROR && result <= CUDA_ERROR_LAUNCH_FAILED);
+}
+
+cl_int driver_check(CUresult result, const char *function) {
+    if (result == CUDA_SUCCESS) return CL_SUCCESS;
+    if (!is_fatal(result))
+        return FAIL(CL_OUT_OF_RESOURCES, "%s: %s (CUDA error %d)", function, describe(result), result);
+    atomic_compare_exchange_strong(&fatal_result, &(CUresult){CUDA_SUCCESS}, result);
+    return driver_status();
+}
+
+cl_int driver_status(void) {
+    REQUIRE(!is_forked, CL_OUT_OF_RESOURCES, "the GPU cannot be used in a process that was forked after CUDA started");
+    CUresult result = atomic_load_explicit(&fatal_result, memory_order_relaxed);
+    REQUIRE(result == CUDA_SUCCESS, CL_OUT_OF_RESOURCES,
+            "the GPU is lost to this process, with the data that only it held: %s (CUDA error %d)", describe(result),
+            result);
+    return CL_SUCCESS;
+}
+
+static CUresult refuse(void) { return CUDA_ERROR_DEINITIALIZED; }
+
+// CUDA's locks and threads are in any state, and its connection to the card is the parent's.
+void driver_after_fork(void) {
+    is_forked = true;
+    for (size_t i = 0; i < COUNT_OF(SYMBOLS); i++)
+        if (*SYMBOLS[i].pointer) *SYMBOLS[i].pointer = (void *)refuse;
+}

@@ -1,0 +1,181 @@
+// The part of the CUDA driver API that Weft uses, declared here so that building needs no toolkit.
+#pragma once
+
+#include "base/error.h"
+#include "device/cuda/driver_graphs.h"
+#include "device/cuda/driver_modules.h"
+
+typedef int CUresult, CUdevice;
+typedef struct CUctx_st *CUcontext;
+typedef struct CUstream_st *CUstream;
+typedef struct CUevent_st *CUevent;
+typedef char *CUdeviceptr; // addressing is unified, and the integer that CUDA declares is passed like a pointer
+
+enum {
+    CUDA_SUCCESS = 0,
+    CUDA_ERROR_OUT_OF_MEMORY = 2,
+    CUDA_ERROR_DEINITIALIZED = 4,
+    CUDA_ERROR_ECC_UNCORRECTABLE = 214,
+    CUDA_ERROR_INVALID_PTX = 218,
+    CUDA_ERROR_NOT_READY = 600,
+    CUDA_ERROR_ILLEGAL_ADDRESS = 700,
+    CUDA_ERROR_LAUNCH_TIMEOUT = 702,
+    CUDA_ERROR_CONTEXT_IS_DESTROYED = 709,
+    CUDA_ERROR_ASSERT = 710,
+    CUDA_ERROR_HARDWARE_STACK_ERROR = 714,
+    CUDA_ERROR_LAUNCH_FAILED = 719,
+    CUDA_ERROR_STREAM_CAPTURE_IMPLICIT = 906,
+};
+
+enum {
+    CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK = 1,
+    CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X = 2, // Y and Z follow
+    CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X = 5,  // likewise
+    CU_DEVICE_ATTRIBUTE_WARP_SIZE = 10,
+    CU_DEVICE_ATTRIBUTE_MAX_PITCH = 11,
+    CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK = 12,
+    CU_DEVICE_ATTRIBUTE_CLOCK_RATE = 13,
+    CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT = 16,
+    CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT = 17,
+    CU_DEVICE_ATTRIBUTE_INTEGRATED = 18,
+    CU_DEVICE_ATTRIBUTE_ECC_ENABLED = 32,
+    CU_DEVICE_ATTRIBUTE_PCI_BUS_ID = 33,
+    CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID = 34,
+    CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE = 38,
+    CU_DEVICE_ATTRIBUTE_ASYNC_ENGINE_COUNT = 40,
+    CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID = 50,
+    CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR = 75,
+    CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR = 76,
+    CU_DEVICE_ATTRIBUTE_HOST_NATIVE_ATOMIC_SUPPORTED = 86,
+    CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS = 89,
+    CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK = 8,
+    CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN = 97,
+};
+
+enum { FIRST_CUDA_WITH_CONTEXT_IDS = 12000 };
+enum { CU_LIMIT_STACK_SIZE = 0 };
+enum {
+    CU_POINTER_ATTRIBUTE_MEMORY_TYPE = 2,
+    CU_POINTER_ATTRIBUTE_DEVICE_POINTER = 3,
+    CU_POINTER_ATTRIBUTE_BUFFER_ID = 7,
+    CU_POINTER_ATTRIBUTE_IS_MANAGED = 8,
+    CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL = 9,
+    CU_POINTER_ATTRIBUTE_RANGE_START_ADDR = 11,
+    CU_POINTER_ATTRIBUTE_MAPPED = 13,
+};
+enum { CU_MEM_ATTACH_GLOBAL = 1 };
+enum { CU_DEVICE_CPU = -1 };
+enum { CU_MEMORYTYPE_HOST = 1, CU_MEMORYTYPE_DEVICE = 2, CU_MEMORYTYPE_UNIFIED = 4 };
+enum { CU_MEMHOSTALLOC_PORTABLE = 1, CU_MEMHOSTALLOC_DEVICEMAP = 2 };
+enum { CU_STREAM_NON_BLOCKING = 1 };
+#define CU_STREAM_LEGACY ((CUstream)1)
+enum { CU_STREAM_CAPTURE_MODE_RELAXED = 2 };
+enum { CU_EVENT_DEFAULT = 0, CU_EVENT_DISABLE_TIMING = 2 };
+
+typedef struct {
+    struct cuda_copy_side {
+        size_t x, y, z, level;
+        int memory_type;
+        const void *host;
+        CUdeviceptr device;
+        void *array, *reserved;
+        size_t pitch, height;
+    } from, to;
+    size_t width, height, depth;
+} CUDA_MEMCPY3D;
+
+enum { CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION = 6 };
+
+typedef struct {
+    int id;
+    _Alignas(8) int value[16];
+} CUlaunchAttribute;
+
+typedef struct {
+    unsigned grid[3], block[3], shared;
+    CUstream stream;
+    CUlaunchAttribute *attributes;
+    unsigned attribute_count;
+} CUlaunchConfig;
+
+// Each function's name, the suffix of the symbol that has this signature, and its parameters.
+// clang-format off
+#define CUDA_FUNCTIONS(F) \
+    F(cuInit, , unsigned flags) \
+    F(cuDriverGetVersion, , int *version) \
+    F(cuGetErrorString, , CUresult result, const char **text) \
+    F(cuDeviceGetCount, , int *count) \
+    F(cuDeviceGet, , CUdevice *device, int ordinal) \
+    F(cuDeviceGetName, , char *name, int size, CUdevice device) \
+    F(cuDeviceGetUuid, , unsigned char *uuid, CUdevice device) \
+    F(cuDeviceGetAttribute, , int *value, int attribute, CUdevice device) \
+    F(cuDeviceTotalMem, _v2, size_t *bytes, CUdevice device) \
+    F(cuDeviceCanAccessPeer, , int *can, CUdevice device, CUdevice peer) \
+    F(cuDevicePrimaryCtxRetain, , CUcontext *context, CUdevice device) \
+    F(cuCtxPushCurrent, _v2, CUcontext context) \
+    F(cuCtxPopCurrent, _v2, CUcontext *context) \
+    F(cuCtxGetId, , CUcontext context, unsigned long long *id) \
+    F(cuCtxEnablePeerAccess, , CUcontext peer, unsigned flags) \
+    F(cuCtxDisablePeerAccess, , CUcontext peer) \
+    F(cuCtxGetLimit, , size_t *value, int limit) \
+    F(cuCtxSetLimit, , int limit, size_t value) \
+    F(cuMemAlloc, _v2, CUdeviceptr *address, size_t size) \
+    F(cuMemAllocManaged, , CUdeviceptr *address, size_t size, unsigned flags) \
+    F(cuMemPrefetchAsync, , CUdeviceptr address, size_t size, CUdevice to, CUstream stream) \
+    F(cuMemGetInfo, _v2, size_t *free, size_t *total) \
+    F(cuMemFree, _v2, CUdeviceptr address) \
+    F(cuMemHostAlloc, , void **address, size_t size, unsigned flags) \
+    F(cuMemFreeHost, , void *address) \
+    F(cuPointerGetAttributes, , unsigned count, int *attributes, void **values, CUdeviceptr address) \
+    F(cuMemGetAddressRange, _v2, CUdeviceptr *base, size_t *size, CUdeviceptr address) \
+    F(cuMemcpyAsync, , CUdeviceptr to, CUdeviceptr from, size_t size, CUstream stream) \
+    F(cuMemcpyPeerAsync, , CUdeviceptr to, CUcontext to_context, CUdeviceptr from, CUcontext from_context, \
+      size_t size, CUstream stream) \
+    F(cuMemcpy3DAsync, _v2, const CUDA_MEMCPY3D *copy, CUstream stream) \
+    F(cuMemsetD8Async, , CUdeviceptr to, unsigned char value, size_t count, CUstream stream) \
+    F(cuMemsetD16Async, , CUdeviceptr to, unsigned short value, size_t count, CUstream stream) \
+    F(cuMemsetD32Async, , CUdeviceptr to, unsigned value, size_t count, CUstream stream) \
+    F(cuMemsetD2D32Async, , CUdeviceptr to, size_t pitch, unsigned value, size_t width, size_t height, \
+      CUstream stream) \
+    CUDA_MODULE_FUNCTIONS(F) \
+    CUDA_GRAPH_FUNCTIONS(F) \
+    F(cuLaunchKernel, , CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x, \
+      unsigned block_y, unsigned block_z, unsigned shared, CUstream stream, void **parameters, void **extra) \
+    F(cuLaunchKernelEx, , const CUlaunchConfig *config, CUfunction function, void **parameters, void **extra) \
+    F(cuStreamCreate, , CUstream *stream, unsigned flags) \
+    F(cuStreamGetCtx, , CUstream stream, CUcontext *context) \
+    F(cuStreamIsCapturing, , CUstream stream, int *status) \
+    F(cuThreadExchangeStreamCaptureMode, , int *mode) \
+    F(cuStreamQuery, , CUstream stream) \
+    F(cuStreamSynchronize, , CUstream stream) \
+    F(cuStreamWaitEvent, , CUstream stream, CUevent event, unsigned flags) \
+    F(cuEventCreate, , CUevent *event, unsigned flags) \
+    F(cuEventRecord, , CUevent event, CUstream stream) \
+    F(cuEventQuery, , CUevent event) \
+    F(cuEventSynchronize, , CUevent event) \
+    F(cuEventElapsedTime, , float *milliseconds, CUevent start, CUevent end)
+// clang-format on
+
+#define DECLARE_POINTER(name, suffix, ...) CUresult (*name)(__VA_ARGS__); // NOLINT(bugprone-macro-parentheses)
+extern struct cuda_driver {
+    CUDA_FUNCTIONS(DECLARE_POINTER)
+} cuda;
+#undef DECLARE_POINTER
+
+struct absence;
+
+// Opens libcuda.so.1, fills in `cuda` and initialises it. A failure leaves its cause in the absence.
+cl_int driver_load(struct absence *absence);
+
+// Loads CUDA's assembler, which like CUDA itself then works until the process is gone.
+void driver_load_assembler(void);
+
+// Turns a result into an OpenCL code with a reason, and takes note of one that ends CUDA for the process.
+cl_int driver_check(CUresult result, const char *function);
+#define CUDA(function, ...) driver_check(cuda.function(__VA_ARGS__), #function)
+
+// An error with its reason once CUDA has ended.
+cl_int driver_status(void);
+
+// Ends CUDA for a forked child: every function fails from now on, without reaching the library.
+void driver_after_fork(void);

@@ -1,0 +1,106 @@
+// What a device is asked to do: a command with its objects resolved to addresses.
+#pragma once
+
+#include "base/copy.h"
+#include "base/workers.h"
+#include "compiler/compiler.h"
+
+enum { MAX_PATTERN = sizeof(cl_long16) };
+#define SHORT_TRANSFER (64 * KIB)
+
+// `address` and `size` are multiples of the pattern's size, a power of two.
+struct fill {
+    char *address;
+    size_t size;
+    const unsigned char *pattern;
+    size_t pattern_size;
+};
+
+// Code that a device has loaded. Each device extends it.
+struct loaded_kernel {
+    size_t max_group_size;
+    size_t private_size;
+    size_t local_prefix; // these two as in kernel_code
+    uint64_t cost;
+};
+
+struct launch {
+    const struct loaded_kernel *kernel;
+    const struct kernel_description *description;
+    char *arguments;
+    size_t dynamic_local; // bytes, for the local arguments
+    struct launch_info info;
+    struct launch *next; // the next piece of a range whose work-groups differ in size; only the first has the report
+};
+
+static inline size_t launch_group_size(const struct launch *launch) {
+    const uint32_t *size = launch->info.local_size;
+    return (size_t)size[0] * size[1] * size[2];
+}
+
+// An upper bound of the instructions of all work-items together, or UINT64_MAX. Only the code's own bound counts: how
+// long earlier launches took says nothing about this one's data.
+uint64_t launch_cost(const struct launch *launch);
+
+struct call {
+    void(CL_CALLBACK *function)(void *arguments);
+    void *arguments;
+};
+
+enum work_kind { WORK_NOTHING, WORK_COPY, WORK_FILL, WORK_LAUNCH, WORK_CALL, WORK_BATCH, WORK_WAIT };
+
+// The parts of a device that can be busy at once.
+enum engine { ENGINE_COMPUTE, ENGINE_UPLOAD, ENGINE_DOWNLOAD, ENGINE_COUNT };
+
+// How a device will run a piece of work, which decides what the work has to wait for on the host.
+enum route {
+    ROUTE_THREADS,    // on the host's threads, after its dependencies have finished
+    ROUTE_STREAM,     // in a stream of the device, which itself waits for other work in streams
+    ROUTE_EARLY_READ, // in a stream, but its host memory is read when it is submitted
+    ROUTE_LATE_WRITE, // in a stream, but its host memory is written when it is retired
+};
+
+struct work {
+    enum work_kind kind;
+    union {
+        struct copy copy;
+        struct fill fill;
+        struct launch launch;
+        struct call call;
+        struct batch *batch;
+        struct stream_point *point; // that it waits for
+    };
+    cl_device_id device;
+    bool is_timed;   // the device has to set the two times
+    bool is_watched; // someone may wait for this very work, rather than for all that the device has
+    uint64_t started_at, ended_at;
+    _Atomic cl_int status;
+    char *reason; // of a failure
+
+    // The device's own.
+    enum route route;
+    struct work *next;
+    struct task task;
+    void (*run)(struct task *task); // the task's own, once it has been given to a pool
+    atomic_bool has_started;
+    struct ticket {
+        struct gpu *gpu;
+        struct stream *stream;
+        uint64_t number;
+        struct mark *start, *end;
+        char *bounce;
+    } ticket;
+};
+
+// Records an error, if `status` is one and is the work's first, with the calling thread's reason.
+void work_set_status(struct work *work, cl_int status);
+
+// Submits work on ROUTE_THREADS, whose task is described, to a pool. Returns what a device's `submit` does.
+bool work_give_to(struct work *work, struct workers *workers);
+
+// task_claim for a work's task. The first claim starts the work's clock.
+bool work_claim(struct work *work, uint64_t most, uint64_t *first, uint64_t *end);
+
+// The engine for a transfer between the host and a device. A short one gains less from overlap than a second engine
+// costs, and goes with the kernels.
+enum engine transfer_engine(const struct copy *copy);

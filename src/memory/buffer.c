@@ -1,0 +1,267 @@
+#include "memory/buffer.h"
+
+#include "commands/mapping.h"
+#include "memory/residency.h"
+#include "memory/svm.h"
+#include "platform/platform.h"
+#include "schedule/graph.h"
+#include "schedule/wait.h"
+
+#include <search.h>
+#include <stdlib.h>
+
+// ---- The set of all memory objects ----
+
+static void *existing;
+static pthread_mutex_t existing_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static int compare(const void *a, const void *b) {
+    return ((uintptr_t)a > (uintptr_t)b) - ((uintptr_t)a < (uintptr_t)b);
+}
+
+static bool remember(cl_mem buffer) {
+    pthread_mutex_lock(&existing_lock);
+    bool is_added = tsearch(buffer, &existing, compare);
+    pthread_mutex_unlock(&existing_lock);
+    return is_added;
+}
+
+static void forget(cl_mem buffer) {
+    pthread_mutex_lock(&existing_lock);
+    tdelete(buffer, &existing, compare);
+    pthread_mutex_unlock(&existing_lock);
+}
+
+bool memory_exists(const void *handle) {
+    pthread_mutex_lock(&existing_lock);
+    bool exists = tfind(handle, &existing, compare);
+    pthread_mutex_unlock(&existing_lock);
+    return exists;
+}
+
+// ---- Buffers ----
+
+cl_mem retain_weak(cl_mem memory) {
+    if (memory) atomic_fetch_add_explicit(&memory->weak_references, 1, memory_order_relaxed);
+    return memory;
+}
+
+void release_weak(cl_mem memory) {
+    if (memory && atomic_fetch_sub_explicit(&memory->weak_references, 1, memory_order_acq_rel) == 1) free(memory);
+}
+
+void memory_disown(cl_mem memory) {
+    if (memory->residency && !atomic_exchange(&memory->is_disowned, true)) residency_drop_owner(memory->residency);
+}
+
+static void withdraw_addresses(cl_mem buffer) {
+    for (cl_uint i = 0; i < buffer->context->device_count; i++)
+        address_tree_remove(&buffer->context->addressed, buffer_address_on(buffer, buffer->context->devices[i]),
+                            buffer);
+}
+
+static void destroy(struct object *object) {
+    cl_mem buffer = (cl_mem)object;
+    forget(buffer);
+    if (buffer->parent || buffer->allocation) memory_disown(buffer);
+    if (buffer->has_addresses && !buffer->parent) withdraw_addresses(buffer);
+    destructors_run(&buffer->destructors, buffer);
+    mappings_discard(buffer);
+    if (buffer->residency && !buffer->parent && !buffer->allocation) residency_free(buffer->residency);
+    release(buffer->usm.device);
+    release(buffer->allocation);
+    release(buffer->parent);
+    release(buffer->context);
+    buffer->object.kind = OBJECT_INTERNAL; // its handle is no longer valid
+    release_weak(buffer);
+}
+
+cl_mem buffer_without_storage(cl_context context, cl_mem_flags flags, size_t size) {
+    cl_mem buffer = malloc(sizeof *buffer);
+    if (!buffer) return NULL;
+    *buffer = (struct _cl_mem){.weak_references = 1,
+                               .context = retain(context),
+                               .flags = flags,
+                               .size = size,
+                               .lock = PTHREAD_MUTEX_INITIALIZER};
+    object_init(&buffer->object, OBJECT_MEMORY, destroy);
+    if (remember(buffer)) return buffer;
+    release(buffer);
+    return NULL;
+}
+
+cl_int buffer_give_shared_storage(cl_mem buffer, cl_device_id provider, enum memory_kind kind, size_t alignment) {
+    TRY(residency_create_shared(buffer->size + alignment - BUFFER_ALIGNMENT, provider, kind, &buffer->residency));
+    char *storage = residency_visible_address(buffer->residency);
+    buffer->host_pointer = storage + -(uintptr_t)storage % alignment;
+    return CL_SUCCESS;
+}
+
+bool buffer_uses_svm(cl_mem buffer) { return residency_is_shared(buffer->residency); }
+
+bool buffer_is_fixed(cl_mem buffer) { return residency_home(buffer->residency) != HOST_PLACE; }
+
+unsigned buffer_place(cl_mem buffer, unsigned wanted) {
+    return buffer_is_fixed(buffer) ? residency_home(buffer->residency) : wanted;
+}
+
+// A kernel can follow pointers from shared memory to any other of it, and two fixed buffers may be the same memory at
+// different addresses.
+bool buffer_needs_strict_order(cl_mem buffer, bool is_launch) {
+    return buffer_is_fixed(buffer) || (is_launch && (buffer->has_addresses || buffer_uses_svm(buffer)));
+}
+
+size_t buffer_start(cl_mem buffer) {
+    if (!buffer_uses_svm(buffer)) return buffer->origin;
+    cl_mem root = buffer;
+    while (root->parent) root = root->parent;
+    return (size_t)((char *)root->host_pointer - residency_visible_address(root->residency)) + buffer->origin;
+}
+
+const void *buffer_space(cl_mem buffer) {
+    return residency_visible_address(buffer->residency) ? NULL : buffer->residency;
+}
+
+uintptr_t buffer_position(cl_mem buffer) {
+    return (uintptr_t)residency_visible_address(buffer->residency) + buffer_start(buffer);
+}
+
+char *buffer_address_on(cl_mem buffer, cl_device_id device) {
+    char *storage = NULL;
+    residency_storage(buffer->residency, device->place, &storage);
+    return storage + buffer_start(buffer);
+}
+
+// ---- Creation ----
+
+// A buffer whose host pointer is shared virtual memory is a view of that allocation.
+static bool join_allocation(cl_mem buffer) {
+    cl_mem allocation = buffer->host_pointer ? svm_find(buffer->context, buffer->host_pointer) : NULL;
+    if (!allocation || !buffer_uses_svm(allocation) ||
+        buffer->size > allocation->size - svm_offset(allocation, buffer->host_pointer)) {
+        release(allocation);
+        return false;
+    }
+    buffer->allocation = allocation;
+    buffer->residency = allocation->residency;
+    residency_add_owner(buffer->residency);
+    return true;
+}
+
+static cl_int create_residency(cl_mem buffer) {
+    if (join_allocation(buffer)) return CL_SUCCESS;
+    cl_device_id provider = host_device();
+    enum memory_kind kind = MEMORY_DEVICE;
+    for (cl_uint i = 0; i < buffer->context->device_count && kind == MEMORY_DEVICE; i++) {
+        cl_device_id device = buffer->context->devices[i];
+        if (device->place == HOST_PLACE) continue;
+        kind = buffer->flags & CL_MEM_ALLOC_HOST_PTR ? MEMORY_PINNED : MEMORY_SHADOW;
+        if (kind == MEMORY_PINNED) provider = device;
+    }
+    return residency_create(buffer->size, buffer->host_pointer, provider, kind, &buffer->residency);
+}
+
+// The memory that all of a context's devices have, or else the host's.
+static unsigned common_place(cl_context context) {
+    for (cl_uint i = 1; i < context->device_count; i++)
+        if (context->devices[i]->place != context->devices[0]->place) return HOST_PLACE;
+    return context->devices[0]->place;
+}
+
+// Initial content goes straight to where it will be used, if that is known.
+static unsigned first_place(cl_mem buffer) {
+    return buffer_place(buffer, buffer->flags & CL_MEM_ALLOC_HOST_PTR ? HOST_PLACE : common_place(buffer->context));
+}
+
+static cl_int copy_content(cl_mem buffer, void *content) {
+    struct location to = {.place = first_place(buffer)};
+    TRY(residency_storage(buffer->residency, to.place, &to.address));
+    residency_set_content(buffer->residency, to.place);
+
+    struct command *command = command_create(buffer->context, NULL, CL_COMMAND_WRITE_BUFFER, 0, 0);
+    if (!command) return OUT_OF_MEMORY();
+    command->work.kind = WORK_COPY;
+    command->work.copy = (struct copy){to, {.address = content, .place = HOST_PLACE}, {buffer->size, 1, 1}};
+    graph_run(retain(command));
+    command_wait(command);
+    cl_int status = command->status;
+    release(command);
+    REQUIRE(status == CL_COMPLETE, CL_OUT_OF_RESOURCES, "the buffer's content could not be copied");
+    return CL_SUCCESS;
+}
+
+static cl_int set_up(cl_mem buffer, void *host) {
+    TRY(create_residency(buffer));
+    return buffer->flags & CL_MEM_COPY_HOST_PTR ? copy_content(buffer, host) : CL_SUCCESS;
+}
+
+// Devices with one memory have one address.
+static cl_int publish_addresses(cl_mem buffer) {
+    cl_context context = buffer->context;
+    char *storage[MAX_PLACES] = {0};
+    for (cl_uint i = 0; i < context->device_count; i++)
+        TRY(residency_storage(buffer->residency, context->devices[i]->place, &storage[context->devices[i]->place]));
+    buffer->has_addresses = true;
+    // One that is a view of an allocation is found as that.
+    for (unsigned place = 0; place < MAX_PLACES && !buffer->allocation; place++)
+        if (storage[place]) TRY(address_tree_add(&context->addressed, storage[place], buffer->size, buffer));
+    return CL_SUCCESS;
+}
+
+// Where only one GPU can use the buffer, fixing it there lets CUDA use its address freely.
+static cl_int set_up_addressed(cl_mem buffer, void *host) {
+    TRY(create_residency(buffer));
+    unsigned place = common_place(buffer->context);
+    if (place != HOST_PLACE && !buffer->allocation) TRY(residency_fix(buffer->residency, place, NULL));
+    if (buffer->flags & CL_MEM_COPY_HOST_PTR || (host && buffer_is_fixed(buffer))) TRY(copy_content(buffer, host));
+    return publish_addresses(buffer);
+}
+
+static cl_int deliver(cl_mem made, cl_int status, cl_mem *buffer) {
+    if (status == CL_SUCCESS)
+        *buffer = made;
+    else
+        release(made);
+    return status;
+}
+
+static cl_int create(cl_int (*prepare)(cl_mem, void *), cl_context context, cl_mem_flags flags, size_t size, void *host,
+                     cl_mem *buffer) {
+    cl_mem made = buffer_without_storage(context, flags, size);
+    if (!made) return OUT_OF_MEMORY();
+    if (flags & CL_MEM_USE_HOST_PTR) made->host_pointer = host;
+    return deliver(made, prepare(made, host), buffer);
+}
+
+cl_int buffer_create(cl_context context, cl_mem_flags flags, size_t size, void *host, cl_mem *buffer) {
+    return create(set_up, context, flags, size, host, buffer);
+}
+
+cl_int buffer_create_addressed(cl_context context, cl_mem_flags flags, size_t size, void *host, cl_mem *buffer) {
+    return create(set_up_addressed, context, flags, size, host, buffer);
+}
+
+cl_int buffer_give_fixed_storage(cl_mem buffer, unsigned place, char *address) {
+    TRY(create_residency(buffer));
+    return residency_fix(buffer->residency, place, address);
+}
+
+cl_int buffer_create_fixed(cl_context context, cl_device_id device, cl_mem_flags flags, size_t size, char *address,
+                           cl_mem *buffer) {
+    cl_mem made = buffer_without_storage(context, flags, size);
+    if (!made) return OUT_OF_MEMORY();
+    return deliver(made, buffer_give_fixed_storage(made, device->place, address), buffer);
+}
+
+cl_int sub_buffer_create(cl_mem parent, cl_mem_flags flags, size_t origin, size_t size, cl_mem *buffer) {
+    cl_mem made = buffer_without_storage(parent->context, flags, size);
+    if (!made) return OUT_OF_MEMORY();
+    made->parent = retain(parent);
+    made->origin = origin;
+    made->residency = parent->residency;
+    residency_add_owner(made->residency);
+    made->has_addresses = parent->has_addresses;
+    if (parent->host_pointer) made->host_pointer = (char *)parent->host_pointer + origin;
+    *buffer = made;
+    return CL_SUCCESS;
+}

@@ -1,0 +1,85 @@
+// Buffers and sub-buffers.
+#pragma once
+
+#include "base/tree.h"
+#include "platform/context.h"
+
+#include <pthread.h>
+
+struct usm {
+    cl_unified_shared_memory_type_intel type; // 0 for other memory
+    cl_device_id device;                      // retained; may be null
+    cl_mem_alloc_flags_intel flags;
+};
+
+struct _cl_mem {
+    struct object object;
+    atomic_uint weak_references; // and one for all the others together
+    cl_context context;
+    cl_mem_flags flags; // with what a sub-buffer inherits
+    size_t size;
+    cl_mem parent;                   // of a sub-buffer, retained
+    size_t origin;                   // in the parent
+    void *host_pointer;              // as CL_MEM_HOST_PTR
+    cl_mem allocation;               // of a root buffer made over shared virtual memory, retained: it has the residency
+    bool has_property_list;          // it was made with a list of properties, if only an empty one
+    cl_mem_properties properties[3]; // that list, with its terminator
+    bool has_addresses;              // it or its parent has device addresses
+    struct usm usm;                  // of an allocation of unified shared memory
+    struct image *image;             // null for a buffer
+    struct destructor *_Atomic destructors;
+    struct residency *residency; // the root buffer's, which sub-buffers share
+    atomic_bool is_disowned;
+    pthread_mutex_t lock; // of the mappings
+    struct tree mappings; // by their pointers
+    atomic_uint map_count;
+};
+
+cl_int buffer_create(cl_context context, cl_mem_flags flags, size_t size, void *host, cl_mem *buffer);
+cl_int sub_buffer_create(cl_mem parent, cl_mem_flags flags, size_t origin, size_t size, cl_mem *buffer);
+
+// As buffer_create, with storage on every device from the start, by whose addresses the context finds the buffer.
+cl_int buffer_create_addressed(cl_context context, cl_mem_flags flags, size_t size, void *host, cl_mem *buffer);
+char *buffer_address_on(cl_mem buffer, cl_device_id device);
+
+// A buffer that is fixed in memory of a device that the application owns.
+cl_int buffer_create_fixed(cl_context context, cl_device_id device, cl_mem_flags flags, size_t size, char *address,
+                           cl_mem *buffer);
+
+// Says that the application has let go of the object, or has enqueued a command that will. Only the first call counts.
+void memory_disown(cl_mem memory);
+
+// A weak reference keeps nothing but the struct, so that no other object can take its address. All that it allows is
+// retain_if_alive. Both accept null, and the first returns its argument.
+cl_mem retain_weak(cl_mem memory);
+void release_weak(cl_mem memory);
+
+// Whether bits, which may be anything, are the handle of a buffer or an image.
+bool memory_exists(const void *handle);
+
+// Whether its storage is shared virtual memory.
+bool buffer_uses_svm(cl_mem buffer);
+
+// Whether its storage stays in one device's memory, where CUDA may use it unseen.
+bool buffer_is_fixed(cl_mem buffer);
+
+// Where a copy, a fill or a migration that would like the buffer in a place gets it.
+unsigned buffer_place(cl_mem buffer, unsigned wanted);
+
+// Whether a command that uses the buffer may have effects, or depend on some, beyond the ranges that it names.
+bool buffer_needs_strict_order(cl_mem buffer, bool is_launch);
+
+// Where its first byte is in its residency.
+size_t buffer_start(cl_mem buffer);
+
+// Buffers can share bytes only if they are in one space, as in `struct access`. The position is in that.
+const void *buffer_space(cl_mem buffer);
+uintptr_t buffer_position(cl_mem buffer);
+
+// The two steps of making an allocation of shared virtual memory. The first returns null if memory runs out, and the
+// second sets `host_pointer`.
+cl_mem buffer_without_storage(cl_context context, cl_mem_flags flags, size_t size);
+cl_int buffer_give_shared_storage(cl_mem buffer, cl_device_id provider, enum memory_kind kind, size_t alignment);
+
+// A second step for a device's own memory, which is allocated if `address` is null.
+cl_int buffer_give_fixed_storage(cl_mem buffer, unsigned place, char *address);

@@ -1,0 +1,122 @@
+// Makes, finds and frees the allocations of shared virtual memory and of unified shared memory.
+#include "memory/svm.h"
+
+#include "base/gate.h"
+#include "memory/reclaim.h"
+#include "memory/residency.h"
+#include "platform/platform.h"
+
+cl_mem svm_find(cl_context context, const void *address) { return address_tree_find(&context->allocations, address); }
+
+cl_mem find_by_address(cl_context context, const void *address) {
+    return svm_find(context, address) ?: address_tree_find(&context->addressed, address);
+}
+
+bool svm_free(cl_context context, const void *address) {
+    cl_mem allocation = svm_find(context, address);
+    bool is_start = allocation && address_tree_remove(&context->allocations, address, allocation);
+    if (is_start) {
+        memory_disown(allocation);
+        release(allocation);
+    }
+    release(allocation);
+    return is_start;
+}
+
+// ---- Allocating ----
+
+// CUDA moves managed pages straight from card to card.
+static bool gpus_trust_each_other(cl_context context) {
+    for (cl_uint i = 0; i < context->device_count; i++) {
+        for (cl_uint j = 0; j < i; j++) {
+            cl_device_id first = context->devices[j], second = context->devices[i];
+            if (first->ops->trusts && second->ops->trusts && !first->ops->trusts(first, second)) return false;
+        }
+    }
+    return true;
+}
+
+// The kind of memory that every device of the context reaches, and a device that provides it.
+static enum memory_kind choose_memory(cl_context context, cl_svm_mem_flags flags, cl_device_id *provider) {
+    bool may_migrate = !(flags & CL_MEM_SVM_FINE_GRAIN_BUFFER);
+    *provider = host_device();
+    for (cl_uint i = 0; i < context->device_count; i++) {
+        cl_device_id device = context->devices[i];
+        if (device->place == HOST_PLACE) continue;
+        if ((*provider)->place == HOST_PLACE) *provider = device;
+        may_migrate &= device->info.migrates_pages;
+    }
+    if ((*provider)->place == HOST_PLACE) return MEMORY_DEVICE;
+    return may_migrate && gpus_trust_each_other(context) ? MEMORY_MANAGED : MEMORY_PINNED;
+}
+
+static void give_room_back(void *allocation, void *data) {
+    cl_device_id device = data;
+    gate_enter();
+    if (!context_has_lost(((cl_mem)allocation)->context, device))
+        device->ops->unreserve(device, ((cl_mem)allocation)->size);
+    gate_leave();
+}
+
+static cl_int reserve_room(cl_mem allocation, cl_device_id device) {
+    struct reclaim reclaim = {0};
+    cl_int status;
+    do status = device->ops->reserve(device, allocation->size);
+    while (status != CL_SUCCESS && reclaim_wait(&reclaim));
+    TRY(status);
+    status = destructors_add(&allocation->destructors, give_room_back, device);
+    if (status != CL_SUCCESS) give_room_back(allocation, device);
+    return status;
+}
+
+static cl_int give_storage(cl_mem allocation, cl_svm_mem_flags flags, size_t alignment) {
+    cl_context context = allocation->context;
+    TRY(context_status(context));
+    cl_device_id provider;
+    enum memory_kind kind = choose_memory(context, flags, &provider);
+    for (cl_uint i = 0; i < context->device_count && kind == MEMORY_MANAGED; i++)
+        if (context->devices[i]->ops->reserve) TRY(reserve_room(allocation, context->devices[i]));
+    return buffer_give_shared_storage(allocation, provider, kind, alignment);
+}
+
+// Takes the caller's reference. `status` is how making the allocation went.
+static cl_int publish(cl_mem allocation, cl_int status, void **address) {
+    void *start = allocation->host_pointer;
+    if (status == CL_SUCCESS)
+        status = address_tree_add(&allocation->context->allocations, start, allocation->size, allocation);
+    if (status == CL_SUCCESS)
+        *address = start;
+    else
+        release(allocation);
+    return status;
+}
+
+cl_int svm_allocate(cl_context context, cl_svm_mem_flags flags, size_t size, size_t alignment, void **address) {
+    cl_mem allocation = buffer_without_storage(context, CL_MEM_READ_WRITE, size);
+    if (!allocation) return OUT_OF_MEMORY();
+    return publish(allocation, give_storage(allocation, flags, alignment), address);
+}
+
+// ---- Unified shared memory ----
+
+static cl_int give_usm_storage(cl_mem allocation) {
+    switch (allocation->usm.type) {
+    case CL_MEM_TYPE_HOST_INTEL: return give_storage(allocation, CL_MEM_SVM_FINE_GRAIN_BUFFER, BUFFER_ALIGNMENT);
+    case CL_MEM_TYPE_SHARED_INTEL: return give_storage(allocation, 0, BUFFER_ALIGNMENT);
+    default: break;
+    }
+    unsigned place = allocation->usm.device->place; // NOLINT(clang-analyzer-core.NullDereference): this type has one
+    if (place == HOST_PLACE)
+        return buffer_give_shared_storage(allocation, host_device(), MEMORY_DEVICE, BUFFER_ALIGNMENT);
+    TRY(buffer_give_fixed_storage(allocation, place, NULL));
+    allocation->host_pointer = residency_visible_address(allocation->residency);
+    return CL_SUCCESS;
+}
+
+cl_int usm_allocate(cl_context context, const struct usm *usm, size_t size, void **address) {
+    cl_mem allocation = buffer_without_storage(context, CL_MEM_READ_WRITE, size);
+    if (!allocation) return OUT_OF_MEMORY();
+    allocation->usm = *usm;
+    if (usm->device) retain(usm->device);
+    return publish(allocation, give_usm_storage(allocation), address);
+}

@@ -1,0 +1,29 @@
+// The platform and its devices.
+#pragma once
+
+#include "device/device.h"
+
+struct _cl_platform_id {
+    struct object object;
+};
+
+// Cheap: it looks for no device.
+cl_platform_id platform(void);
+
+// The root devices: GPUs in CUDA's order, then the CPU. The first is the default. Without `with_gpus` the list is
+// the CPU alone, and CUDA, which is slow to start, is left untouched. Where WEFT_DEVICE is set, the list is its choice.
+const cl_device_id *platform_devices(bool with_gpus, cl_uint *count);
+
+// Whether a listed device is one for an application that asks for that type.
+bool platform_offers(cl_device_id device, cl_device_type type);
+
+// The CPU device, which also does the work that any queue has in host memory.
+cl_device_id host_device(void);
+
+// The root device whose memory is that place.
+cl_device_id device_at(unsigned place);
+
+// What traces and tables call that device: "GPU 0: NAME" or "CPU: NAME".
+struct device_label {
+    char text[sizeof((struct device_info){0}).name + 16];
+} device_label(unsigned place);

@@ -1,0 +1,156 @@
+#include "program/binary.h"
+
+#include "base/settings.h"
+#include "compiler/cuda_image.h"
+#include "compiler/saved.h"
+#include "device/device.h"
+#include "program/cache.h"
+
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void destroy_binary(struct object *object) {
+    struct binary *binary = (struct binary *)object;
+    module_free(binary->module);
+    products_free(&binary->products);
+    tdestroy(binary->index, free);
+    free(binary->bytes.data);
+    pthread_mutex_destroy(&binary->lock);
+    free(binary);
+}
+
+cl_int binary_create(cl_device_id device, struct module *module, struct binary **binary) {
+    struct binary *created = calloc(1, sizeof *created);
+    if (!created) {
+        module_free(module);
+        return OUT_OF_MEMORY();
+    }
+    object_init(&created->object, OBJECT_INTERNAL, destroy_binary);
+    pthread_mutex_init(&created->lock, NULL);
+    while (device->parent) device = device->parent;
+    created->target = &device->target;
+    created->module = module;
+    created->key = target_hash(created->target);
+    if (module) module_add_to_hash(module, &created->key);
+    *binary = created;
+    return CL_SUCCESS;
+}
+
+static cl_int load_foreign(cl_device_id device, struct blob image, struct binary **binary) {
+    TRY(cuda_image_check(&device->target, image));
+    TRY(binary_create(device, NULL, binary));
+    void *copy = malloc(image.size);
+    if (!copy) return OUT_OF_MEMORY();
+    (*binary)->bytes = (struct blob){memcpy(copy, image.data, image.size), image.size};
+    return CL_SUCCESS;
+}
+
+cl_int binary_load(cl_device_id device, const void *bytes, size_t size, struct binary **binary) {
+    struct blob image = {(void *)bytes, size};
+    if (is_cuda_image(image)) return load_foreign(device, image, binary);
+    struct module *module;
+    struct products products;
+    TRY(binary_read(&device->target, bytes, size, &module, &products));
+    cl_int status = binary_create(device, module, binary);
+    // A dump needs the compiler to run.
+    if (status != CL_SUCCESS || settings()->dump) {
+        products_free(&products);
+        return status;
+    }
+    (*binary)->products = products;
+    (*binary)->given_count = products.count;
+    return CL_SUCCESS;
+}
+
+cl_int binary_save(struct binary *binary, struct blob *bytes) {
+    cl_int status = CL_SUCCESS;
+    pthread_mutex_lock(&binary->lock);
+    if (!binary->bytes.data) status = binary_write(binary->target, binary->module, &binary->products, &binary->bytes);
+    *bytes = binary->bytes;
+    pthread_mutex_unlock(&binary->lock);
+    return status;
+}
+
+bool binary_is_saved(struct binary *binary) {
+    pthread_mutex_lock(&binary->lock);
+    bool is_saved = binary->bytes.data;
+    pthread_mutex_unlock(&binary->lock);
+    return is_saved;
+}
+
+// ---- Products ----
+
+struct index_entry {
+    struct hash key;
+    size_t position;
+};
+
+static int compare_keys(const void *a, const void *b) { return memcmp(a, b, sizeof(struct hash)); }
+
+static bool index_product(struct binary *binary, size_t position) {
+    struct index_entry *entry = malloc(sizeof *entry);
+    if (!entry) return false;
+    *entry = (struct index_entry){binary->products.items[position].key, position};
+    struct index_entry **node = tsearch(entry, &binary->index, compare_keys);
+    if (!node || *node != entry) free(entry);
+    return node;
+}
+
+// With the lock held. The number of products if none has the key. Those that the index has no memory for are searched
+// one by one.
+static size_t position_of(struct binary *binary, const struct hash *key) {
+    const struct products *products = &binary->products;
+    while (binary->indexed_count < products->count && index_product(binary, binary->indexed_count))
+        binary->indexed_count++;
+    struct index_entry **node = tfind(key, &binary->index, compare_keys);
+    size_t position = node ? (*node)->position : binary->indexed_count;
+    while (position < products->count && !hash_equal(&products->items[position].key, key)) position++;
+    return position;
+}
+
+static bool find_in_memory(struct binary *binary, const struct hash *key, struct blob *record) {
+    pthread_mutex_lock(&binary->lock);
+    size_t position = position_of(binary, key);
+    bool is_found = position < binary->products.count;
+    if (is_found) *record = binary->products.items[position].record;
+    pthread_mutex_unlock(&binary->lock);
+    return is_found;
+}
+
+static void keep_in_memory(struct binary *binary, struct product product) {
+    pthread_mutex_lock(&binary->lock);
+    if (position_of(binary, &product.key) < binary->products.count)
+        free(product.record.data);
+    else
+        products_add(&binary->products, product);
+    pthread_mutex_unlock(&binary->lock);
+}
+
+bool binary_find(struct binary *binary, struct hash key, struct blob *record) {
+    if (find_in_memory(binary, &key, record)) return true;
+    if (!cache_read(key, record)) return false;
+    keep_in_memory(binary, (struct product){key, *record});
+    return find_in_memory(binary, &key, record);
+}
+
+bool binary_came_with(struct binary *binary, struct hash key) {
+    pthread_mutex_lock(&binary->lock);
+    bool is_given = position_of(binary, &key) < binary->given_count;
+    pthread_mutex_unlock(&binary->lock);
+    return is_given;
+}
+
+void binary_keep(struct binary *binary, struct hash key, struct text *record) {
+    if (record->truncated) {
+        text_free(record);
+        return;
+    }
+    cache_write(key, record->data, record->length);
+    keep_in_memory(binary, (struct product){key, {record->data, record->length}});
+}
+
+void record_put_log(struct text *record, const struct text *log, size_t start) {
+    record_put_blob(record, text_string(log) + start, log->length - start);
+    record->truncated |= log->truncated;
+}

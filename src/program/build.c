@@ -1,0 +1,113 @@
+#include "program/build.h"
+
+#include "compiler/executable.h"
+#include "compiler/saved.h"
+#include "program/host_functions.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static void destroy_build(struct object *object) {
+    struct build *build = (struct build *)object;
+    for (struct variant_set **set = build->variants; set && *set; set++) variant_set_free(*set);
+    free(build->variants);
+    free(build->by_name);
+    if (build->foreign)
+        build->device->ops->unload_foreign(build->device, build->foreign);
+    else
+        executable_free(build->executable);
+    free(build->imports);
+    release(build->variables);
+    release(build->binary);
+    release(build->device);
+    free(build);
+}
+
+static struct executable *find_executable(struct binary *binary, struct hash key, struct text *log) {
+    struct blob record;
+    if (!binary_find(binary, key, &record)) return NULL;
+    struct reader reader = reader_of(record);
+    struct blob messages = record_view_blob(&reader);
+    struct executable *executable = executable_restore(binary->target, &reader);
+    if (executable) record_put(log, messages.data, messages.size);
+    return executable;
+}
+
+static cl_int make_executable(struct binary *binary, struct text *log, struct executable **executable) {
+    struct hash key = binary->key;
+    hash_add_string(&key, "executable");
+    if ((*executable = find_executable(binary, key, log))) return CL_SUCCESS;
+    size_t log_start = log->length;
+    TRY(executable_create(binary->target, binary->module, log, executable));
+    struct text record = {0};
+    record_put_log(&record, log, log_start);
+    if (executable_save(*executable, &record))
+        binary_keep(binary, key, &record);
+    else
+        text_free(&record);
+    return CL_SUCCESS;
+}
+
+static cl_int prepare_kernel(struct build *build, size_t index, struct text *log) {
+    const struct kernel_description *kernel = &build->executable->kernels[index];
+    build->variants[index] = variant_set_create(build, index);
+    if (!build->variants[index]) return OUT_OF_MEMORY();
+    // Only the device's assembler can check inline assembly, and its errors belong in the build log, as do remarks.
+    struct kernel_limits limits;
+    return kernel->has_assembly || kernel->has_remarks ? variant_set_limits(build->variants[index], log, &limits)
+                                                       : CL_SUCCESS;
+}
+
+static cl_int load_foreign(struct build *build, struct text *log) {
+    TRY(build->device->ops->load_foreign(build->device, build->binary->bytes, log, &build->foreign));
+    build->executable = &build->foreign->executable;
+    return CL_SUCCESS;
+}
+
+static int compare_names(const void *first, const void *second) {
+    const struct kernel_description *const *a = first, *const *b = second;
+    return strcmp((*a)->name, (*b)->name);
+}
+
+static cl_int sort_kernels(struct build *build) {
+    size_t count = build->executable->kernel_count;
+    build->by_name = calloc(count + 1, sizeof *build->by_name);
+    if (!build->by_name) return OUT_OF_MEMORY();
+    for (size_t i = 0; i < count; i++) build->by_name[i] = &build->executable->kernels[i];
+    qsort(build->by_name, count, sizeof *build->by_name, compare_names);
+    return CL_SUCCESS;
+}
+
+const struct kernel_description *build_find_kernel(const struct build *build, const char *name) {
+    const struct kernel_description *wanted = &(struct kernel_description){.name = name};
+    const struct kernel_description **found =
+        bsearch(&wanted, build->by_name, build->executable->kernel_count, sizeof *build->by_name, compare_names);
+    return found ? *found : NULL;
+}
+
+static cl_int prepare_kernels(cl_context context, struct build *build, bool needs_uniform_groups, struct text *log) {
+    TRY(build->binary->module ? make_executable(build->binary, log, &build->executable) : load_foreign(build, log));
+    TRY(host_functions_resolve(context, build->device, build->executable, log, &build->imports));
+    TRY(sort_kernels(build));
+    if (needs_uniform_groups) executable_require_uniform_groups(build->executable);
+    size_t count = build->executable->kernel_count + build->executable->has_constructor;
+    build->variants = calloc(count + 1, sizeof(struct variant_set *)); // ends in a null
+    if (!build->variants) return OUT_OF_MEMORY();
+    for (size_t i = 0; i < count; i++) TRY(prepare_kernel(build, i, log));
+    return CL_SUCCESS;
+}
+
+cl_int build_create(cl_context context, cl_device_id device, struct binary *binary, bool needs_uniform_groups,
+                    struct text *log, struct build **build) {
+    struct build *created = calloc(1, sizeof *created);
+    if (!created) return OUT_OF_MEMORY();
+    object_init(&created->object, OBJECT_INTERNAL, destroy_build);
+    created->device = retain(device);
+    created->binary = retain(binary);
+    cl_int status = prepare_kernels(context, created, needs_uniform_groups, log);
+    if (status == CL_SUCCESS)
+        *build = created;
+    else
+        release(created);
+    return status;
+}

@@ -1,0 +1,35 @@
+// What building a program produces. It is counted with `retain` and `release`, so that a kernel that is still queued
+// outlasts a rebuild.
+#pragma once
+
+#include "base/thread.h"
+#include "device/foreign.h"
+#include "platform/context.h"
+#include "program/binary.h"
+#include "program/variant.h"
+
+// A program that is ready to run on one device.
+struct build {
+    struct object object;
+    cl_device_id device;
+    struct binary *binary;
+    struct executable *executable;
+    struct foreign_code *foreign;              // or null; it holds the executable
+    host_function **imports;                   // the address of each of the executable's
+    struct variant_set **variants;             // one for each of the executable's kernels, and for its constructor
+    const struct kernel_description **by_name; // the executable's kernels, sorted
+    // The first launch prepares the program's variables.
+    _Atomic pid_t preparer; // the process in which a thread is doing so, or 0
+    struct bell preparer_left;
+    atomic_bool is_prepared;
+    cl_mem variables; // or null
+    uint64_t variables_address;
+};
+
+// With `needs_uniform_groups` every kernel does, however it was compiled. Fails with CL_BUILD_PROGRAM_FAILURE,
+// explained in the log, or for lack of resources.
+cl_int build_create(cl_context context, cl_device_id device, struct binary *binary, bool needs_uniform_groups,
+                    struct text *log, struct build **build);
+
+// Null if the build has no kernel of that name.
+const struct kernel_description *build_find_kernel(const struct build *build, const char *name);

@@ -1,0 +1,391 @@
+// A tuning watches a few of a variant's launches, for their time and for the facts that they share. When they have used
+// enough time, code for those facts is compiled in the background: a contender. It then takes turns with the code that
+// would have run, until a trial has shown which is faster.
+#include "program/tuning.h"
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/settings.h"
+#include "program/code.h"
+#include "program/trial.h"
+#include "program/tuning_facts.h"
+#include "program/tuning_notes.h"
+#include "program/tuning_thread.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    MOST_CONTENDERS = 8,
+    FEWEST_SAMPLES = 6,                              // that have to agree on a fact
+    MOST_TRIAL_LAUNCHES = 2 * MOST_TRIAL_TIMES + 16, // a few may fail
+    MOST_TRIAL_MISSES = 1000,                        // launches in a row that the contender does not suit
+    LONGEST_GAP = 1 << 16,                           // launches between two samples
+};
+#define SHORTEST_LAUNCH (10 * MICROSECOND) // no code could make a shorter one much faster
+#define SHORTEST_WATCH (80 * MILLISECOND)
+#define SAMPLE_PERIOD (20 * MILLISECOND)
+
+struct contender {
+    struct tuning *tuning;
+    struct launch_facts facts;
+    struct loaded_kernel *kernel; // it stays loaded even if it loses, since queued launches may have it
+    atomic_bool has_won;
+    struct errand compiling, noting;
+    struct trial trial;
+    unsigned launches, misses; // in the trial
+    bool goes_second;          // in the current pair of launches
+};
+
+struct tuning {
+    struct build *build;
+    size_t index;
+    const struct launch_facts *facts;
+    bool is_forced;
+    const struct loaded_kernel *kernel; // the variant's own
+
+    // Launches read these without the lock.
+    atomic_int countdown; // to the next sample
+    atomic_uint count;
+    struct contender *contenders[MOST_CONTENDERS];
+    struct contender *_Atomic on_trial;
+    atomic_bool has_winner;
+
+    pthread_mutex_t lock;
+    bool is_busy; // with a contender, from its compilation to its verdict
+    bool has_read_notes;
+    struct errand recalling;
+    uint64_t launches, random;
+    uint32_t gap;
+    uint64_t latest_time; // of a sample
+    uint64_t price;       // the time to be watched for the next contender
+    struct watch {
+        struct strong_facts common;
+        unsigned samples;
+        uint64_t time;
+    } watch;
+};
+
+struct tuning *tuning_create(struct build *build, size_t kernel, const struct launch_facts *facts,
+                             const struct loaded_kernel *code, uint64_t compile_time) {
+    const char *mode = settings()->variants ?: "";
+    if (!strcmp(mode, "off") || build->executable->kernels[kernel].needs_report) return NULL;
+    if (!facts->local_size[0] || !facts->small_range || !facts->uniform_groups) return NULL;
+    struct tuning *tuning = malloc(sizeof *tuning);
+    if (!tuning) return NULL;
+    *tuning = (struct tuning){
+        .build = build,
+        .index = kernel,
+        .facts = facts,
+        .kernel = code,
+        .is_forced = !strcmp(mode, "force"),
+        .countdown = 1,
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .gap = 2,
+        .price = max_size(SHORTEST_WATCH, compile_time),
+    };
+    return tuning;
+}
+
+void tuning_free(struct tuning *tuning) {
+    if (!tuning) return;
+    cl_device_id device = tuning->build->device;
+    for (unsigned i = 0; i < tuning->count; i++) {
+        if (tuning->contenders[i]->kernel) device->ops->unload(device, tuning->contenders[i]->kernel);
+        free(tuning->contenders[i]);
+    }
+    free(tuning);
+}
+
+// ---- Contenders. The lock is held, except by errands and where that is noted. ----
+
+static void report(const struct contender *contender, const char *outcome) {
+    static const char *const TACTICS[] = {"", ", further unrolling", ", merged work-groups"};
+    const struct tuning *tuning = contender->tuning;
+    const struct strong_facts *facts = &contender->facts.strong;
+    log_message(LOG_INFO, "a variant of %s with %d settled integers%s%s %s",
+                tuning->build->executable->kernels[tuning->index].name,
+                __builtin_popcount(facts->known >> FACT_INTEGER),
+                is_known(facts, FACT_SEPARATE) ? ", separate buffers" : "", TACTICS[facts->tactic], outcome);
+}
+
+// Needs no lock. A later winner has beaten the earlier ones.
+static const struct contender *find_winner(const struct tuning *tuning, const struct strong_facts *observed) {
+    for (unsigned i = tuning->count; i-- > 0;) {
+        const struct contender *contender = tuning->contenders[i];
+        if (contender->has_won && facts_hold(&contender->facts.strong, observed)) return contender;
+    }
+    return NULL;
+}
+
+// A fact for which code has been made with two different values would probably take a third.
+static void drop_fickle_facts(const struct tuning *tuning, struct strong_facts *facts) {
+    for (unsigned i = 1; i < tuning->count; i++) {
+        for (unsigned j = 0; j < i; j++) {
+            const struct strong_facts *a = &tuning->contenders[i]->facts.strong,
+                                      *b = &tuning->contenders[j]->facts.strong;
+            facts_keep(facts, ~(a->known & b->known) | facts_agreed(a, b));
+        }
+    }
+}
+
+static bool has_tried(const struct tuning *tuning, const struct strong_facts *facts) {
+    for (unsigned i = 0; i < tuning->count; i++) {
+        const struct strong_facts *tried = &tuning->contenders[i]->facts.strong;
+        if (tried->known == facts->known && facts_hold(tried, facts)) return true;
+    }
+    return false;
+}
+
+// Null if there is no room for another.
+static struct contender *add_contender(struct tuning *tuning, const struct strong_facts *facts) {
+    struct contender *contender = tuning->count < MOST_CONTENDERS ? malloc(sizeof *contender) : NULL;
+    if (!contender) return NULL;
+    *contender = (struct contender){tuning, *tuning->facts};
+    contender->facts.strong = *facts;
+    tuning->contenders[tuning->count] = contender;
+    tuning->count++;
+    return contender;
+}
+
+// Needs no lock.
+static cl_int load(struct contender *contender) {
+    struct text log = {0};
+    struct loaded_kernel *kernel;
+    cl_int status = code_load(contender->tuning->build, contender->tuning->index, &contender->facts, &log, &kernel);
+    text_free(&log);
+    if (status == CL_SUCCESS) contender->kernel = kernel;
+    return status;
+}
+
+// Needs no lock. The application loses nothing by a failure, and is not told.
+static bool load_quietly(struct contender *contender) {
+    if (load(contender) == CL_SUCCESS) return true;
+    report(contender, "cannot be compiled");
+    clear_reason();
+    return false;
+}
+
+static void crown(struct contender *contender) { contender->tuning->has_winner = contender->has_won = true; }
+
+static bool can_merge(const struct tuning *tuning, const struct strong_facts *facts) {
+    uint64_t groups = facts->values[FACT_GLOBAL_SIZE] / tuning->facts->local_size[0];
+    return has_tactics(&tuning->build->device->target) && merged_groups(groups) > 1 &&
+           tuning->build->executable->kernels[tuning->index].has_independent_items;
+}
+
+// The one that could help some code, if any. Work-groups that wait for each other have a loop, and are never merged.
+static enum tactic tactic_for(const struct tuning *tuning, const struct strong_facts *facts,
+                              const struct loaded_kernel *code) {
+    if (code->cost) return can_merge(tuning, facts) ? TACTIC_MERGE : TACTIC_NONE;
+    return has_tactics(&tuning->build->device->target) ? TACTIC_UNROLL : TACTIC_NONE;
+}
+
+// ---- Errands ----
+
+static void post(struct tuning *tuning, struct errand *errand, void (*run)(struct errand *errand)) {
+    *errand = (struct errand){run, &tuning->build->object};
+    errand_post(errand);
+}
+
+static void compile(struct errand *errand) {
+    struct contender *contender = CONTAINER_OF(errand, struct contender, compiling);
+    struct tuning *tuning = contender->tuning;
+    bool is_loaded = load_quietly(contender);
+    pthread_mutex_lock(&tuning->lock);
+    tuning->on_trial = is_loaded ? contender : NULL;
+    tuning->is_busy = is_loaded;
+    pthread_mutex_unlock(&tuning->lock);
+}
+
+static void note(struct errand *errand) {
+    const struct contender *contender = CONTAINER_OF(errand, struct contender, noting);
+    notes_add_winner(contender->tuning->build, contender->tuning->index, &contender->facts);
+}
+
+// What has won before needs no second trial.
+static void recall(struct errand *errand) {
+    struct tuning *tuning = CONTAINER_OF(errand, struct tuning, recalling);
+    struct launch_facts facts = *tuning->facts;
+    pthread_mutex_lock(&tuning->lock);
+    facts.strong = tuning->watch.common;
+    pthread_mutex_unlock(&tuning->lock);
+    bool is_found = notes_find_winner(tuning->build, tuning->index, &facts) &&
+                    (facts.strong.tactic < TACTIC_MERGE ||
+                     (facts.strong.tactic == TACTIC_MERGE && can_merge(tuning, &facts.strong)));
+
+    pthread_mutex_lock(&tuning->lock);
+    struct contender *contender = is_found ? add_contender(tuning, &facts.strong) : NULL;
+    tuning->is_busy = false;
+    pthread_mutex_unlock(&tuning->lock);
+    if (!contender || !load_quietly(contender)) return;
+    crown(contender);
+    report(contender, "was faster in an earlier run");
+}
+
+// ---- Trials ----
+
+static void challenge(struct tuning *tuning, const struct strong_facts *facts) {
+    struct contender *contender = add_contender(tuning, facts);
+    tuning->is_busy = contender;
+    if (contender) post(tuning, &contender->compiling, compile);
+}
+
+static void end_trial(struct tuning *tuning) {
+    tuning->on_trial = NULL;
+    tuning->is_busy = false;
+    tuning->watch = (struct watch){0};
+}
+
+static uint32_t next_random(struct tuning *tuning) {
+    tuning->random = tuning->random * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
+    return (uint32_t)(tuning->random >> 33);
+}
+
+// Each code gets one launch of a pair. Chance decides which, so that no rhythm of the application's favours either.
+static void take_turn(struct contender *contender, struct command *command, const struct strong_facts *observed) {
+    struct tuning *tuning = contender->tuning;
+    contender->misses = facts_hold(&contender->facts.strong, observed) ? 0 : contender->misses + 1;
+    if (contender->misses == MOST_TRIAL_MISSES) end_trial(tuning);
+    if (contender->misses || contender->launches == MOST_TRIAL_LAUNCHES) return;
+    bool is_second = contender->launches++ % 2;
+    if (!is_second) contender->goes_second = next_random(tuning) % 2;
+    command->sample = (struct sample){tuning, contender, .runs_contender = is_second == contender->goes_second};
+}
+
+static void judge(struct contender *contender, const struct command *command, uint64_t time) {
+    struct tuning *tuning = contender->tuning;
+    const uint64_t *size = command->work.launch.info.global_size;
+    double items = (double)size[0] * (double)size[1] * (double)size[2];
+    enum verdict verdict = trial_add(&contender->trial, command->sample.runs_contender, items, time);
+    if (verdict == VERDICT_OPEN) return;
+    report(contender, verdict == VERDICT_FASTER ? "is faster" : "is not faster");
+    end_trial(tuning);
+    if (verdict == VERDICT_FASTER) {
+        crown(contender);
+        post(tuning, &contender->noting, note);
+    }
+    struct strong_facts next = contender->facts.strong;
+    if (next.tactic) return;
+    next.tactic = tactic_for(tuning, &next, contender->kernel);
+    if (next.tactic) challenge(tuning, &next);
+}
+
+// ---- Watching ----
+
+// Samples thin out as launches add up, until they are SAMPLE_PERIOD apart. The gaps are irregular, lest an argument
+// that goes round in a cycle seem constant.
+static uint32_t next_gap(struct tuning *tuning) {
+    uint64_t gap = min_size(tuning->launches / 4, LONGEST_GAP);
+    if (tuning->latest_time) gap = min_size(gap, SAMPLE_PERIOD / tuning->latest_time);
+    return (uint32_t)(1 + gap / 2 + next_random(tuning) % (gap + 1));
+}
+
+static void watch(struct tuning *tuning, struct command *command, const struct strong_facts *observed) {
+    struct watch *watch = &tuning->watch;
+    if (!watch->samples++) watch->common = *observed;
+    facts_keep(&watch->common, facts_agreed(&watch->common, observed));
+    command->sample = (struct sample){tuning, .launches = tuning->gap};
+    tuning->launches += tuning->gap;
+    tuning->gap = next_gap(tuning);
+    tuning->countdown = tuning->count < MOST_CONTENDERS ? (int)tuning->gap - 1 : INT32_MAX;
+}
+
+// Each contender costs twice the time of the one before, so compiling takes an ever smaller share.
+static void close_watch(struct tuning *tuning) {
+    struct strong_facts facts = tuning->watch.common;
+    tuning->watch = (struct watch){0};
+    drop_fickle_facts(tuning, &facts);
+    if (!facts.known || has_tried(tuning, &facts)) return;
+    tuning->price *= 2;
+    challenge(tuning, &facts);
+}
+
+static void count_time(struct tuning *tuning, uint32_t launches, uint64_t time) {
+    tuning->latest_time = time;
+    if (time < SHORTEST_LAUNCH) return;
+    tuning->watch.time += launches * time;
+    if (tuning->is_busy) return;
+    if (!tuning->has_read_notes) {
+        tuning->has_read_notes = tuning->is_busy = true;
+        post(tuning, &tuning->recalling, recall);
+    } else if (tuning->watch.time >= tuning->price && tuning->watch.samples >= FEWEST_SAMPLES) {
+        close_watch(tuning);
+    }
+}
+
+void tuning_record(const struct command *command) {
+    const struct sample *sample = &command->sample;
+    struct tuning *tuning = sample->tuning;
+    uint64_t time = command->work.ended_at - command->work.started_at;
+    pthread_mutex_lock(&tuning->lock);
+    if (!sample->trial)
+        count_time(tuning, sample->launches, time);
+    else if (sample->trial == tuning->on_trial)
+        judge(sample->trial, command, time);
+    pthread_mutex_unlock(&tuning->lock);
+}
+
+// ---- Launches ----
+
+static cl_int force(struct tuning *tuning, struct strong_facts *observed, const struct contender **chosen) {
+    *chosen = find_winner(tuning, observed);
+    if (*chosen) return CL_SUCCESS;
+    drop_fickle_facts(tuning, observed);
+    observed->tactic = tactic_for(tuning, observed, tuning->kernel);
+    struct contender *contender = observed->known ? add_contender(tuning, observed) : NULL;
+    if (!contender) return CL_SUCCESS;
+    if (load(contender) != CL_SUCCESS)
+        return FAIL(CL_OUT_OF_RESOURCES, "the forced variant cannot be compiled: %s", failure_reason());
+    crown(contender);
+    *chosen = contender;
+    return CL_SUCCESS;
+}
+
+static cl_int take_part(struct tuning *tuning, struct command *command, struct strong_facts *observed,
+                        const struct contender **chosen) {
+    cl_int status = CL_SUCCESS;
+    pthread_mutex_lock(&tuning->lock);
+    if (tuning->is_forced)
+        status = force(tuning, observed, chosen);
+    else if (tuning->on_trial)
+        take_turn(tuning->on_trial, command, observed);
+    else
+        watch(tuning, command, observed);
+    pthread_mutex_unlock(&tuning->lock);
+    if (command->sample.runs_contender) *chosen = command->sample.trial;
+    return status;
+}
+
+// Threads that launch at once may lose a count, which only delays a sample.
+static bool count_down(struct tuning *tuning) {
+    int left = atomic_load_explicit(&tuning->countdown, memory_order_relaxed);
+    if (left > 0) atomic_store_explicit(&tuning->countdown, left - 1, memory_order_relaxed);
+    return left <= 0;
+}
+
+static void use_code(const struct contender *contender, struct launch *launch) {
+    launch->kernel = contender->kernel;
+    if (contender->facts.strong.tactic == TACTIC_MERGE)
+        launch->info.group_count[0] /= merged_groups(launch->info.group_count[0]);
+}
+
+cl_int tuning_select(struct tuning *tuning, struct command *command) {
+    bool needs_lock = count_down(tuning) || tuning->on_trial || tuning->is_forced;
+    if (!needs_lock && !tuning->has_winner) return CL_SUCCESS;
+    struct strong_facts observed;
+    facts_observe(command, &observed);
+    const struct contender *chosen = find_winner(tuning, &observed);
+    if (needs_lock) TRY(take_part(tuning, command, &observed, &chosen));
+    if (chosen) use_code(chosen, &command->work.launch);
+    return CL_SUCCESS;
+}
+
+cl_int tuning_settle(struct tuning *tuning, struct command *command) {
+    if (tuning->is_forced) return tuning_select(tuning, command);
+    struct strong_facts observed;
+    facts_observe(command, &observed);
+    const struct contender *winner = find_winner(tuning, &observed);
+    if (winner) use_code(winner, &command->work.launch);
+    return CL_SUCCESS;
+}

@@ -1,0 +1,140 @@
+// A node of the command graph: an event, the work behind it, the memory that it touches and what it waits for.
+#pragma once
+
+#include "base/trace.h"
+#include "commands/transfer.h"
+#include "program/tuning.h"
+
+enum access_mode {
+    ACCESS_READ,
+    ACCESS_READ_ANYWHERE, // the source of a copy, taken from whichever place has it
+    ACCESS_UPDATE,        // may read and may write
+    ACCESS_REPLACE,       // writes every byte and reads none
+};
+
+// A range of a buffer or of host memory.
+struct access {
+    enum access_mode mode;
+    unsigned place;
+    cl_mem buffer;     // retained until the command finishes; null for host memory
+    size_t start, end; // in the root buffer, or addresses
+    // For finding hazards: the range is at `base` in `space`. Host memory is one space, with every buffer that the
+    // application can see there; any other root buffer is a space of its own.
+    const void *space;
+    uintptr_t base;
+};
+
+static inline bool access_writes(const struct access *access) { return access->mode >= ACCESS_UPDATE; }
+
+// Whether the two share a byte that one of them writes.
+static inline bool accesses_clash(const struct access *a, const struct access *b) {
+    return a->space == b->space && (access_writes(a) || access_writes(b)) && a->base + a->start < b->base + b->end &&
+           b->base + b->start < a->base + a->end;
+}
+
+// How far a command has come, as other commands see it.
+enum stage {
+    STAGE_PENDING,
+    STAGE_IN_STREAM, // other work in streams can wait for it without the host
+    STAGE_FINISHED,  // its work and that of its dependencies is over
+    STAGE_COMPLETE,  // so is that of every earlier command of an in-order queue, and the application may know
+};
+
+// What has to be done for it next.
+enum step { STEP_PLAN, STEP_SUBMIT, STEP_FINISH };
+
+struct dependency {
+    struct command *on; // retained until the command finishes
+    bool is_needed;     // its failure fails the command, which otherwise only comes after it
+};
+
+// First in, first out, linked by `next`.
+struct command_list {
+    struct command *first, *last;
+};
+
+struct command {
+    struct _cl_event event;
+    struct work work;
+    _Atomic enum stage stage;
+    _Atomic cl_int status; // as the application sees it
+
+    struct access *accesses;
+    unsigned access_count;
+    void *payload;                // the bytes that its work points to
+    void *held;                   // an object that its work needs, retained until it finishes
+    struct kernel_report *report; // or null
+    struct move *move;            // of a transfer that the runtime added
+    struct sample sample;         // of a launch that is timed for the sake of its variants
+    struct span span;             // in the trace
+    struct tuning *tuning;        // of a launch for which there may be stronger code
+    struct command *model;        // of a replayed command: what was recorded, retained, whose payload it uses
+    struct command *opening;      // of the last command of a replay that is profiled: its first, retained
+
+    // These belong to whoever holds the command: one thread, one list or one device.
+    enum step step;
+    struct dependency *dependencies, few_dependencies[3];
+    size_t dependency_count, dependency_capacity;
+    size_t satisfied;      // dependencies that the current step need not look at again
+    bool is_polled;        // it went to a stream, and the monitor counts it
+    bool writes_host_late; // it, or unfinished work before it, is on ROUTE_LATE_WRITE
+    uint64_t cause;        // of its failure: see fault.h
+    uint64_t taint;        // the latest cause that it came after and that its queue had yet to report
+    struct command *next;
+
+    // Under the graph's lock.
+    struct command_list waiters; // commands held until its stage advances
+    struct callback *_Atomic callbacks;
+    bool is_held;    // it is among the waiters of a user event or of a queue's command
+    bool is_urgent;  // it counts towards the monitor's demand
+    bool is_awaited; // a thread sleeps until it is complete
+
+    // Its place in its queue, also under the lock.
+    struct command *older, *newer;
+    uint64_t position;
+    uint64_t serial;  // its position among the commands of all queues
+    uint64_t follows; // the queue's order puts it after the commands up to this position
+    enum engine engine;
+    struct queue_entry before[ENGINE_COUNT]; // in order: the last earlier command on each engine
+    bool is_opaque;                          // its effects go beyond its accesses
+    bool is_fence;                           // every later command of an in-order queue waits for it
+    bool covers_queue;                       // out of order: it waits for every earlier command
+};
+
+static inline struct command *command_of(cl_event event) { return (struct command *)event; }
+
+// The command has one reference, room for the accesses, and a payload aligned to BUFFER_ALIGNMENT. `queue` may be
+// null. Returns null if memory runs out.
+struct command *command_create(cl_context context, cl_command_queue queue, cl_command_type type, size_t accesses,
+                               size_t payload_size);
+
+static inline struct command *command_for_request(const struct request *request, size_t accesses, size_t payload_size) {
+    return command_create(request->queue->context, request->queue, request->type, accesses, payload_size);
+}
+
+// Adds an access to bytes of a buffer at a place, and finds their address there, allocating the buffer if need be.
+// An access with ACCESS_READ_ANYWHERE gets its address when the command is planned.
+cl_int command_use_buffer(struct command *command, cl_mem buffer, size_t offset, size_t size, enum access_mode mode,
+                          unsigned place, char **address);
+// The same, but it takes the caller's reference, even on failure.
+cl_int command_take_buffer(struct command *command, cl_mem buffer, size_t offset, size_t size, enum access_mode mode,
+                           unsigned place, char **address);
+void command_use_host(struct command *command, const void *address, size_t size, enum access_mode mode);
+
+// Gives a command that has none a copy of these.
+void command_copy_accesses(struct command *command, const struct access *accesses, size_t count);
+
+// The access by which a copy or a fill writes an image, or null.
+struct access *image_written_by(const struct command *command);
+
+cl_int command_depend(struct command *command, struct command *on, bool is_needed);
+
+// Lets go of everything that only the command's work needed.
+void command_drop_resources(struct command *command);
+
+// The kernel's name, or what kind of command it is.
+const char *command_name(const struct command *command);
+
+void list_push(struct command_list *list, struct command *command);
+struct command *list_pop(struct command_list *list);
+void list_move_all(struct command_list *to, struct command_list *from);
