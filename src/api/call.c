@@ -1,10 +1,12 @@
 #include "api/call.h"
 
 #include "commands/command_buffer.h"
-#include "memory/sampler.h"
+#include "memory/image.h"
 #include "program/kernel.h"
 #include "program/program.h"
-#include "schedule/event.h"
+#include "schedule/graph.h"
+
+#include <string.h>
 
 static const struct kind {
     enum object_kind kind;
@@ -82,3 +84,50 @@ cl_int check_callback(bool has_callback, const void *data) {
     REQUIRE(has_callback || !data, CL_INVALID_VALUE, "there is user data but no callback");
     return CL_SUCCESS;
 }
+
+cl_int check_events(cl_context context, const cl_event *events, cl_uint count, cl_int code) {
+    for (cl_uint i = 0; i < count; i++) {
+        REQUIRE(object_is(events[i], OBJECT_EVENT), code, "entry %u of the wait list is not an event", i);
+        REQUIRE(events[i]->context == context, CL_INVALID_CONTEXT,
+                "entry %u of the wait list belongs to another context", i);
+    }
+    return CL_SUCCESS;
+}
+
+// ---- Queries ----
+
+cl_int reserve_answer(const struct query *query, size_t size) {
+    REQUIRE(!query->value || query->capacity >= size, CL_INVALID_VALUE,
+            "the answer to query %#x takes %zu bytes, and there is room for %zu", query->name, size, query->capacity);
+    if (query->size) *query->size = size;
+    return CL_SUCCESS;
+}
+
+cl_int answer(const struct query *query, const void *data, size_t size) {
+    TRY(reserve_answer(query, size));
+    if (query->value && size) memcpy(query->value, data, size);
+    return CL_SUCCESS;
+}
+
+cl_int answer_uint(const struct query *query, cl_uint value) { return answer(query, &value, sizeof value); }
+cl_int answer_ulong(const struct query *query, cl_ulong value) { return answer(query, &value, sizeof value); }
+cl_int answer_size(const struct query *query, size_t value) { return answer(query, &value, sizeof value); }
+cl_int answer_pointer(const struct query *query, const void *value) { return answer(query, &value, sizeof value); }
+cl_int answer_nothing(const struct query *query) { return reserve_answer(query, 0); }
+
+cl_int answer_string(const struct query *query, const char *value) {
+    if (!value) value = "";
+    return answer(query, value, strlen(value) + 1);
+}
+
+cl_int answer_text(const struct query *query, struct text *text) {
+    cl_int status = text->truncated ? OUT_OF_MEMORY() : answer_string(query, text->data);
+    text_free(text);
+    return status;
+}
+
+cl_int answer_reference_count(const struct query *query, const struct object *object) {
+    return answer_uint(query, atomic_load(&object->handles));
+}
+
+cl_int unknown_query(const struct query *query) { return FAIL(CL_INVALID_VALUE, "unknown query %#x", query->name); }

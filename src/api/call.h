@@ -6,7 +6,10 @@
 
 #include "base/clock.h"
 #include "base/gate.h"
+#include "base/object.h"
+#include "base/text.h"
 #include "base/trace.h"
+#include "commands/transfer.h"
 #include "platform/context.h"
 
 // Evaluates to the code that `work` yields. A failure goes to the context of `subject`, a handle of any kind that need
@@ -49,3 +52,43 @@ cl_int release_checked(void *handle, enum object_kind kind);
 cl_int check_platform(cl_platform_id handle); // null stands for Weft
 cl_int check_context_device(cl_context context, cl_device_id device);
 cl_int check_callback(bool has_callback, const void *data);
+
+// ---- Commands ----
+
+// Checks that each of the events is one, failing with `code` if not, and that all belong to the context.
+cl_int check_events(cl_context context, const cl_event *events, cl_uint count, cl_int code);
+
+// Checks the queue and the wait list.
+static inline cl_int check_request(const struct request *request) {
+    REQUIRE_HANDLE(request->queue, OBJECT_QUEUE);
+    if (!request->waits && !request->wait_count) return CL_SUCCESS;
+    REQUIRE(request->waits && request->wait_count, CL_INVALID_EVENT_WAIT_LIST,
+            "the wait list and its length of %u disagree", request->wait_count);
+    return check_events(request->queue->context, request->waits, request->wait_count, CL_INVALID_EVENT_WAIT_LIST);
+}
+
+// ---- Queries ----
+
+// The one writer of every clGet*Info answer.
+
+// The last four arguments of such a call.
+struct query {
+    cl_uint name;
+    size_t capacity;
+    void *value;  // may be null
+    size_t *size; // may be null
+};
+
+// Checks that an answer of this size fits, and reports the size. The caller writes it, unless `value` is null.
+cl_int reserve_answer(const struct query *query, size_t size);
+
+cl_int answer(const struct query *query, const void *data, size_t size);
+cl_int answer_uint(const struct query *query, cl_uint value);   // also cl_int, cl_bool and enumerations
+cl_int answer_ulong(const struct query *query, cl_ulong value); // also bit fields
+cl_int answer_size(const struct query *query, size_t value);
+cl_int answer_pointer(const struct query *query, const void *value);
+cl_int answer_string(const struct query *query, const char *value); // null stands for ""
+cl_int answer_text(const struct query *query, struct text *text);   // and frees it
+cl_int answer_nothing(const struct query *query);                   // an empty array
+cl_int answer_reference_count(const struct query *query, const struct object *object);
+cl_int unknown_query(const struct query *query);

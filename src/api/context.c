@@ -1,7 +1,6 @@
 // Contexts.
 #include "api/call.h"
 #include "api/device.h"
-#include "api/query.h"
 
 static cl_int check_property(cl_context_properties name, cl_context_properties value) {
     switch (name) {

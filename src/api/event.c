@@ -1,15 +1,6 @@
 // Events, and the commands that only wait: markers and barriers.
-#include "api/query.h"
-#include "api/request.h"
-
-cl_int check_events(cl_context context, const cl_event *events, cl_uint count, cl_int code) {
-    for (cl_uint i = 0; i < count; i++) {
-        REQUIRE(object_is(events[i], OBJECT_EVENT), code, "entry %u of the wait list is not an event", i);
-        REQUIRE(events[i]->context == context, CL_INVALID_CONTEXT,
-                "entry %u of the wait list belongs to another context", i);
-    }
-    return CL_SUCCESS;
-}
+#include "api/call.h"
+#include "schedule/wait.h"
 
 cl_int clRetainEvent(cl_event event) { return API_CALL(event, retain_checked(event, OBJECT_EVENT)); }
 cl_int clReleaseEvent(cl_event event) { return API_CALL(event, release_checked(event, OBJECT_EVENT)); }
@@ -69,7 +60,7 @@ static cl_int add_callback(cl_event event, cl_int status, event_callback callbac
     REQUIRE(callback, CL_INVALID_VALUE, "the callback is null");
     REQUIRE(status == CL_SUBMITTED || status == CL_RUNNING || status == CL_COMPLETE, CL_INVALID_VALUE,
             "there are no callbacks for status %d", status);
-    return event_add_callback(event, status, callback, data);
+    return callback_add(command_of(event), status, callback, data);
 }
 
 cl_int clSetEventCallback(cl_event event, cl_int status, event_callback callback, void *data) {

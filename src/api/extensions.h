@@ -1,7 +1,7 @@
 // A device's extensions and OpenCL C features, in the forms that queries ask for.
 #pragma once
 
-#include "api/query.h"
+#include "api/call.h"
 #include "device/device.h"
 
 // Whether the device lists an extension or a feature.

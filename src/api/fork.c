@@ -5,11 +5,10 @@
 #include "base/gate.h"
 #include "base/trace.h"
 #include "platform/platform.h"
-#include "program/tuning_thread.h"
-#include "schedule/callback.h"
+#include "program/tuning.h"
+#include "schedule/command.h"
 #include "schedule/graph.h"
 #include "schedule/monitor.h"
-#include "schedule/summary.h"
 #include "schedule/timeline.h"
 
 // A fork from inside the gate is by a signal handler or by CUDA, on the way to another program. It must not wait for
@@ -32,7 +31,7 @@ static void in_child(void) {
     errands_after_fork();
     trace_after_fork();
     timeline_after_fork();
-    summary_after_fork();
+
     gate_open_in_child();
 }
 

@@ -1,7 +1,7 @@
 // Launching a kernel, which command buffers do too.
 #pragma once
 
-#include "commands/transfer.h"
+#include "commands/launch.h"
 
 // A range as the application gives it: each array may be null.
 struct given_range {

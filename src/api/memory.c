@@ -2,10 +2,7 @@
 #include "api/memory.h"
 
 #include "api/call.h"
-#include "api/ext/device_address.h"
-#include "api/query.h"
-#include "api/region.h"
-#include "api/svm.h"
+#include "api/transfer.h"
 #include "memory/image.h"
 #include "memory/svm.h"
 
@@ -48,6 +45,21 @@ cl_int check_host_pointer(cl_context context, cl_mem_flags flags, const void *ho
     bool is_on_device = allocation && buffer_is_fixed(allocation);
     release(allocation);
     REQUIRE(!is_on_device, CL_INVALID_HOST_PTR, "the host pointer %p is in a device's memory", host);
+    return CL_SUCCESS;
+}
+
+size_t svm_bytes_from(cl_context context, const void *address) {
+    cl_mem allocation = svm_find(context, address);
+    size_t bytes = allocation ? allocation->size - svm_offset(allocation, address) : 0;
+    release(allocation);
+    return bytes;
+}
+
+cl_int check_svm_range(cl_context context, const void *address, size_t size, cl_int code) {
+    if (!address) return CL_SUCCESS;
+    size_t left = svm_bytes_from(context, address);
+    REQUIRE(!left || size <= left, code, "the range at %p has %zu bytes, but its allocation ends after %zu", address,
+            size, left);
     return CL_SUCCESS;
 }
 
@@ -161,6 +173,18 @@ static cl_int answer_properties(const struct query *query, cl_mem memory) {
                   memory->properties[0] ? sizeof memory->properties : sizeof(cl_mem_properties));
 }
 
+static cl_int answer_device_addresses(const struct query *query, cl_mem buffer) {
+    REQUIRE(buffer->has_addresses && !buffer->image, CL_INVALID_OPERATION,
+            "the memory object was not made with CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT");
+    cl_context context = buffer->context;
+    TRY(reserve_answer(query, context->device_count * sizeof(cl_ulong)));
+    for (cl_uint i = 0; query->value && i < context->device_count; i++) {
+        cl_ulong address = (uintptr_t)buffer_address_on(buffer, context->devices[i]);
+        memcpy((char *)query->value + i * sizeof address, &address, sizeof address);
+    }
+    return CL_SUCCESS;
+}
+
 static cl_int memory_info(cl_mem memory, const struct query *query) {
     REQUIRE_HANDLE(memory, OBJECT_MEMORY);
     const struct image *image = memory->image;
@@ -193,4 +217,10 @@ static cl_int add_destructor(cl_mem buffer, destructor_function *function, void 
 
 cl_int clSetMemObjectDestructorCallback(cl_mem buffer, void(CL_CALLBACK *callback)(cl_mem, void *), void *data) {
     return API_CALL(buffer, add_destructor(buffer, (destructor_function *)callback, data));
+}
+
+cl_int check_range(cl_mem buffer, size_t offset, size_t size) {
+    REQUIRE(offset <= buffer->size && size <= buffer->size - offset, CL_INVALID_VALUE,
+            "%zu bytes at offset %zu are out of bounds in a buffer of %zu", size, offset, buffer->size);
+    return CL_SUCCESS;
 }

@@ -17,3 +17,10 @@ size_t largest_allocation(cl_context context);
 
 // An object that is made from another may narrow its parent's access, and inherits what it does not mention.
 cl_int inherit_flags(cl_mem_flags parent, cl_mem_flags *flags);
+
+cl_int check_range(cl_mem buffer, size_t offset, size_t size);
+
+// How many bytes of an allocation there are from an address on, or 0 if it is in none.
+size_t svm_bytes_from(cl_context context, const void *address);
+// Fails with `code` if the range starts in an allocation and runs past its end.
+cl_int check_svm_range(cl_context context, const void *address, size_t size, cl_int code);

@@ -1,12 +1,10 @@
 // The platform, and how the loader finds it.
-#include "platform/platform.h"
-
+#include "api/platform.h"
 #include "api/call.h"
 #include "api/extensions.h"
-#include "api/query.h"
-#include "api/version.h"
 #include "base/hash.h"
 #include "base/settings.h"
+#include "platform/platform.h"
 
 #include <pthread.h>
 #include <stdio.h>

@@ -1,8 +1,6 @@
 // Programs.
 #include "program/program.h"
-
 #include "api/call.h"
-#include "api/query.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -283,4 +281,34 @@ static cl_int build_info(cl_program program, cl_device_id device, const struct q
 cl_int clGetProgramBuildInfo(cl_program program, cl_device_id device, cl_program_build_info name, size_t capacity,
                              void *value, size_t *size) {
     return API_CALL(program, build_info(program, device, &(struct query){name, capacity, value, size}));
+}
+
+// ---- SPIR-V ----
+
+static cl_int create_from_il(cl_context context, const void *il, size_t length, cl_program *program) {
+    REQUIRE_HANDLE(context, OBJECT_CONTEXT);
+    REQUIRE(il && length, CL_INVALID_VALUE, "the IL is null or empty");
+    return program_from_il(context, il, length, program);
+}
+
+cl_program clCreateProgramWithIL(cl_context context, const void *il, size_t length, cl_int *status) {
+    cl_program program = NULL;
+    store_status(status, API_CALL(context, create_from_il(context, il, length, &program)));
+    return program;
+}
+
+static cl_int specialise(cl_program program, cl_uint id, size_t size, const void *value) {
+    REQUIRE_HANDLE(program, OBJECT_PROGRAM);
+    REQUIRE(program->origin == PROGRAM_FROM_IL, CL_INVALID_PROGRAM, "the program was not created from IL");
+    struct specialisation *constant = spirv_constant(&program->il, id);
+    REQUIRE(constant, CL_INVALID_SPEC_ID, "the program has no specialisation constant %u", id);
+    REQUIRE(size == constant->size, CL_INVALID_VALUE, "specialisation constant %u has %u bytes, not %zu", id,
+            constant->size, size);
+    REQUIRE(value, CL_INVALID_VALUE, "the value is null");
+    program_specialise(program, constant, value);
+    return CL_SUCCESS;
+}
+
+cl_int clSetProgramSpecializationConstant(cl_program program, cl_uint id, size_t size, const void *value) {
+    return API_CALL(program, specialise(program, id, size, value));
 }

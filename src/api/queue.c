@@ -1,8 +1,7 @@
 // Command queues.
 #include "schedule/queue.h"
-
 #include "api/call.h"
-#include "api/query.h"
+#include "schedule/wait.h"
 
 #include <string.h>
 

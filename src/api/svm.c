@@ -1,9 +1,9 @@
 // Shared virtual memory: allocations, the commands on addresses, and the addresses that a kernel is given.
 #include "api/svm.h"
 
-#include "api/argument.h"
-#include "api/ext/device_address.h"
-#include "api/request.h"
+#include "api/call.h"
+#include "api/kernel.h"
+#include "api/memory.h"
 #include "api/transfer.h"
 #include "memory/svm.h"
 
@@ -14,22 +14,6 @@ static cl_device_svm_capabilities capabilities(cl_context context) {
     cl_device_svm_capabilities any = 0;
     for (cl_uint i = 0; i < context->device_count; i++) any |= context->devices[i]->info.svm;
     return any;
-}
-
-// How many bytes of an allocation there are from an address on, or 0 if it is in none.
-static size_t bytes_from(cl_context context, const void *address) {
-    cl_mem allocation = svm_find(context, address);
-    size_t bytes = allocation ? allocation->size - svm_offset(allocation, address) : 0;
-    release(allocation);
-    return bytes;
-}
-
-cl_int check_svm_range(cl_context context, const void *address, size_t size, cl_int code) {
-    if (!address) return CL_SUCCESS;
-    size_t left = bytes_from(context, address);
-    REQUIRE(!left || size <= left, code, "the range at %p has %zu bytes, but its allocation ends after %zu", address,
-            size, left);
-    return CL_SUCCESS;
 }
 
 static cl_int check_addresses(const struct request *request, const char *name, const void *address, size_t size) {
@@ -178,7 +162,7 @@ static cl_int migrate(const struct request *request, const void *const *addresse
     REQUIRE(addresses && count, CL_INVALID_VALUE, "the list of pointers is empty");
     TRY(check_migration_flags(flags));
     for (cl_uint i = 0; i < count; i++) {
-        REQUIRE(bytes_from(request->queue->context, addresses[i]), CL_INVALID_VALUE,
+        REQUIRE(svm_bytes_from(request->queue->context, addresses[i]), CL_INVALID_VALUE,
                 "pointer %u, %p, is in no SVM allocation of the context", i, addresses[i]);
         if (sizes) TRY(check_addresses(request, "pointer", addresses[i], sizes[i]));
     }

@@ -3,9 +3,6 @@
 
 #include "commands/transfer.h"
 
-// Fails with `code` if the range starts in an allocation and runs past its end.
-cl_int check_svm_range(cl_context context, const void *address, size_t size, cl_int code);
-
 // Each of the devices has to allow it.
 cl_int check_allocation_size(const cl_device_id *devices, cl_uint count, size_t size);
 

@@ -1,7 +1,23 @@
 // What the commands on buffers, on images and on addresses share.
 #pragma once
 
-#include "api/region.h"
+#include "commands/transfer.h"
+
+// ---- Rectangles. No arithmetic on them can wrap unnoticed. ----
+
+// One side of a rectangular transfer, as the application gives it: in a buffer, or else in host memory.
+struct rectangle {
+    cl_mem buffer;
+    void *host;
+    const size_t *origin;
+    size_t row_pitch, slice_pitch; // zero where there are no gaps
+    bool may_split_rows;           // the slice pitch need not be a multiple of the row pitch
+};
+
+// Checks a rectangle and works out its offset and pitches. Its buffer, if it has one, is valid.
+cl_int locate_rectangle(const struct rectangle *rectangle, const size_t region[3], struct copy_side *side);
+
+// ---- Commands ----
 
 enum host_access { HOST_READS = 1, HOST_WRITES = 2 };
 

@@ -4,6 +4,8 @@
 #include "base/common.h"
 #include "base/opencl.h"
 
+#include <string.h>
+
 enum { MAX_REASON = 512 };
 
 // Replaces the calling thread's reason. The arguments may point into the old one.
@@ -29,3 +31,15 @@ void clear_reason(void);
         cl_int tried_ = (call);                                                                                        \
         if (tried_ != CL_SUCCESS) return tried_;                                                                       \
     } while (0)
+
+// Keeps a failure's reason across work that may replace it, such as a callback that calls OpenCL.
+
+struct saved_reason {
+    char text[MAX_REASON];
+};
+
+static inline void save_reason(struct saved_reason *saved) {
+    memcpy(saved->text, failure_reason(), strlen(failure_reason()) + 1);
+}
+
+static inline void restore_reason(const struct saved_reason *saved) { set_reason("%s", saved->text); }

@@ -1,7 +1,7 @@
 #include "base/object.h"
 
+#include "base/error.h"
 #include "base/gate.h"
-#include "base/reason.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,5 @@
 // weft check: whether a program is portable.
-#include "api/ext/portability.h"
+#include "api/ext/tools.h"
 #include "cli/cli.h"
 
 #include <ctype.h>

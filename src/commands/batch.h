@@ -1,7 +1,31 @@
-// Neighbouring commands of a command buffer that a device takes as one work.
+// Commands that were built but not enqueued, and the batches that neighbours among them are joined into.
 #pragma once
 
-#include "commands/recording.h"
+#include "schedule/command.h"
+
+// ---- Recordings ----
+
+// A list of commands that were built but not enqueued, and the order among them.
+
+struct recorded {
+    struct command *model; // retained; null for a launch that lacks arguments
+    uint64_t version;      // changes when the model is replaced
+    cl_uint *after;        // the earlier items that it waits for, in ascending order
+    cl_uint after_count;
+};
+
+struct recording {
+    struct recorded *items;
+    cl_uint count, capacity;
+};
+
+// Retains the item's model and copies its list, which may be in any order and have duplicates.
+cl_int recording_add(struct recording *recording, struct recorded item);
+
+// Leaves it empty. No lock may be held.
+void recording_free(struct recording *recording);
+
+// ---- Batches ----
 
 // It never changes, so a replay that waits is not affected by updates.
 struct batch {

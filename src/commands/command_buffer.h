@@ -2,7 +2,8 @@
 #pragma once
 
 #include "base/command_buffer_khr.h"
-#include "commands/recording.h"
+#include "commands/batch.h"
+#include "commands/launch.h"
 
 // As the queries return it. The API layer fills it in.
 struct property_list {

@@ -2,11 +2,385 @@
 #include "commands/launch.h"
 
 #include "commands/bounds.h"
-#include "commands/variables.h"
+#include "commands/transfer.h"
+#include "memory/access.h"
+#include "memory/image.h"
+#include "memory/residency.h"
 #include "memory/svm.h"
+#include "program/build.h"
+#include "program/tuning.h"
 #include "schedule/graph.h"
+#include "schedule/queue.h"
+#include "schedule/wait.h"
 
+#include <limits.h>
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
+
+// ---- The range ----
+
+// The shape of a launch: its local size, its pieces, and the facts that follow from those.
+
+// The largest divisor up to a limit, and a multiple of `step` if there is one.
+static size_t largest_divisor(size_t number, size_t limit, size_t step) {
+    for (size_t size = min_size(number, limit) / step * step; size > 0; size -= step)
+        if (number % size == 0) return size;
+    return largest_divisor(number, limit, 1);
+}
+
+static void divide_range(const struct device_info *info, const size_t global[3], size_t budget, size_t local[3]) {
+    // Rows come first, for the sake of memory access. What the other dimensions cannot use goes back to them.
+    size_t left = budget / largest_divisor(global[0], min_size(budget, info->preferred_row), info->preferred_multiple);
+    for (int d = 1; d < 3; d++) {
+        local[d] = largest_divisor(global[d], min_size(left, info->max_item_sizes[d]), 1);
+        left /= local[d];
+    }
+    local[0] = largest_divisor(global[0], budget / (local[1] * local[2]), info->preferred_multiple);
+}
+
+static size_t power_of_two_within(size_t number) { return (size_t)1 << (63 - __builtin_clzl(number)); }
+
+// Leaves edges where sizes are awkward. A short row stays whole.
+static void divide_with_edges(const struct device_info *info, const size_t global[3], size_t budget, size_t local[3]) {
+    size_t rounded[3];
+    for (int d = 0; d < 3; d++) rounded[d] = power_of_two_within(global[d]);
+    if (global[0] <= min_size(budget, info->preferred_row)) rounded[0] = global[0];
+    divide_range(info, rounded, budget, local);
+}
+
+void choose_local_size(const struct device_info *info, const struct kernel_description *kernel, const size_t global[3],
+                       size_t local[3]) {
+    for (int d = 0; d < 3; d++) local[d] = kernel->required_size[d];
+    if (local[0]) return;
+    // A small range gets smaller groups, so that every compute unit has some.
+    size_t limit = kernel->max_group_size ?: info->max_group_size;
+    size_t budget = min_size(info->preferred_group_size, limit);
+    size_t items = min_size(global[0], MIB) * min_size(global[1], MIB) * min_size(global[2], MIB);
+    while (budget > info->preferred_multiple && items < 2 * budget * info->compute_units) budget /= 2;
+    divide_range(info, global, budget, local);
+
+    size_t size = local[0] * local[1] * local[2], half_multiple = info->preferred_multiple / 2;
+    bool is_tiny = size < min_size(items, half_multiple);
+    bool is_poor = is_tiny || size < min_size(items, budget) / 4 || local[0] < min_size(global[0], half_multiple);
+    // Edges cost further launches and one more compilation, which a range that fits one group does not repay.
+    if (is_poor && !kernel->needs_uniform_groups && items > info->preferred_group_size)
+        divide_with_edges(info, global, budget, local);
+    else if (is_tiny) // groups that are too large beat groups of a few work-items
+        divide_range(info, global, limit, local);
+}
+
+static bool has_piece(const struct range *range, unsigned piece) {
+    for (int d = 0; d < 3; d++)
+        if (piece >> d & 1 ? range->global[d] % range->local[d] == 0 : range->global[d] < range->local[d]) return false;
+    return true;
+}
+
+// A piece of a range is numbered with a bit for each dimension in which it is the edge: the last work-group, which is
+// smaller than the others. This returns a bit for each piece of a range that has its local size.
+static unsigned find_pieces(const struct range *range) {
+    unsigned edges = 0, pieces = 0;
+    for (int d = 0; d < 3; d++) edges |= (range->global[d] % range->local[d] != 0) << d;
+    if (!edges) return 1;
+    for (unsigned piece = 0; piece <= edges; piece++) pieces |= has_piece(range, piece) << piece;
+    return pieces;
+}
+
+// Each of these two sets the facts that it knows, and leaves the others.
+static void describe_piece(cl_device_id device, const struct range *range, unsigned piece, struct launch_info *info,
+                           struct launch_facts *facts) {
+    facts->zero_offset = facts->uniform_groups = piece == 0;
+    facts->small_range = true;
+    info->work_dim = range->dimensions;
+    for (int d = 0; d < 3; d++) {
+        size_t whole = range->global[d] / range->local[d], rest = range->global[d] % range->local[d];
+        bool is_edge = piece >> d & 1;
+        info->first_group[d] = is_edge ? whole : 0;
+        info->global_offset[d] = range->offset[d] + info->first_group[d] * range->local[d];
+        info->global_size[d] = range->global[d];
+        info->group_count[d] = is_edge ? 1 : whole;
+        info->range_group_count[d] = whole + (rest != 0);
+        info->enqueued_size[d] = (uint32_t)range->local[d];
+        info->local_size[d] = facts->local_size[d] = (uint32_t)(is_edge ? rest : range->local[d]);
+        facts->zero_offset &= range->offset[d] == 0;
+        facts->small_range &= range->offset[d] + range->global[d] <= INT32_MAX && whole <= device->info.max_groups[d];
+    }
+}
+
+// ---- Arguments ----
+
+// Fills in the argument block of a launch, and notes the memory that it uses.
+
+// How a kernel uses the memory of an argument, which may be memory that has an address of its own.
+// The buffer's flags play no part: kernels that store to a read-only buffer are wrong, but common, and work on other
+// drivers. A kernel that finds pointers may find the address of a buffer that has one, and store through that.
+static enum access_mode argument_mode(const struct kernel_description *description, uint32_t index, bool has_address) {
+    bool may_write = description->arguments[index].may_write || (has_address && description->finds_pointers);
+    return may_write ? ACCESS_UPDATE : ACCESS_READ;
+}
+
+static cl_int bind_memory(struct command *command, cl_kernel kernel, uint32_t index, char **address) {
+    cl_mem memory = kernel->arguments[index].buffer;
+    if (!memory) return CL_SUCCESS;
+    TRY(kernel_retain_buffer(kernel, index));
+    enum access_mode mode = argument_mode(command->work.launch.description, index, memory->has_addresses);
+    return command_take_buffer(command, memory, 0, memory->size, mode, command->event.queue->device->place, address);
+}
+
+static void bind_local(struct launch *launch, size_t size, uint64_t *offset) {
+    *offset = round_up(launch->dynamic_local, LOCAL_ALIGNMENT);
+    launch->dynamic_local = *offset + size;
+}
+
+// The block has the rest of an image, the whole of a sampler and a pointer without a buffer from when they were set.
+static cl_int bind_arguments(struct command *command, cl_kernel kernel, struct launch_facts *facts) {
+    struct launch *launch = &command->work.launch;
+    launch->arguments = memcpy(command->payload, kernel->block, launch->description->block_size);
+    size_t fact_count = 0;
+    for (uint32_t i = 0; i < launch->description->argument_count; i++) {
+        const struct argument_description *parameter = &launch->description->arguments[i];
+        const struct kernel_argument *argument = &kernel->arguments[i];
+        if (parameter->kind == ARGUMENT_VALUE || argument->is_address) continue;
+        void *slot = launch->arguments + parameter->offset;
+        uint16_t fact = 0;
+        switch (parameter->kind) {
+        case ARGUMENT_LOCAL: bind_local(launch, argument->local_size, slot); break;
+        case ARGUMENT_SAMPLER: fact = *(sampler_argument *)slot; break;
+        case ARGUMENT_IMAGE:
+            fact = ((struct image_argument *)slot)->format;
+            TRY(bind_memory(command, kernel, i, &((struct image_argument *)slot)->pixels));
+            break;
+        default: TRY(bind_memory(command, kernel, i, slot));
+        }
+        if (fact && fact_count < MAX_IMAGE_FACTS) facts->images[fact_count++] = fact;
+    }
+    return CL_SUCCESS;
+}
+
+// ---- Memory that is given by its address ----
+
+// The accesses that svm_bind may add to a launch, beyond one for each argument.
+static size_t svm_access_count(cl_kernel kernel) {
+    size_t count = kernel->roams != 0;
+    for (int i = 0; i < LIST_KINDS; i++) count += kernel->indirect[i].count;
+    return count;
+}
+
+static bool is_within_reach(const struct command *command, cl_mem buffer) {
+    unsigned place = command->event.queue->device->place;
+    return buffer_place(buffer, place) == place;
+}
+
+// Takes the caller's reference.
+static cl_int use_whole(struct command *command, cl_mem buffer, enum access_mode mode) {
+    if (is_within_reach(command, buffer))
+        return command_take_buffer(command, buffer, 0, buffer->size, mode, command->event.queue->device->place, NULL);
+    // A kernel may be given another device's memory, and reaches it if the application has told CUDA to let it.
+    command_use_host(command, buffer->host_pointer, buffer->size, mode);
+    release(buffer);
+    return CL_SUCCESS;
+}
+
+static cl_int bind_address(struct command *command, cl_kernel kernel, uint32_t index) {
+    const struct device_info *info = &command->event.queue->device->info;
+    const char *pointer;
+    memcpy(&pointer, kernel->block + kernel->description->arguments[index].offset, sizeof pointer);
+    if (!pointer) return CL_SUCCESS;
+    command->is_opaque = true;
+    cl_mem buffer = kernel->arguments[index].buffer;
+    if (buffer) TRY(kernel_retain_buffer(kernel, index));
+    // A pointer may be just past the end of its allocation.
+    if (!buffer) buffer = find_by_address(kernel->context, pointer) ?: find_by_address(kernel->context, pointer - 1);
+    if (buffer) return use_whole(command, buffer, argument_mode(command->work.launch.description, index, true));
+    REQUIRE(!kernel->arguments[index].is_svm || info->svm & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM, CL_INVALID_OPERATION,
+            "argument %u of kernel %s, %p, is in no SVM allocation, and %s cannot reach other host memory", index,
+            kernel->description->name, pointer, info->name);
+    return CL_SUCCESS;
+}
+
+// A list may name memory that is CUDA's, and may outlive its allocations if the kernel has no way to reach them.
+static cl_int bind_list(struct command *command, const struct pointer_list *list) {
+    const struct kernel_description *description = command->work.launch.description;
+    for (size_t i = 0; i < list->count; i++) {
+        const struct listed_pointer *item = &list->items[i];
+        command->is_opaque = true;
+        cl_mem buffer = item->buffer ?: find_by_address(command->event.context, item->address);
+        if (item->buffer && !retain_if_alive(buffer))
+            REQUIRE(!description->finds_pointers, CL_INVALID_KERNEL_ARGS,
+                    "the memory at %p, which is in the execution information of kernel %s, has been released",
+                    item->address, description->name);
+        else if (buffer)
+            TRY(use_whole(command, buffer, ACCESS_UPDATE));
+    }
+    return CL_SUCCESS;
+}
+
+// Gives a launch the memory that its kernel may reach by addresses. Fails with CL_INVALID_KERNEL_ARGS if some of that
+// has been freed, and with CL_INVALID_OPERATION for an SVM argument that points to memory which the device cannot
+// reach.
+static cl_int svm_bind(struct command *command, cl_kernel kernel) {
+    if (!kernel->uses_addresses) return CL_SUCCESS;
+    for (uint32_t i = 0; i < kernel->description->argument_count; i++)
+        if (kernel->arguments[i].is_address) TRY(bind_address(command, kernel, i));
+    for (int i = 0; i < LIST_KINDS; i++) TRY(bind_list(command, &kernel->indirect[i]));
+    if (!kernel->roams) return CL_SUCCESS;
+    // An allocation is current wherever it can be reached, so nothing need move, however many there are.
+    command->is_opaque = true;
+    command_use_host(command, NULL, SIZE_MAX, ACCESS_UPDATE);
+    return CL_SUCCESS;
+}
+
+// ---- Streaming stores ----
+
+// Judges from a launch's buffers whether they overlap, and whether its output could stay in the device's cache.
+
+// Of each buffer. A launch may use a small part of a large one.
+enum { MOST_BYTES_PER_ITEM = 64 };
+
+static bool launch_streams(const struct command *command) {
+    size_t threshold = command->event.queue->device->info.streaming_size, total = 0;
+    if (!threshold) return false;
+    const uint64_t *size = command->work.launch.info.global_size;
+    size_t most = min_size(size[0] * size[1] * size[2], UINT32_MAX) * MOST_BYTES_PER_ITEM;
+    const struct access *end = command->accesses + command->access_count;
+    for (const struct access *access = command->accesses; access < end; access++)
+        total += min_size(access->end - access->start, most);
+    return total >= threshold && launch_is_separate(command);
+}
+
+// ---- The checking mode ----
+
+static struct origin allocation_at(cl_context context, const char *pointer) {
+    cl_mem allocation = svm_find(context, pointer);
+    if (!allocation) return UNKNOWN_ORIGIN;
+    struct origin origin = {(uintptr_t)allocation->host_pointer, allocation->size, "an SVM allocation"};
+    release(allocation);
+    return origin;
+}
+
+struct origin origin_at(cl_context context, const char *pointer) {
+    if (!pointer) return NULL_ORIGIN;
+    struct origin origin = allocation_at(context, pointer);
+    if (origin.start != (uintptr_t)pointer) return origin;
+    // It may just as well be the end of the allocation before.
+    struct origin before = allocation_at(context, pointer - 1);
+    return before.name ? (struct origin){before.start, before.size + origin.size, origin.name} : origin;
+}
+
+static struct extent extent_at(cl_context context, const char *pointer) {
+    struct origin origin = origin_at(context, pointer);
+    return (struct extent){(uintptr_t)pointer - origin.start, origin.size};
+}
+
+// A pointer into shared virtual memory is good for all of its allocation, also when it comes as a buffer.
+static struct extent buffer_extent(cl_mem buffer) {
+    if (buffer && buffer->host_pointer && buffer_uses_svm(buffer))
+        return extent_at(buffer->context, buffer->host_pointer);
+    return (struct extent){.size = buffer ? buffer->size : 0};
+}
+
+static struct extent extent_of(cl_kernel kernel, uint32_t index) {
+    const struct argument_description *parameter = &kernel->description->arguments[index];
+    const struct kernel_argument *argument = &kernel->arguments[index];
+    if (parameter->kind == ARGUMENT_LOCAL) return (struct extent){.size = argument->local_size};
+    if (parameter->kind != ARGUMENT_GLOBAL && parameter->kind != ARGUMENT_CONSTANT) return (struct extent){0};
+    if (!argument->is_address) return buffer_extent(argument->buffer);
+    const char *pointer;
+    memcpy(&pointer, kernel->block + parameter->offset, sizeof pointer);
+    return extent_at(kernel->context, pointer);
+}
+
+void bounds_bind(struct command *command, cl_kernel kernel) {
+    if (!command->event.queue->device->target.checks_bounds) return;
+    const struct launch *launch = &command->work.launch;
+    struct launch_bounds *bounds = bounds_of(launch);
+    bounds->context = command->event.context;
+    for (uint32_t i = 0; i < launch->description->argument_count; i++) bounds->extents[i] = extent_of(kernel, i);
+}
+
+// ---- A program's variables ----
+
+// The variables lie in a buffer that the application never sees, so launches that use them are ordered by its hazards.
+
+static cl_int enqueue_constructor(const struct request *request, struct build *build);
+
+// Gives a launch the variables, if its kernel uses them. That takes one access.
+static cl_int variables_bind(struct command *command, const struct build *build) {
+    struct launch *launch = &command->work.launch;
+    if (!launch->description->uses_variables) return CL_SUCCESS;
+    launch->info.variables = build->variables_address;
+    enum access_mode mode = build->executable->variables.global_size ? ACCESS_UPDATE : ACCESS_READ;
+    return command_use_buffer(command, build->variables, 0, build->variables->size, mode, build->device->place, NULL);
+}
+
+static cl_int write_content(struct build *build, cl_command_queue queue, size_t offset) {
+    const struct variable_block *block = &build->executable->variables;
+    char *content = calloc(build->variables->size, 1), *start = content + offset;
+    if (!content) return OUT_OF_MEMORY();
+    memcpy(start, block->content, block->size);
+    for (size_t i = 0; i < block->address_count; i++) {
+        uint64_t address; // which a packed struct may leave unaligned
+        memcpy(&address, start + block->addresses[i], sizeof address);
+        address += build->variables_address;
+        memcpy(start + block->addresses[i], &address, sizeof address);
+    }
+    size_t size = build->variables->size;
+    struct copy_side to = {.buffer = build->variables, .row_pitch = size, .slice_pitch = size};
+    struct copy_side from = {.host = content, .row_pitch = size, .slice_pitch = size};
+    struct request request = {queue, CL_COMMAND_WRITE_BUFFER, .blocking = true};
+    cl_int status = enqueue_copy(&request, &to, &from, (size_t[]){size, 1, 1});
+    free(content);
+    return status;
+}
+
+static cl_int create_block(struct build *build, cl_command_queue queue) {
+    const struct variable_block *block = &build->executable->variables;
+    char *storage;
+    if (!build->variables)
+        TRY(buffer_create(queue->context, CL_MEM_READ_WRITE, block->size + block->alignment, NULL, &build->variables));
+    TRY(residency_storage(build->variables->residency, build->device->place, &storage));
+    build->variables_address = round_up((uintptr_t)storage, block->alignment);
+    return write_content(build, queue, build->variables_address - (uintptr_t)storage);
+}
+
+static cl_int initialise(struct build *build, cl_command_queue queue) {
+    if (build->executable->variables.content) TRY(create_block(build, queue));
+    if (!build->executable->has_constructor) return CL_SUCCESS;
+    TRY(enqueue_constructor(&(struct request){queue, CL_COMMAND_TASK}, build));
+    return queue_finish(queue);
+}
+
+static cl_int prepare(struct build *build, cl_context context) {
+    cl_command_queue queue;
+    TRY(queue_create(context, build->device, 0, &queue));
+    cl_int status = initialise(build, queue);
+    release(queue);
+    build->is_prepared = status == CL_SUCCESS;
+    return status;
+}
+
+// Preparing waits for commands, which a fork does not. So this is no lock: a child takes over its parent's claim.
+static void claim(struct build *build) {
+    for (pid_t self = getpid();;) {
+        unsigned seen = bell_read(&build->preparer_left);
+        if (atomic_exchange(&build->preparer, self) != self) return;
+        bell_wait(&build->preparer_left, seen, 0, FOR_EVER);
+    }
+}
+
+// Allocates and initialises the variables, and runs the constructors, unless that has been done. It waits for nothing
+// that the application has enqueued.
+static cl_int variables_prepare(struct build *build, cl_context context) {
+    const struct executable *executable = build->executable;
+    if ((!executable->variables.content && !executable->has_constructor) || build->is_prepared) return CL_SUCCESS;
+    claim(build);
+    cl_int status = build->is_prepared ? CL_SUCCESS : prepare(build, context);
+    build->preparer = 0;
+    bell_ring(&build->preparer_left, INT_MAX);
+    return status;
+}
+
+// ---- The command ----
 
 // Edges come in many sizes and are a small part of the work, so they share code for any local size where they can.
 static cl_int select_code(struct variant_set *variants, const struct launch_facts *facts, struct launch *launch,
@@ -93,9 +467,28 @@ static cl_int build_constructor(struct command *command, struct build *build) {
     return add_pieces(command, build->variants[build->executable->kernel_count], &range, 1, &(struct launch_facts){0});
 }
 
-cl_int enqueue_constructor(const struct request *request, struct build *build) {
+// Launches the kernel that runs a program's global constructors.
+static cl_int enqueue_constructor(const struct request *request, struct build *build) {
     const struct executable *executable = build->executable;
     struct command *command = create_launch(request, &executable->kernels[executable->kernel_count], 0, 1);
     if (!command) return OUT_OF_MEMORY();
     return graph_enqueue(request, command, build_constructor(command, build));
+}
+
+cl_int enqueue_native(const struct request *request, void(CL_CALLBACK *function)(void *), const void *arguments,
+                      size_t size, const cl_mem *buffers, const void *const *locations, cl_uint buffer_count) {
+    struct command *command = command_for_request(request, buffer_count, size);
+    if (!command) return OUT_OF_MEMORY();
+    command->is_opaque = true;
+    command->work.kind = WORK_CALL;
+    command->work.call = (struct call){function, size ? memcpy(command->payload, arguments, size) : NULL};
+    cl_int status = CL_SUCCESS;
+    for (cl_uint i = 0; i < buffer_count && status == CL_SUCCESS; i++) {
+        char *address = NULL;
+        if (buffers[i])
+            status = command_use_buffer(command, buffers[i], 0, buffers[i]->size, ACCESS_UPDATE, HOST_PLACE, &address);
+        memcpy((char *)command->payload + ((const char *)locations[i] - (const char *)arguments), &address,
+               sizeof address);
+    }
+    return graph_enqueue(request, command, status);
 }

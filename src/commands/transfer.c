@@ -1,16 +1,17 @@
-// The commands that need little building. Kernels are in launch.c, maps in mapping.c.
 #include "commands/transfer.h"
 
+#include "base/gate.h"
+#include "memory/access.h"
+#include "memory/buffer.h"
+#include "memory/residency.h"
+#include "memory/svm.h"
 #include "schedule/graph.h"
 
+#include <stdlib.h>
 #include <string.h>
+#include <weft/cuda_sharing.h>
 
-cl_int enqueue_marker(const struct request *request) {
-    struct command *command = command_for_request(request, 0, 0);
-    if (!command) return OUT_OF_MEMORY();
-    command->is_opaque = true;
-    return graph_enqueue(request, command, CL_SUCCESS);
-}
+// ---- Copies and fills ----
 
 static cl_int add_side(struct command *command, const struct copy_side *side, enum access_mode mode,
                        struct location *location) {
@@ -118,20 +119,192 @@ cl_int enqueue_migrate(const struct request *request, const cl_mem *buffers, cl_
     return graph_enqueue(request, command, status);
 }
 
-cl_int enqueue_native(const struct request *request, void(CL_CALLBACK *function)(void *), const void *arguments,
-                      size_t size, const cl_mem *buffers, const void *const *locations, cl_uint buffer_count) {
-    struct command *command = command_for_request(request, buffer_count, size);
+// ---- Maps ----
+
+// The host's storage is never current for a fixed buffer, so a mapping there is a copy, read and later written back.
+static cl_int enqueue_for_copy(const struct request *request, cl_mem buffer, struct mapping *mapping,
+                               enum access_mode mode) {
+    size_t size = mapping->size;
+    TRY(residency_host_storage(buffer->residency, &mapping->pointer));
+    mapping->pointer += buffer_start(buffer) + mapping->offset;
+    struct copy_side device = {buffer, NULL, mapping->offset, size, size},
+                     host = {NULL, mapping->pointer, 0, size, size};
+    if (request->type == CL_COMMAND_UNMAP_MEM_OBJECT)
+        return enqueue_copy(request, &device, &host, (size_t[3]){size, 1, 1});
+    return mode == ACCESS_READ ? enqueue_copy(request, &host, &device, (size_t[3]){size, 1, 1})
+                               : enqueue_marker(request);
+}
+
+// The application reads and writes the range between the two commands, unseen, so both keep strict order.
+static cl_int enqueue_for(const struct request *request, cl_mem buffer, struct mapping *mapping,
+                          enum access_mode mode) {
+    if (mapping->place == HOST_PLACE && buffer_is_fixed(buffer))
+        return enqueue_for_copy(request, buffer, mapping, mode);
+    struct command *command = command_for_request(request, 1, 0);
     if (!command) return OUT_OF_MEMORY();
     command->is_opaque = true;
-    command->work.kind = WORK_CALL;
-    command->work.call = (struct call){function, size ? memcpy(command->payload, arguments, size) : NULL};
-    cl_int status = CL_SUCCESS;
-    for (cl_uint i = 0; i < buffer_count && status == CL_SUCCESS; i++) {
-        char *address = NULL;
-        if (buffers[i])
-            status = command_use_buffer(command, buffers[i], 0, buffers[i]->size, ACCESS_UPDATE, HOST_PLACE, &address);
-        memcpy((char *)command->payload + ((const char *)locations[i] - (const char *)arguments), &address,
-               sizeof address);
+    return graph_enqueue(
+        request, command,
+        command_use_buffer(command, buffer, mapping->offset, mapping->size, mode, mapping->place, &mapping->pointer));
+}
+
+// A map that fails brings no data, so its unmap must not take the range for the buffer's content, and fails too.
+static cl_int enqueue_paired(const struct request *request, cl_mem buffer, struct mapping *mapping,
+                             enum access_mode mode) {
+    struct command *command = NULL;
+    TRY(enqueue_for(&(struct request){request->queue, request->type, .built = &command}, buffer, mapping, mode));
+    if (request->type == CL_COMMAND_UNMAP_MEM_OBJECT)
+        return graph_enqueue(request, command, mapping->map ? command_depend(command, mapping->map, true) : CL_SUCCESS);
+    if (mapping->is_writable && !request->blocking) mapping->map = retain(command);
+    return graph_enqueue(request, command, CL_SUCCESS);
+}
+
+cl_int enqueue_map(const struct request *request, cl_mem buffer, cl_map_flags flags, size_t offset, size_t size,
+                   void **pointer) {
+    // The copies of two boxes would overwrite each other's gaps.
+    REQUIRE(!buffer->image || !buffer->map_count || !buffer_is_fixed(buffer), CL_MAP_FAILURE,
+            "an image over memory that is shared with CUDA can have only one mapping at a time");
+    struct mapping *mapping = malloc(sizeof *mapping);
+    if (!mapping) return OUT_OF_MEMORY();
+    *mapping = (struct mapping){
+        .offset = offset,
+        .size = size,
+        .place = flags & CL_MAP_ON_DEVICE_WEFT ? request->queue->device->place : HOST_PLACE,
+        .is_writable = (flags & ~CL_MAP_ON_DEVICE_WEFT) != CL_MAP_READ,
+    };
+    enum access_mode mode = flags & CL_MAP_WRITE_INVALIDATE_REGION ? ACCESS_REPLACE : ACCESS_READ;
+    cl_int status = enqueue_paired(request, buffer, mapping, mode);
+    if (status != CL_SUCCESS) {
+        mapping_free(mapping);
+        return status;
     }
+    *pointer = mapping->pointer;
+    mapping_add(buffer, mapping);
+    return CL_SUCCESS;
+}
+
+cl_int enqueue_unmap(const struct request *request, cl_mem buffer, void *pointer) {
+    struct mapping *mapping = mapping_take(buffer, (uintptr_t)pointer);
+    REQUIRE(mapping, CL_INVALID_VALUE, "%p is not a pointer that mapping this buffer returned", pointer);
+    cl_int status =
+        mapping->is_writable ? enqueue_paired(request, buffer, mapping, ACCESS_REPLACE) : enqueue_marker(request);
+    if (status == CL_SUCCESS)
+        mapping_free(mapping);
+    else
+        mapping_add(buffer, mapping);
+    return status;
+}
+
+// ---- Commands on addresses ----
+
+// The commands that are given addresses. Each becomes a command on the allocations that hold them.
+
+// The caller releases its buffer. Device memory that CUDA allocated for someone else becomes one for this command.
+static cl_int find_side(cl_context context, const void *address, size_t size, struct copy_side *side) {
+    *side = (struct copy_side){.buffer = svm_find(context, address), .row_pitch = size, .slice_pitch = size};
+    if (side->buffer) {
+        side->offset = svm_offset(side->buffer, address);
+        return CL_SUCCESS;
+    }
+    if (is_device_memory(context, address))
+        return buffer_import(context, CL_MEM_READ_WRITE, (char *)address, size, &side->buffer);
+    side->host = (void *)address;
+    return CL_SUCCESS;
+}
+
+cl_int enqueue_svm_copy(const struct request *request, void *to, const void *from, size_t size) {
+    if (size == 0) return enqueue_marker(request);
+    struct copy_side to_side, from_side;
+    TRY(find_side(request->queue->context, to, size, &to_side));
+    cl_int status = find_side(request->queue->context, from, size, &from_side);
+    if (status == CL_SUCCESS) status = enqueue_copy(request, &to_side, &from_side, (size_t[3]){size, 1, 1});
+    release(to_side.buffer);
+    release(from_side.buffer);
+    return status;
+}
+
+static cl_int fill_host(const struct request *request, void *address, const void *pattern, size_t pattern_size,
+                        size_t size) {
+    struct command *command = command_for_request(request, 1, pattern_size);
+    if (!command) return OUT_OF_MEMORY();
+    command->work.kind = WORK_FILL;
+    command->work.fill = (struct fill){.address = address, .size = size, .pattern_size = pattern_size};
+    command->work.fill.pattern = memcpy(command->payload, pattern, pattern_size);
+    command_use_host(command, address, size, ACCESS_REPLACE);
+    return graph_enqueue(request, command, CL_SUCCESS);
+}
+
+cl_int enqueue_svm_fill(const struct request *request, void *address, const void *pattern, size_t pattern_size,
+                        size_t size) {
+    if (size == 0) return enqueue_marker(request);
+    struct copy_side side;
+    TRY(find_side(request->queue->context, address, size, &side));
+    if (!side.buffer) return fill_host(request, address, pattern, pattern_size, size);
+    cl_int status = enqueue_fill(request, side.buffer, pattern, pattern_size, side.offset, size);
+    release(side.buffer);
+    return status;
+}
+
+// ---- Migration ----
+
+// Memory outside the allocations is always where it is needed.
+static cl_int use_range(struct command *command, const void *address, size_t size, unsigned place) {
+    cl_mem allocation = svm_find(command->event.context, address);
+    if (!allocation) return CL_SUCCESS;
+    cl_int status = command_use_buffer(command, allocation, size ? svm_offset(allocation, address) : 0,
+                                       size ?: allocation->size, ACCESS_READ, place, NULL);
+    release(allocation);
+    return status;
+}
+
+cl_int enqueue_svm_migrate(const struct request *request, const void *const *addresses, const size_t *sizes,
+                           cl_uint count, bool to_host) {
+    struct command *command = command_for_request(request, count, 0);
+    if (!command) return OUT_OF_MEMORY();
+    command->is_opaque = true;
+    unsigned place = to_host ? HOST_PLACE : request->queue->device->place;
+    cl_int status = CL_SUCCESS;
+    for (cl_uint i = 0; i < count && status == CL_SUCCESS; i++)
+        status = use_range(command, addresses[i], sizes ? sizes[i] : 0, place);
     return graph_enqueue(request, command, status);
+}
+
+// ---- Freeing ----
+
+struct freeing {
+    cl_command_queue queue;
+    svm_free_function *function;
+    void *data;
+    cl_uint count;
+    void *addresses[];
+};
+
+static void CL_CALLBACK free_each(cl_command_queue queue, cl_uint count, void *addresses[], void *data) {
+    (void)data;
+    gate_enter();
+    for (cl_uint i = 0; i < count; i++) svm_free(queue->context, addresses[i]);
+    gate_leave();
+}
+
+static void CL_CALLBACK run_freeing(void *payload) {
+    struct freeing *freeing = payload;
+    freeing->function(freeing->queue, freeing->count, freeing->addresses, freeing->data);
+}
+
+cl_int enqueue_svm_free(const struct request *request, void *const *addresses, cl_uint count,
+                        svm_free_function *function, void *data) {
+    struct command *command = command_for_request(request, 0, sizeof(struct freeing) + count * sizeof *addresses);
+    if (!command) return OUT_OF_MEMORY();
+    struct freeing *freeing = command->payload;
+    *freeing = (struct freeing){request->queue, function ?: free_each, data, count};
+    for (cl_uint i = 0; i < count; i++) {
+        freeing->addresses[i] = addresses[i];
+        cl_mem allocation = svm_find(request->queue->context, addresses[i]);
+        if (allocation) memory_disown(allocation);
+        release(allocation);
+    }
+    command->is_opaque = true;
+    command->work.kind = WORK_CALL;
+    command->work.call = (struct call){run_freeing, freeing};
+    return graph_enqueue(request, command, CL_SUCCESS);
 }

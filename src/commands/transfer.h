@@ -1,22 +1,9 @@
-// The commands. Their arguments have been validated; they fail only where noted, for lack of resources, or because a
-// blocking command's dependency failed. Sizes may be zero.
+// The commands that copy, fill, map and migrate. Their arguments have been validated; they fail only where noted, for
+// lack of resources, or because a blocking command's dependency failed. Sizes may be zero.
 #pragma once
 
 #include "memory/buffer.h"
-#include "program/kernel.h"
-#include "schedule/event.h"
-
-// What every clEnqueue call has.
-struct request {
-    cl_command_queue queue;
-    cl_command_type type;
-    const cl_event *waits;
-    cl_uint wait_count;
-    bool blocking;
-    cl_event *event; // may be null; set only on success
-    // If this is not null, the command is stored there, with its reference, rather than enqueued.
-    struct command **built;
-};
+#include "schedule/graph.h"
 
 // One side of a copy: a buffer, or else host memory. The pitches matter only for a region that has more than one row
 // or slice. The application's are never zero.
@@ -46,18 +33,16 @@ cl_int enqueue_unmap(const struct request *request, cl_mem buffer, void *pointer
 cl_int enqueue_migrate(const struct request *request, const cl_mem *buffers, cl_uint count,
                        cl_mem_migration_flags flags);
 
-// Unused dimensions have offset 0 and sizes 1. A local size of zeros leaves the choice to the device; the caller has
-// already put a kernel's required size there.
-struct range {
-    cl_uint dimensions;
-    size_t offset[3], global[3], local[3];
-};
+// ---- Commands on addresses. A range lies within one allocation, or else starts outside all of them. ----
 
-cl_int enqueue_kernel(const struct request *request, cl_kernel kernel, const struct range *range);
+cl_int enqueue_svm_copy(const struct request *request, void *to, const void *from, size_t size);
+cl_int enqueue_svm_fill(const struct request *request, void *address, const void *pattern, size_t pattern_size,
+                        size_t size);
+// Also serves as a map. `sizes` may be null, which like a size of 0 stands for a whole allocation.
+cl_int enqueue_svm_migrate(const struct request *request, const void *const *addresses, const size_t *sizes,
+                           cl_uint count, bool to_host);
 
-// `locations` point into `arguments`, as for clEnqueueNativeKernel.
-cl_int enqueue_native(const struct request *request, void(CL_CALLBACK *function)(void *), const void *arguments,
-                      size_t size, const cl_mem *buffers, const void *const *locations, cl_uint buffer_count);
-
-// A marker or a barrier, as the request's type says.
-cl_int enqueue_marker(const struct request *request);
+typedef void CL_CALLBACK svm_free_function(cl_command_queue queue, cl_uint count, void *addresses[], void *data);
+// Without a function, the command calls svm_free.
+cl_int enqueue_svm_free(const struct request *request, void *const *addresses, cl_uint count,
+                        svm_free_function *function, void *data);

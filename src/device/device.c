@@ -1,5 +1,8 @@
 #include "device/device.h"
 
+#include "base/settings.h"
+
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -30,5 +33,34 @@ cl_int device_partition(cl_device_id parent, cl_uint units, const cl_device_part
     (*device)->parent = retain(parent);
     (*device)->partition = memcpy(copy, properties, length * sizeof *copy);
     (*device)->partition_length = length;
+    return CL_SUCCESS;
+}
+
+// ---- Reports ----
+
+#define REPORT_SIZE (sizeof(struct kernel_report) + PRINTF_BUFFER_SIZE)
+
+cl_int report_create(cl_device_id device, struct kernel_report **report) {
+    char *block;
+    TRY(device->ops->allocate(device, MEMORY_PINNED, REPORT_SIZE, &block));
+    *report = (struct kernel_report *)block;
+    **report = (struct kernel_report){.capacity = PRINTF_BUFFER_SIZE};
+    return CL_SUCCESS;
+}
+
+void report_free(cl_device_id device, struct kernel_report *report) {
+    device->ops->free(device, MEMORY_PINNED, (char *)report, REPORT_SIZE);
+}
+
+cl_int report_deliver(const struct kernel_report *report) {
+    struct text output = {0};
+    report_format(report, PRINTF_BUFFER_SIZE, &output);
+    if (output.length) {
+        fwrite(output.data, 1, output.length, stdout);
+        fflush(stdout);
+    }
+    text_free(&output);
+    REQUIRE(report->fault == FAULT_NONE, CL_OUT_OF_RESOURCES,
+            "recursion overflowed a work-item's stack of %zu bytes; WEFT_STACK_SIZE sets it", settings()->stack_size);
     return CL_SUCCESS;
 }

@@ -172,3 +172,10 @@ cl_uint cuda_devices(unsigned first_place, cl_device_id *devices, cl_uint most);
 
 #define COMMON_SINGLE_CONFIG                                                                                           \
     (CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_FMA | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT)
+
+// ---- Reports: the block in which a running kernel leaves what it printed, and whether it faulted ----
+
+cl_int report_create(cl_device_id device, struct kernel_report **report);
+void report_free(cl_device_id device, struct kernel_report *report);
+// Writes a finished kernel's output to standard output, and returns its fault.
+cl_int report_deliver(const struct kernel_report *report);

@@ -104,3 +104,9 @@ bool work_claim(struct work *work, uint64_t most, uint64_t *first, uint64_t *end
 // The engine for a transfer between the host and a device. A short one gains less from overlap than a second engine
 // costs, and goes with the kernels.
 enum engine transfer_engine(const struct copy *copy);
+
+// Each device extends it. The kernels share the code's variables, and last as long as it does.
+struct foreign_code {
+    struct executable executable;
+    const struct loaded_kernel **kernels; // one for each of the executable's
+};

@@ -1,8 +1,6 @@
 #include "memory/buffer.h"
 
-#include "commands/mapping.h"
 #include "memory/residency.h"
-#include "memory/svm.h"
 #include "platform/platform.h"
 #include "schedule/graph.h"
 #include "schedule/wait.h"
@@ -37,6 +35,52 @@ bool memory_exists(const void *handle) {
     bool exists = tfind(handle, &existing, compare);
     pthread_mutex_unlock(&existing_lock);
     return exists;
+}
+
+// ---- Finding a buffer by an address ----
+
+cl_mem svm_find(cl_context context, const void *address) { return address_tree_find(&context->allocations, address); }
+
+cl_mem find_by_address(cl_context context, const void *address) {
+    return svm_find(context, address) ?: address_tree_find(&context->addressed, address);
+}
+
+bool is_device_memory(cl_context context, const void *address) {
+    for (cl_uint i = 0; i < context->device_count; i++) {
+        cl_device_id device = context->devices[i];
+        if (device->ops->sharing) return device->ops->sharing->is_device_memory(device, address);
+    }
+    return false;
+}
+
+// ---- Mappings ----
+
+void mapping_add(cl_mem buffer, struct mapping *mapping) {
+    pthread_mutex_lock(&buffer->lock);
+    tree_insert(&buffer->mappings, &mapping->node, (uintptr_t)mapping->pointer);
+    buffer->map_count++;
+    pthread_mutex_unlock(&buffer->lock);
+}
+
+struct mapping *mapping_take(cl_mem buffer, uintptr_t pointer) {
+    pthread_mutex_lock(&buffer->lock);
+    struct tree_node *node = tree_up_to(&buffer->mappings, pointer);
+    struct mapping *mapping = node && node->key == pointer ? CONTAINER_OF(node, struct mapping, node) : NULL;
+    if (mapping) {
+        tree_remove(&buffer->mappings, node);
+        buffer->map_count--;
+    }
+    pthread_mutex_unlock(&buffer->lock);
+    return mapping;
+}
+
+void mapping_free(struct mapping *mapping) {
+    release(mapping->map);
+    free(mapping);
+}
+
+static void mappings_discard(cl_mem buffer) {
+    while (buffer->mappings.root) mapping_free(mapping_take(buffer, buffer->mappings.root->key));
 }
 
 // ---- Buffers ----
@@ -246,11 +290,27 @@ cl_int buffer_give_fixed_storage(cl_mem buffer, unsigned place, char *address) {
     return residency_fix(buffer->residency, place, address);
 }
 
-cl_int buffer_create_fixed(cl_context context, cl_device_id device, cl_mem_flags flags, size_t size, char *address,
-                           cl_mem *buffer) {
+// A buffer that is fixed in memory of a device that the application owns.
+static cl_int buffer_create_fixed(cl_context context, cl_device_id device, cl_mem_flags flags, size_t size,
+                                  char *address, cl_mem *buffer) {
     cl_mem made = buffer_without_storage(context, flags, size);
     if (!made) return OUT_OF_MEMORY();
     return deliver(made, buffer_give_fixed_storage(made, device->place, address), buffer);
+}
+
+cl_int buffer_import(cl_context context, cl_mem_flags flags, char *address, size_t size, cl_mem *buffer) {
+    bool has_asked = false;
+    for (cl_uint i = 0; i < context->device_count; i++) {
+        cl_device_id device = context->devices[i];
+        if (!device->ops->sharing) continue;
+        has_asked = true;
+        clear_reason();
+        cl_int status = device->ops->sharing->check_memory(device, address, size);
+        if (status == CL_SUCCESS) return buffer_create_fixed(context, device, flags, size, address, buffer);
+        if (status != CL_INVALID_DEVICE) return status;
+    }
+    REQUIRE(has_asked, CL_INVALID_OPERATION, "no device of the context shares memory with CUDA");
+    return FAIL(CL_INVALID_VALUE, "%s, which is not in the context", failure_reason());
 }
 
 cl_int sub_buffer_create(cl_mem parent, cl_mem_flags flags, size_t origin, size_t size, cl_mem *buffer) {

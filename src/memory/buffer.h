@@ -42,9 +42,9 @@ cl_int sub_buffer_create(cl_mem parent, cl_mem_flags flags, size_t origin, size_
 cl_int buffer_create_addressed(cl_context context, cl_mem_flags flags, size_t size, void *host, cl_mem *buffer);
 char *buffer_address_on(cl_mem buffer, cl_device_id device);
 
-// A buffer that is fixed in memory of a device that the application owns.
-cl_int buffer_create_fixed(cl_context context, cl_device_id device, cl_mem_flags flags, size_t size, char *address,
-                           cl_mem *buffer);
+// A buffer that is the range, on the context's first device that owns it. Fails with CL_INVALID_OPERATION if no device
+// shares memory, and otherwise as `check_memory` does.
+cl_int buffer_import(cl_context context, cl_mem_flags flags, char *address, size_t size, cl_mem *buffer);
 
 // Says that the application has let go of the object, or has enqueued a command that will. Only the first call counts.
 void memory_disown(cl_mem memory);
@@ -83,3 +83,35 @@ cl_int buffer_give_shared_storage(cl_mem buffer, cl_device_id provider, enum mem
 
 // A second step for a device's own memory, which is allocated if `address` is null.
 cl_int buffer_give_fixed_storage(cl_mem buffer, unsigned place, char *address);
+
+// ---- Finding a buffer by an address ----
+
+// The allocation that holds the address, retained, or null.
+cl_mem svm_find(cl_context context, const void *address);
+// The same, or else the buffer with device addresses that holds it.
+cl_mem find_by_address(cl_context context, const void *address);
+
+static inline size_t svm_offset(cl_mem allocation, const void *address) {
+    return (uintptr_t)address - (uintptr_t)allocation->host_pointer;
+}
+
+// Whether the address is in memory that the host cannot touch. Only a context with a GPU can tell.
+bool is_device_memory(cl_context context, const void *address);
+
+// ---- Mappings ----
+
+// A range that the application has mapped: the buffer's own storage, on the host or on a device, brought up to date.
+struct mapping {
+    struct tree_node node;
+    char *pointer;
+    size_t offset, size;
+    unsigned place;
+    bool is_writable;
+    struct command *map; // retained, if it is writable and the map may yet fail
+};
+
+// The buffer frees those that it still has when it is destroyed.
+void mapping_add(cl_mem buffer, struct mapping *mapping);
+// Removes the newest of those that have the pointer. Null if there is none.
+struct mapping *mapping_take(cl_mem buffer, uintptr_t pointer);
+void mapping_free(struct mapping *mapping);

@@ -1,9 +1,11 @@
 // Images. One is a buffer, or a view of one, whose bytes are rows of pixels: residency and hazards see only the buffer.
 #pragma once
 
+#include "base/common.h"
+#include "base/opencl.h"
 #include "compiler/image.h"
 #include "memory/buffer.h"
-#include "memory/image_format.h"
+#include "platform/context.h"
 
 // What a struct image_argument has room for.
 #define MAX_ROW_PITCH ((size_t)UINT32_MAX)
@@ -26,3 +28,42 @@ cl_int image_create(cl_context context, cl_mem_flags flags, const struct image *
 
 // All but the address of the pixels.
 struct image_argument image_as_argument(const struct image *image);
+
+// ---- Formats ----
+
+// The image formats that every device supports.
+
+enum { MAX_PIXEL_SIZE = 16 };
+
+// Whether the specification defines the format, supported or not.
+bool format_is_valid(const cl_image_format *format);
+bool format_is_supported(const cl_image_format *format, cl_mem_object_type type);
+
+// Stores at most `capacity` formats, and returns how many there are.
+cl_uint formats_list(cl_mem_object_type type, cl_image_format *formats, cl_uint capacity);
+
+// These two take a supported format. The colour is that of clEnqueueFillImage.
+size_t format_pixel_size(const cl_image_format *format);
+void format_encode(const cl_image_format *format, const void *colour, unsigned char pixel[MAX_PIXEL_SIZE]);
+
+// ---- Samplers ----
+
+// Sampler objects. A kernel takes a copy of the state, so no command refers to one.
+
+enum { MAX_SAMPLER_PROPERTIES = 7 }; // three names with their values, and the terminator
+
+struct sampler_state {
+    bool is_normalised;
+    cl_addressing_mode addressing;
+    cl_filter_mode filter;
+    cl_sampler_properties properties[MAX_SAMPLER_PROPERTIES]; // as the application gave them
+    size_t property_count;
+};
+
+struct _cl_sampler {
+    struct object object;
+    cl_context context; // retained
+    struct sampler_state state;
+};
+
+cl_int sampler_create(cl_context context, const struct sampler_state *state, cl_sampler *sampler);

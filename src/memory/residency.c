@@ -1,51 +1,81 @@
-// Validity describes the buffer as it will be once everything planned so far has run. The application's own ordering
-// makes that true for its commands. It knows nothing of moves, so those are ordered here: a move comes after all that
-// its command comes after, and whatever touches its range comes after the move.
-//
-// Shared storage is current everywhere. Its validity only says where its pages were last sent, and its moves are copies
-// onto themselves, which ask a device to bring the pages before they fault.
-//
-// Fixed storage is current in one device's memory and nowhere else, since CUDA may write it at any time. It never
-// moves.
 #include "memory/residency.h"
 
-#include "memory/reclaim.h"
-#include "memory/validity.h"
+#include "base/clock.h"
 #include "platform/platform.h"
+#include "schedule/graph.h"
+#include "schedule/monitor.h"
+#include "schedule/queue.h"
 
+#include <limits.h>
 #include <stdlib.h>
 
-// The payload of a command that moves a range from one place to another.
-struct move {
-    struct tree_node node; // by its start
-    size_t reach;          // the greatest end in its subtree
-    struct command *command;
-    struct residency *residency;
-    size_t start, end;
-    unsigned from, to;
-};
+// ---- Reclaiming ----
 
-struct residency {
-    size_t size;
-    char *visible;
-    cl_device_id host_provider; // null if the host storage is the application's
-    enum memory_kind host_kind;
-    bool is_shared;   // every place has the host storage
-    unsigned home;    // of fixed storage, or else HOST_PLACE
-    bool is_borrowed; // that storage is the application's
-    char *_Atomic storage[MAX_PLACES];
-    atomic_uint owners;
-    atomic_bool is_released; // it has lost its last owner
-    size_t released_host_bytes;
-    atomic_uint resets[MAX_PLACES]; // that each storage's provider had had before it
-    pthread_mutex_t lock;           // of what follows
-    struct validity validity;
-    struct tree moves; // that have not ended
-};
+// Only commands that can move by themselves are waited for, so none behind a user event is. A round waits for those
+// that were there when it began. Another thread may take the memory first, so there are several rounds, but it may also
+// enqueue for ever, so their number is bounded.
 
-static struct move *move_of(const struct tree_node *node) { return (struct move *)node; }
+enum { MOST_ROUNDS = 16 };
 
-static size_t reach_of(const struct tree_node *node) { return node ? move_of(node)->reach : 0; }
+static atomic_size_t expected, expected_host_bytes;
+static _Atomic uint64_t arrivals;
+static struct bell bell;
+
+// These bracket the time from the release of some storage until it has been freed. Of it, so much is host memory.
+static void reclaim_expect(size_t host_bytes) {
+    expected++;
+    expected_host_bytes += host_bytes;
+}
+
+static void reclaim_arrived(size_t host_bytes) {
+    expected_host_bytes -= host_bytes;
+    arrivals++;
+    expected--;
+    bell_ring(&bell, INT_MAX);
+}
+
+// Under the graph's lock.
+static bool any_can_move(uint64_t horizon) {
+    for (cl_command_queue queue = order_busy_queues(); queue; queue = LIST_NEXT(queue, link)) {
+        for (const struct command *command = queue->oldest; command && command->serial <= horizon;
+             command = command->newer)
+            if (command->stage < STAGE_FINISHED && !command->is_held) return true;
+    }
+    return false;
+}
+
+static bool is_worth_waiting(struct reclaim *reclaim) {
+    if (!expected || graph_has_caller()) return false;
+    graph_lock();
+    bool can_move = any_can_move(reclaim->horizon);
+    if (!can_move && reclaim->rounds++ < MOST_ROUNDS) {
+        reclaim->horizon = order_last_serial();
+        can_move = any_can_move(reclaim->horizon);
+    }
+    graph_unlock();
+    return can_move;
+}
+
+bool reclaim_wait(struct reclaim *reclaim) {
+    if (reclaim->is_over) return false;
+    for (uint64_t start = clock_now();;) {
+        unsigned seen = bell_read(&bell);
+        // One more attempt follows even so, for what has been freed since the last.
+        reclaim->is_over = !is_worth_waiting(reclaim);
+        if (reclaim->is_over || arrivals != reclaim->arrivals) break;
+        poll_devices();
+        bell_wait(&bell, seen, 0, polling_interval(clock_now() - start));
+    }
+    reclaim->arrivals = arrivals;
+    clear_reason();
+    return true;
+}
+
+// For host memory that no device refuses, where Linux would kill the process: waits while much of it is to be freed.
+static void reclaim_excess(void) {
+    struct reclaim reclaim = {0};
+    while (expected_host_bytes > host_device()->info.global_memory / 2 && reclaim_wait(&reclaim)) continue;
+}
 
 static void find_reach(struct tree_node *node) {
     move_of(node)->reach = max_size(move_of(node)->end, max_size(reach_of(node->left), reach_of(node->right)));
@@ -171,189 +201,4 @@ void residency_free(struct residency *residency) {
 
 void residency_set_content(struct residency *residency, unsigned place) {
     validity_set(&residency->validity, 0, residency->size, only(place));
-}
-
-// ---- Moves ----
-
-// Makes a command wait for the moves of a range that write to a place, and for all others too if it writes itself.
-static cl_int wait_for_moves(const struct tree_node *moves, struct command *command, const struct access *access) {
-    if (reach_of(moves) <= access->start) return CL_SUCCESS;
-    TRY(wait_for_moves(moves->left, command, access));
-    const struct move *move = move_of(moves);
-    if (move->start >= access->end) return CL_SUCCESS;
-    bool brings_data = move->to == access->place;
-    if (access->start < move->end && (brings_data || access_writes(access)))
-        TRY(command_depend(command, move->command, brings_data && access->mode != ACCESS_REPLACE));
-    return wait_for_moves(moves->right, command, access);
-}
-
-static cl_int order_move(struct move *move, const struct command *cause, size_t inherited) {
-    for (size_t i = 0; i < inherited; i++) {
-        struct command *earlier = cause->dependencies[i].on;
-        if (earlier->stage < STAGE_FINISHED) TRY(command_depend(move->command, earlier, false));
-    }
-    // As an update of its source, it also waits for moves that still read the storage that it overwrites.
-    struct access source = {.mode = ACCESS_UPDATE, .place = move->from, .start = move->start, .end = move->end};
-    return wait_for_moves(move->residency->moves.root, move->command, &source);
-}
-
-// What is being planned: a command, and how many dependencies it had before any move.
-struct plan {
-    struct command *command;
-    size_t own_dependencies;
-    struct command_list *agenda;
-};
-
-static cl_int add_move(const struct plan *plan, cl_mem buffer, struct move range) {
-    struct residency *residency = buffer->residency;
-    struct command *command = command_create(buffer->context, NULL, CL_COMMAND_MIGRATE_MEM_OBJECTS, 0, sizeof range);
-    if (!command) return OUT_OF_MEMORY();
-    struct move *move = command->move = command->payload;
-    *move = range;
-    move->command = command;
-    move->residency = residency;
-    command->held = retain(buffer);
-    command->work.kind = WORK_COPY;
-    command->work.copy = (struct copy){
-        .to = {.address = residency->storage[move->to] + move->start, .place = move->to},
-        .from = {.address = residency->storage[move->from] + move->start, .place = move->from},
-        .region = {move->end - move->start, 1, 1},
-    };
-    // A move that could not be ordered goes through the graph as a failed one, which undoes its record.
-    work_set_status(&command->work, order_move(move, plan->command, plan->own_dependencies));
-    tree_insert(&residency->moves, &move->node, move->start);
-    list_push(plan->agenda, command);
-    return CL_SUCCESS;
-}
-
-// After a failed move, what was to arrive is to be found at its source alone.
-static void undo(const struct move *move) {
-    struct validity *validity = &move->residency->validity;
-    for (size_t start = move->start, end; start < move->end; start = end) {
-        struct segment segment = validity_at(validity, start);
-        end = min_size(segment.end, move->end);
-        if (segment.places & only(move->to))
-            validity_set(validity, start, end, (segment.places & ~only(move->to)) ?: only(move->from));
-    }
-}
-
-void residency_move_ended(struct command *command) {
-    struct move *move = command->move;
-    pthread_mutex_lock(&move->residency->lock);
-    tree_remove(&move->residency->moves, &move->node);
-    if (command->work.status != CL_SUCCESS) undo(move);
-    pthread_mutex_unlock(&move->residency->lock);
-}
-
-// ---- Planning ----
-
-// A device's memory is the better source for another device, as the copy may go from card to card. But only the
-// host's is sure to be there after a device has been lost.
-static unsigned choose_source(place_set places) {
-    cl_device_id device = device_at((unsigned)__builtin_ctz(places & ~only(HOST_PLACE) ?: places));
-    if (device->ops->status(device) == CL_SUCCESS) return device->place;
-    clear_reason();
-    return (unsigned)__builtin_ctz(places);
-}
-
-static cl_int fetch(const struct plan *plan, const struct access *access) {
-    struct validity *validity = &access->buffer->residency->validity;
-    for (size_t start, end = access->start; end < access->end;) {
-        start = validity_next_missing(validity, end, access->place);
-        if (start >= access->end) break;
-        struct segment segment = validity_at(validity, start);
-        end = min_size(segment.end, access->end);
-        struct move range = {.start = start, .end = end, .from = choose_source(segment.places), .to = access->place};
-        TRY(add_move(plan, access->buffer, range));
-        TRY(validity_set(validity, start, end, segment.places | only(access->place)));
-    }
-    return CL_SUCCESS;
-}
-
-// Pages are in one place at a time, and come even if they are to be overwritten. A few cost less to fault than to
-// ask for, and those that have never been touched need not come to the host.
-static cl_int fetch_pages(const struct plan *plan, const struct access *access) {
-    enum { FEWEST_BYTES = 64 * KIB };
-    struct validity *validity = &access->buffer->residency->validity;
-    // The host touches unified shared memory with no map, so a request for its pages is believed over the record.
-    bool is_asked = plan->command->event.type == CL_COMMAND_MIGRATEMEM_INTEL && access->place != HOST_PLACE;
-    for (size_t start = access->start, end; start < access->end; start = end) {
-        struct segment segment = validity_at(validity, start);
-        end = min_size(segment.end, access->end);
-        unsigned from = segment.places && !is_asked ? (unsigned)__builtin_ctz(segment.places) : HOST_PLACE;
-        if (from == access->place) continue;
-        TRY(device_at(from)->ops->status(device_at(from)));
-        if (end - start >= FEWEST_BYTES)
-            TRY(add_move(plan, access->buffer,
-                         (struct move){.start = start, .end = end, .from = from, .to = access->place}));
-    }
-    return validity_set(validity, access->start, access->end, only(access->place));
-}
-
-// Shared storage whose pages never move is host memory to every command, whichever device its queue has.
-static void use_on_host(struct command *command, struct access *access) {
-    const struct residency *residency = access->buffer->residency;
-    access->place = HOST_PLACE;
-    if (command->work.kind != WORK_COPY) return;
-    struct location *sides[] = {&command->work.copy.to, &command->work.copy.from};
-    for (size_t i = 0; i < COUNT_OF(sides); i++)
-        if ((uintptr_t)sides[i]->address - (uintptr_t)residency->visible < residency->size)
-            sides[i]->place = HOST_PLACE;
-}
-
-// The place to copy a range from: the host if it has it all and the copy ends there, the queue's own if that has, any
-// other that has, or else the host once the rest has been gathered there.
-static unsigned choose_place(const struct residency *residency, const struct access *access, unsigned destination) {
-    place_set whole = validity_common(&residency->validity, access->start, access->end);
-    if (whole == EVERYWHERE) return residency->storage[access->place] ? access->place : HOST_PLACE;
-    if (whole & only(destination)) return destination;
-    if (whole & only(access->place)) return access->place;
-    return whole ? (unsigned)__builtin_ctz(whole) : HOST_PLACE;
-}
-
-static cl_int bind_source(struct command *command, struct access *access) {
-    struct residency *residency = access->buffer->residency;
-    struct location *source = &command->work.copy.from;
-    source->place = access->place = choose_place(residency, access, command->work.copy.to.place);
-    TRY(residency_storage(residency, access->place, &source->address));
-    source->address += access->start;
-    return CL_SUCCESS;
-}
-
-static cl_int plan_reading(const struct plan *plan, struct access *access) {
-    struct residency *residency = access->buffer->residency;
-    cl_device_id provider = residency->host_provider;
-    if (provider && provider->has_left) return provider->ops->status(provider);
-    bool is_managed = residency->host_kind == MEMORY_MANAGED;
-    if (residency->is_shared && !is_managed) use_on_host(plan->command, access);
-    if (access->mode == ACCESS_READ_ANYWHERE) TRY(bind_source(plan->command, access));
-    if (is_managed)
-        TRY(fetch_pages(plan, access));
-    else if (access->mode != ACCESS_REPLACE)
-        TRY(fetch(plan, access));
-    return wait_for_moves(residency->moves.root, plan->command, access);
-}
-
-static cl_int plan_writing(const struct plan *plan, struct access *access) {
-    (void)plan;
-    return validity_set(&access->buffer->residency->validity, access->start, access->end, only(access->place));
-}
-
-static cl_int with_lock(cl_int (*step)(const struct plan *, struct access *), const struct plan *plan,
-                        struct access *access) {
-    pthread_mutex_lock(&access->buffer->residency->lock);
-    cl_int status = step(plan, access);
-    pthread_mutex_unlock(&access->buffer->residency->lock);
-    return status;
-}
-
-cl_int residency_plan(struct command *command, struct command_list *agenda) {
-    struct plan plan = {command, command->dependency_count, agenda};
-    struct access *end = command->accesses + command->access_count;
-    // All reads come first: a command may be given the same bytes twice.
-    for (struct access *access = command->accesses; access < end; access++)
-        if (access->buffer) TRY(with_lock(plan_reading, &plan, access));
-    for (struct access *access = command->accesses; access < end; access++)
-        if (access->buffer && access_writes(access)) TRY(with_lock(plan_writing, &plan, access));
-    return CL_SUCCESS;
 }

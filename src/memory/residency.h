@@ -1,7 +1,40 @@
 // Where a root buffer's bytes are: its storage in each place, what is current there, and what is on its way.
 #pragma once
 
-#include "schedule/command.h"
+#include "base/common.h"
+#include "device/device.h"
+#include "memory/validity.h"
+
+// The payload of a command that moves a range from one place to another.
+struct move {
+    struct tree_node node; // by its start
+    size_t reach;          // the greatest end in its subtree
+    struct command *command;
+    struct residency *residency;
+    size_t start, end;
+    unsigned from, to;
+};
+
+struct residency {
+    size_t size;
+    char *visible;
+    cl_device_id host_provider; // null if the host storage is the application's
+    enum memory_kind host_kind;
+    bool is_shared;   // every place has the host storage
+    unsigned home;    // of fixed storage, or else HOST_PLACE
+    bool is_borrowed; // that storage is the application's
+    char *_Atomic storage[MAX_PLACES];
+    atomic_uint owners;
+    atomic_bool is_released; // it has lost its last owner
+    size_t released_host_bytes;
+    atomic_uint resets[MAX_PLACES]; // that each storage's provider had had before it
+    pthread_mutex_t lock;           // of what follows
+    struct validity validity;
+    struct tree moves; // that have not ended
+};
+
+static inline struct move *move_of(const struct tree_node *node) { return (struct move *)node; }
+static inline size_t reach_of(const struct tree_node *node) { return node ? move_of(node)->reach : 0; }
 
 // `host` is the application's memory if the buffer uses that. Otherwise its host storage is of the kind given, and
 // comes from that device.
@@ -40,9 +73,17 @@ char *residency_visible_address(const struct residency *residency);
 // Records that the storage in a place holds the whole content of a buffer that is new.
 void residency_set_content(struct residency *residency, unsigned place);
 
-// Gets a command's data to where it needs it, and records what it will write. The moves that this takes become
-// dependencies of the command and are put on the agenda.
-cl_int residency_plan(struct command *command, struct command_list *agenda);
+// ---- Reclaiming ----
 
-// For a command that has a `move`.
-void residency_move_ended(struct command *command);
+// Waits for memory that the application has released, and that commands still hold.
+
+// The waiting of one allocation. Zero-initialise it.
+struct reclaim {
+    uint64_t arrivals; // that it has seen
+    uint64_t horizon;  // the serial number of the last command that this round waits for
+    unsigned rounds;
+    bool is_over;
+};
+
+// To be called after each failed attempt. Returns whether to try again, having waited until that may help.
+bool reclaim_wait(struct reclaim *reclaim);

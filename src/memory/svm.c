@@ -2,15 +2,8 @@
 #include "memory/svm.h"
 
 #include "base/gate.h"
-#include "memory/reclaim.h"
 #include "memory/residency.h"
 #include "platform/platform.h"
-
-cl_mem svm_find(cl_context context, const void *address) { return address_tree_find(&context->allocations, address); }
-
-cl_mem find_by_address(cl_context context, const void *address) {
-    return svm_find(context, address) ?: address_tree_find(&context->addressed, address);
-}
 
 bool svm_free(cl_context context, const void *address) {
     cl_mem allocation = svm_find(context, address);

@@ -1,8 +1,8 @@
 #include "platform/context.h"
 
+#include "base/error.h"
 #include "base/gate.h"
 #include "base/log.h"
-#include "base/reason.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -4,6 +4,7 @@
 
 #include "base/object.h"
 #include "compiler/binary.h"
+#include "compiler/spirv.h"
 
 #include <pthread.h>
 
@@ -41,3 +42,18 @@ void binary_keep(struct binary *binary, struct hash key, struct text *record);
 
 // A record opens with what making its product added to the log, from `start` on.
 void record_put_log(struct text *record, const struct text *log, size_t start);
+
+// ---- Modules ----
+
+// Turns a source or SPIR-V into a module, unless the disk cache has the result.
+
+struct compilation {
+    const struct source *source; // or else
+    const struct spirv *spirv;
+    const char *options;
+    enum module_kind kind;
+};
+
+// Fails as module_compile does.
+cl_int compile_module(const struct target *target, const struct compilation *compilation, struct text *log,
+                      struct module **module);

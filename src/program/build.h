@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/thread.h"
-#include "device/foreign.h"
+#include "device/work.h"
 #include "platform/context.h"
 #include "program/binary.h"
 #include "program/variant.h"

@@ -7,6 +7,7 @@
 #include "program/cache.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 // A program with more kernels than this is a library, of which an application uses few.
 enum { MOST_PREPARED_KERNELS = 32 };

@@ -1,7 +1,7 @@
 // Compiles for a device that need not be present.
 #pragma once
 
-#include "program/compile.h"
+#include "program/binary.h"
 
 enum offline_output { OUTPUT_BINARY, OUTPUT_IR, OUTPUT_ASSEMBLY };
 

@@ -1,10 +1,10 @@
 #include "program/program.h"
 
+#include "base/error.h"
 #include "base/gate.h"
-#include "base/reason.h"
 #include "compiler/saved.h"
+#include "program/binary.h"
 #include "program/code.h"
-#include "program/compile.h"
 #include "program/kernel.h"
 
 #include <stdlib.h>

@@ -4,16 +4,157 @@
 #include "program/tuning.h"
 
 #include "base/clock.h"
+#include "base/gate.h"
 #include "base/log.h"
 #include "base/settings.h"
+#include "base/thread.h"
+#include "commands/launch.h"
 #include "program/code.h"
+#include "program/kernel.h"
 #include "program/trial.h"
-#include "program/tuning_facts.h"
-#include "program/tuning_notes.h"
-#include "program/tuning_thread.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+// ---- The strong facts of launches, as sets ----
+
+static void learn(struct strong_facts *facts, enum strong_fact fact, uint64_t value) {
+    facts->known |= UINT32_C(1) << fact;
+    facts->values[fact] = value;
+}
+
+static uint64_t value_of(const struct launch *launch, const struct argument_description *argument) {
+    uint64_t value = 0;
+    memcpy(&value, launch->arguments + argument->offset, argument->size);
+    return value;
+}
+
+// A pointer that was given as an address comes with no range that could be compared.
+static bool is_separate(const struct command *command) {
+    const struct _cl_kernel *kernel = command->held;
+    return object_is(kernel, OBJECT_KERNEL) && !kernel->uses_addresses && !command->is_opaque &&
+           launch_is_separate(command);
+}
+
+// All that hold for a launch in a small range, which has its arguments.
+static void facts_observe(const struct command *command, struct strong_facts *facts) {
+    const struct launch *launch = &command->work.launch;
+    *facts = (struct strong_facts){0};
+    uint64_t address_bits = 0;
+    for (uint32_t i = 0, fact = FACT_INTEGER; i < launch->description->argument_count; i++) {
+        const struct argument_description *argument = &launch->description->arguments[i];
+        if (argument->kind == ARGUMENT_GLOBAL || argument->kind == ARGUMENT_CONSTANT)
+            address_bits |= value_of(launch, argument);
+        if (argument->is_integer && fact < STRONG_FACT_COUNT) learn(facts, fact++, value_of(launch, argument));
+    }
+    if (address_bits % FACT_ALIGNMENT == 0) learn(facts, FACT_ALIGNED, 0);
+    if (is_separate(command)) learn(facts, FACT_SEPARATE, 0);
+    learn(facts, FACT_DIMENSIONS, launch->info.work_dim);
+    for (int d = 0; d < 3; d++) learn(facts, FACT_GLOBAL_SIZE + d, launch->info.global_size[d]);
+}
+
+// A bit for each fact that both know, with one value.
+static uint32_t facts_agreed(const struct strong_facts *a, const struct strong_facts *b) {
+    uint32_t equal = 0;
+    for (int i = 0; i < STRONG_FACT_COUNT; i++) equal |= (uint32_t)(a->values[i] == b->values[i]) << i;
+    return a->known & b->known & equal;
+}
+
+static bool facts_hold(const struct strong_facts *assumed, const struct strong_facts *observed) {
+    return facts_agreed(assumed, observed) == assumed->known;
+}
+
+// Forgets those that have no bit in `kept`.
+static void facts_keep(struct strong_facts *facts, uint32_t kept) {
+    facts->known &= kept;
+    for (int i = 0; i < STRONG_FACT_COUNT; i++)
+        if (!is_known(facts, i)) facts->values[i] = 0;
+}
+
+// ---- The facts whose code has won a trial, in this process or in an earlier one ----
+
+enum { MOST_WINNERS = 8 };
+
+// Newest first.
+static size_t read_winners(struct build *build, size_t kernel, struct launch_facts winners[MOST_WINNERS]) {
+    return code_read_notes(build, kernel, winners, MOST_WINNERS * sizeof *winners) / sizeof *winners;
+}
+
+static void notes_add_winner(struct build *build, size_t kernel, const struct launch_facts *winner) {
+    struct launch_facts winners[1 + MOST_WINNERS] = {*winner};
+    size_t count = 1 + read_winners(build, kernel, winners + 1);
+    code_write_notes(build, kernel, winners, min_size(count, MOST_WINNERS) * sizeof *winners);
+}
+
+// Looks for the newest winner that suits a launch with these facts, and makes the strong ones its own.
+static bool notes_find_winner(struct build *build, size_t kernel, struct launch_facts *facts) {
+    struct launch_facts winners[MOST_WINNERS];
+    size_t count = read_winners(build, kernel, winners);
+    for (const struct launch_facts *winner = winners; winner < winners + count; winner++) {
+        if (memcmp(winner, facts, offsetof(struct launch_facts, strong)) != 0) continue;
+        if (!facts_hold(&winner->strong, &facts->strong)) continue;
+        facts_keep(&facts->strong, winner->strong.known);
+        facts->strong.tactic = winner->strong.tactic;
+        return true;
+    }
+    return false;
+}
+
+// ---- The thread ----
+
+// The one thread that compiles in the background. The process does not wait for it to end: neither LLVM nor CUDA is
+// taken apart at exit (compiler/statics.c, cuda/driver.c), and the cache looks after its own writes.
+
+struct errand {
+    void (*run)(struct errand *errand);
+    struct object *owner; // of the errand's memory: retained until it is over
+    struct errand *next;
+};
+
+static pthread_mutex_t errands_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct errand *first_errand, **errands_tail = &first_errand;
+static bool has_thread;
+
+// Null ends the thread.
+static struct errand *take_errand(void) {
+    pthread_mutex_lock(&errands_lock);
+    struct errand *errand = first_errand;
+    if (errand) first_errand = errand->next;
+    if (!first_errand) errands_tail = &first_errand;
+    has_thread = errand;
+    pthread_mutex_unlock(&errands_lock);
+    return errand;
+}
+
+static void *run_errands(void *unused) {
+    for (struct errand *errand; (errand = take_errand());) {
+        struct object *owner = errand->owner;
+        if (owner->references > 1) errand->run(errand);
+        release(owner);
+        gate_resume(gate_pause()); // a fork waits for one errand, and not for all
+    }
+    return unused;
+}
+
+// The errand is dropped if by its turn nothing else holds its owner, or if there is no thread.
+static void errand_post(struct errand *errand) {
+    pthread_mutex_lock(&errands_lock);
+    if (!has_thread) {
+        has_thread = thread_start("weft tuning", 0, run_errands, NULL) == CL_SUCCESS;
+        if (!has_thread) clear_reason();
+    }
+    if (has_thread) {
+        retain(errand->owner);
+        errand->next = NULL;
+        *errands_tail = errand;
+        errands_tail = &errand->next;
+    }
+    pthread_mutex_unlock(&errands_lock);
+}
+
+void errands_after_fork(void) { has_thread = false; }
+
+// ---- Tunings ----
 
 enum {
     MOST_CONTENDERS = 8,

@@ -8,14 +8,6 @@ struct build;
 struct command;
 struct loaded_kernel;
 
-// Why a launch is timed.
-struct sample {
-    struct tuning *tuning;   // null if it is not
-    struct contender *trial; // the code on trial, or null for a launch that is only watched
-    uint32_t launches;       // that a watched one stands for
-    bool runs_contender;     // rather than the code that it is compared with
-};
-
 // `facts` and their `code` have to last, and `compile_time` is how long that took. Null if no stronger code is possible
 // or wanted, or if memory runs out.
 struct tuning *tuning_create(struct build *build, size_t kernel, const struct launch_facts *facts,
@@ -31,3 +23,6 @@ cl_int tuning_settle(struct tuning *tuning, struct command *command);
 
 // A sample has ended well. The caller holds no lock.
 void tuning_record(const struct command *command);
+
+// Those that were waiting run once a child posts another.
+void errands_after_fork(void);

@@ -1,11 +1,19 @@
 #include "schedule/command.h"
 
-#include "device/report.h"
-#include "memory/residency.h"
-#include "schedule/callback.h"
+#include "base/clock.h"
+#include "base/gate.h"
+#include "device/work.h"
+#include "schedule/monitor.h"
+#include "schedule/queue.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+
+static pthread_mutex_t lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
+
+void graph_lock(void) { pthread_mutex_lock(&lock); }
+void graph_unlock(void) { pthread_mutex_unlock(&lock); }
 
 void command_drop_resources(struct command *command) {
     for (size_t i = 0; i < command->dependency_count; i++) release(command->dependencies[i].on);
@@ -58,48 +66,13 @@ struct command *command_create(cl_context context, cl_command_queue queue, cl_co
     return command;
 }
 
-cl_int command_take_buffer(struct command *command, cl_mem buffer, size_t offset, size_t size, enum access_mode mode,
-                           unsigned place, char **address) {
-    size_t start = buffer_start(buffer) + offset;
-    if (buffer_needs_strict_order(buffer, command->work.kind == WORK_LAUNCH)) command->is_opaque = true;
-    const char *visible = residency_visible_address(buffer->residency);
-    command->accesses[command->access_count++] = (struct access){
-        .mode = mode,
-        .place = place,
-        .buffer = buffer,
-        .start = start,
-        .end = start + size,
-        .space = visible ? NULL : buffer->residency,
-        .base = (uintptr_t)visible,
-    };
-    if (mode == ACCESS_READ_ANYWHERE) return CL_SUCCESS;
-    char *storage;
-    TRY(residency_storage(buffer->residency, place, &storage));
-    if (address) *address = storage + start;
-    return CL_SUCCESS;
-}
-
-cl_int command_use_buffer(struct command *command, cl_mem buffer, size_t offset, size_t size, enum access_mode mode,
-                          unsigned place, char **address) {
-    return command_take_buffer(command, retain(buffer), offset, size, mode, place, address);
-}
-
-void command_use_host(struct command *command, const void *address, size_t size, enum access_mode mode) {
-    command->accesses[command->access_count++] =
-        (struct access){.mode = mode, .start = (uintptr_t)address, .end = (uintptr_t)address + size};
-}
-
-void command_copy_accesses(struct command *command, const struct access *accesses, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        command->accesses[command->access_count++] = accesses[i];
-        if (accesses[i].buffer) retain(accesses[i].buffer);
-    }
-}
-
-struct access *image_written_by(const struct command *command) {
-    if (command->work.kind != WORK_COPY && command->work.kind != WORK_FILL) return NULL;
-    struct access *destination = &command->accesses[command->access_count - 1];
-    return destination->buffer && destination->buffer->image ? destination : NULL;
+bool launch_is_separate(const struct command *command) {
+    enum { MOST_ACCESSES = 64 }; // each is compared with every other
+    if (command->access_count > MOST_ACCESSES) return false;
+    for (unsigned i = 1; i < command->access_count; i++)
+        for (unsigned j = 0; j < i; j++)
+            if (accesses_clash(&command->accesses[i], &command->accesses[j])) return false;
+    return true;
 }
 
 cl_int command_depend(struct command *command, struct command *on, bool is_needed) {
@@ -172,4 +145,122 @@ void list_move_all(struct command_list *to, struct command_list *from) {
     *(to->first ? &to->last->next : &to->first) = from->first;
     to->last = from->last;
     from->first = NULL;
+}
+
+// ---- Callbacks ----
+
+// Long enough to catch the next callback of a loop that waits for each.
+#define IDLE_SPIN (100 * MICROSECOND)
+
+struct callback {
+    struct command *command; // retained once the callback is due
+    cl_int status;
+    event_callback function;
+    void *data;
+    struct callback *next;
+};
+
+static struct callback *_Atomic due; // newest first
+static struct bell bell;
+static bool is_started; // under the graph's lock
+
+static struct callback *reversed(struct callback *list) {
+    struct callback *result = NULL;
+    for (struct callback *next; list; list = next) {
+        next = list->next;
+        list->next = result;
+        result = list;
+    }
+    return result;
+}
+
+static void *run_callbacks(void *unused) {
+    (void)unused;
+    for (;;) {
+        unsigned seen = bell_read(&bell);
+        for (struct callback *callback = reversed(atomic_exchange(&due, NULL)), *next; callback; callback = next) {
+            next = callback->next;
+            OUTSIDE_THE_GATE(callback->function(&callback->command->event, callback->status, callback->data));
+            release(callback->command);
+            free(callback);
+        }
+        bell_wait(&bell, seen, IDLE_SPIN, FOR_EVER);
+    }
+}
+
+static cl_int start_thread(void) {
+    if (!is_started) TRY(thread_start("weft callbacks", 0, run_callbacks, NULL));
+    is_started = true;
+    return CL_SUCCESS;
+}
+
+static void post(struct callback *callback) {
+    start_thread(); // only a forked child can lack it here
+    retain(callback->command);
+    if (callback->command->status < 0) callback->status = callback->command->status;
+    callback->next = due;
+    while (!atomic_compare_exchange_weak(&due, &callback->next, callback)) continue;
+    bell_ring(&bell, 1);
+}
+
+// Posts the callbacks for one status, oldest first, and returns the others.
+static struct callback *post_those_for(struct callback *list, cl_int status) {
+    struct callback *others = NULL;
+    for (struct callback *callback = reversed(list), *next; callback; callback = next) {
+        next = callback->next;
+        if (callback->status == status) {
+            monitor_demand(-1);
+            post(callback);
+        } else {
+            callback->next = others;
+            others = callback;
+        }
+    }
+    return others;
+}
+
+void callbacks_post_due(struct command *command) {
+    for (cl_int status = CL_RUNNING; command->callbacks && status >= CL_COMPLETE && status >= command->status; status--)
+        command->callbacks = post_those_for(command->callbacks, status);
+}
+
+static void attach(struct callback *callback) {
+    struct command *command = callback->command;
+    cl_int wanted = callback->status;
+    if (command->status <= wanted) {
+        post(callback);
+        return;
+    }
+    monitor_demand(+1);
+    callback->next = command->callbacks;
+    command->callbacks = callback;
+    // A command starts to run without the lock, and may just have missed the callback.
+    if (command->status <= wanted) callbacks_post_due(command);
+}
+
+cl_int callback_add(struct command *command, cl_int status, event_callback function, void *data) {
+    struct callback *callback = malloc(sizeof *callback);
+    if (!callback) return OUT_OF_MEMORY();
+    *callback = (struct callback){command, status, function, data};
+    graph_lock();
+    cl_int result = start_thread();
+    if (result == CL_SUCCESS)
+        attach(callback);
+    else
+        free(callback);
+    graph_unlock();
+    return result;
+}
+
+void callbacks_discard(struct command *command) {
+    for (struct callback *callback = command->callbacks, *next; callback; callback = next) {
+        next = callback->next;
+        monitor_demand(-1);
+        free(callback);
+    }
+}
+
+void callbacks_after_fork(void) {
+    is_started = false;
+    due = NULL;
 }

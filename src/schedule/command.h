@@ -2,8 +2,19 @@
 #pragma once
 
 #include "base/trace.h"
-#include "commands/transfer.h"
-#include "program/tuning.h"
+#include "platform/context.h"
+
+// The application's view of a command.
+struct _cl_event {
+    struct object object;
+    cl_context context;
+    cl_command_queue queue; // null for a user event
+    cl_command_type type;
+    // As CL_PROFILING_COMMAND_*: valid once the event is complete, on a queue that profiles.
+    cl_ulong queued_at, submitted_at, started_at, ended_at;
+};
+
+typedef void(CL_CALLBACK *event_callback)(cl_event event, cl_int status, void *data);
 
 enum access_mode {
     ACCESS_READ,
@@ -51,6 +62,20 @@ struct dependency {
 // First in, first out, linked by `next`.
 struct command_list {
     struct command *first, *last;
+};
+
+// A command of an in-order queue. The pointer is good only while the queue has not completed that position.
+struct queue_entry {
+    struct command *command;
+    uint64_t position;
+};
+
+// Why a launch is timed.
+struct sample {
+    struct tuning *tuning;   // null if it is not
+    struct contender *trial; // the code on trial, or null for a launch that is only watched
+    uint32_t launches;       // that a watched one stands for
+    bool runs_contender;     // rather than the code that it is compared with
 };
 
 struct command {
@@ -101,6 +126,11 @@ struct command {
     bool covers_queue;                       // out of order: it waits for every earlier command
 };
 
+// One lock guards the graph's links, the queues and the callbacks. No call to a device or to the application is made
+// with it held.
+void graph_lock(void);
+void graph_unlock(void);
+
 static inline struct command *command_of(cl_event event) { return (struct command *)event; }
 
 // The command has one reference, room for the accesses, and a payload aligned to BUFFER_ALIGNMENT. `queue` may be
@@ -108,24 +138,8 @@ static inline struct command *command_of(cl_event event) { return (struct comman
 struct command *command_create(cl_context context, cl_command_queue queue, cl_command_type type, size_t accesses,
                                size_t payload_size);
 
-static inline struct command *command_for_request(const struct request *request, size_t accesses, size_t payload_size) {
-    return command_create(request->queue->context, request->queue, request->type, accesses, payload_size);
-}
-
-// Adds an access to bytes of a buffer at a place, and finds their address there, allocating the buffer if need be.
-// An access with ACCESS_READ_ANYWHERE gets its address when the command is planned.
-cl_int command_use_buffer(struct command *command, cl_mem buffer, size_t offset, size_t size, enum access_mode mode,
-                          unsigned place, char **address);
-// The same, but it takes the caller's reference, even on failure.
-cl_int command_take_buffer(struct command *command, cl_mem buffer, size_t offset, size_t size, enum access_mode mode,
-                           unsigned place, char **address);
-void command_use_host(struct command *command, const void *address, size_t size, enum access_mode mode);
-
-// Gives a command that has none a copy of these.
-void command_copy_accesses(struct command *command, const struct access *accesses, size_t count);
-
-// The access by which a copy or a fill writes an image, or null.
-struct access *image_written_by(const struct command *command);
+// Whether no two of its accesses clash. With very many, the answer is no.
+bool launch_is_separate(const struct command *command);
 
 cl_int command_depend(struct command *command, struct command *on, bool is_needed);
 
@@ -138,3 +152,18 @@ const char *command_name(const struct command *command);
 void list_push(struct command_list *list, struct command *command);
 struct command *list_pop(struct command_list *list);
 void list_move_all(struct command_list *to, struct command_list *from);
+
+// ---- Callbacks ----
+
+// Event callbacks. They all run on one thread, in the order in which they fell due, with no lock held.
+
+cl_int callback_add(struct command *command, cl_int status, event_callback function, void *data);
+
+// Hands the thread those of a command's callbacks whose status it has reached. Under the graph's lock.
+void callbacks_post_due(struct command *command);
+
+// For a user event that is destroyed without ever having been set.
+void callbacks_discard(struct command *command);
+
+// Those that are due run in the parent alone.
+void callbacks_after_fork(void);

@@ -3,8 +3,6 @@
 // and its queue reports the failure like one of its own. A queue is tainted only once by each cause.
 #include "schedule/fault.h"
 
-#include "schedule/graph.h"
-
 // ---- Spreading ----
 
 static cl_int failure_after(const struct command *dependency) {

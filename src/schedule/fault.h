@@ -2,29 +2,9 @@
 // every event would read results that were never computed.
 #pragma once
 
-#include "base/error.h"
+#include "schedule/queue.h"
 
 #include <stdatomic.h>
-
-struct command;
-
-// A cause is the number of a failure, which the commands that are skipped for it share. Later ones are greater.
-enum { NO_CAUSE, CAUSE_RETURNED }; // the second is that of a failure which its call has returned
-
-// The commands of a queue that one cause has reached.
-struct fault {
-    uint64_t cause;
-    uint64_t first, last; // their positions
-    cl_int status;        // of the first, which is CL_COMPLETE if it only ran after the failure
-    bool has_work;        // some command is more than a marker or a barrier
-};
-
-// Under the graph's lock.
-struct faults {
-    struct fault items[8];
-    atomic_uint count;
-    uint64_t reported; // the latest cause that the application has been told of
-};
 
 // Passes on the failure of a dependency that has finished, or one that it came after.
 void fault_inherit(struct command *command, const struct command *dependency, bool is_needed);

@@ -10,24 +10,21 @@
 #include "schedule/graph.h"
 
 #include "base/clock.h"
-#include "device/report.h"
+#include "device/work.h"
+#include "memory/access.h"
 #include "memory/residency.h"
 #include "platform/platform.h"
-#include "schedule/callback.h"
+#include "program/tuning.h"
+#include "schedule/command.h"
+#include "schedule/fault.h"
 #include "schedule/monitor.h"
-#include "schedule/order.h"
+#include "schedule/queue.h"
 #include "schedule/timeline.h"
 #include "schedule/wait.h"
 
 #include <stdlib.h>
 
-static pthread_mutex_t lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
-
 static _Thread_local unsigned depth; // of the work lists and tasks that the thread is in the middle of
-
-void graph_lock(void) { pthread_mutex_lock(&lock); }
-
-void graph_unlock(void) { pthread_mutex_unlock(&lock); }
 
 bool graph_has_caller(void) { return depth; }
 
@@ -328,6 +325,34 @@ cl_int graph_enqueue(const struct request *request, struct command *command, cl_
     else
         release(command);
     return status;
+}
+
+cl_int enqueue_marker(const struct request *request) {
+    struct command *command = command_for_request(request, 0, 0);
+    if (!command) return OUT_OF_MEMORY();
+    command->is_opaque = true;
+    return graph_enqueue(request, command, CL_SUCCESS);
+}
+
+// ---- User events ----
+
+cl_int user_event_create(cl_context context, cl_event *event) {
+    struct command *command = command_create(context, NULL, CL_COMMAND_USER, 0, 0);
+    if (!command) return OUT_OF_MEMORY();
+    *event = &command->event;
+    return CL_SUCCESS;
+}
+
+cl_int user_event_set(cl_event event, cl_int status) {
+    struct command *command = command_of(event);
+    graph_lock();
+    bool was_set = command->step == STEP_FINISH;
+    if (!was_set) command->step = STEP_FINISH;
+    graph_unlock();
+    REQUIRE(!was_set, CL_INVALID_OPERATION, "the event's status has been set before");
+    command->work.status = status;
+    graph_run(retain(command));
+    return CL_SUCCESS;
 }
 
 // ---- In a forked child ----

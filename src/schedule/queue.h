@@ -1,17 +1,26 @@
 // Command queues.
 #pragma once
 
-#include "platform/context.h"
-#include "schedule/fault.h"
+#include "schedule/command.h"
 
 #include <sys/queue.h>
 
-struct command;
+// A cause is the number of a failure, which the commands that are skipped for it share. Later ones are greater.
+enum { NO_CAUSE, CAUSE_RETURNED }; // the second is that of a failure which its call has returned
 
-// A command of an in-order queue. The pointer is good only while the queue has not completed that position.
-struct queue_entry {
-    struct command *command;
-    uint64_t position;
+// The commands of a queue that one cause has reached.
+struct fault {
+    uint64_t cause;
+    uint64_t first, last; // their positions
+    cl_int status;        // of the first, which is CL_COMPLETE if it only ran after the failure
+    bool has_work;        // some command is more than a marker or a barrier
+};
+
+// Under the graph's lock.
+struct faults {
+    struct fault items[8];
+    atomic_uint count;
+    uint64_t reported; // the latest cause that the application has been told of
 };
 
 struct _cl_command_queue {
@@ -45,8 +54,21 @@ static inline bool is_in_order(cl_command_queue queue) {
 // Pauses the caller for a moment if it is far ahead of a queue that is moving, which bounds the memory of commands.
 void queue_pace(cl_command_queue queue);
 
-// Commands are submitted as soon as they are ready, so there is nothing to flush.
-cl_int queue_finish(cl_command_queue queue);
+// ---- Order ----
 
-// Waits for the queue's commands first. No other thread may be using the queue.
-cl_int queue_set_properties(cl_command_queue queue, cl_command_queue_properties properties);
+// What a queue's order means for the graph: which commands wait for which, and when each may be seen to complete.
+
+// Appends a command to its queue and gives it its dependencies. On failure the queue is unchanged. Under the lock.
+cl_int order_add(struct command *command, const cl_event *waits, cl_uint wait_count);
+
+// Takes note of a command that has finished, and lists those that this lets complete. Under the lock.
+void order_remove(struct command *command, struct command_list *completed);
+
+// Whether the queue's order lets the application see the command run.
+bool order_is_next(const struct command *command);
+
+// The first of the queues that have incomplete commands, or null. Under the lock.
+cl_command_queue order_busy_queues(void);
+
+// That of the command which was the last to join any queue. Under the lock.
+uint64_t order_last_serial(void);

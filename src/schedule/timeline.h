@@ -10,5 +10,5 @@ bool timeline_is_wanted(void);
 // Adds a command whose times are settled and whose dependencies have been added.
 void timeline_add(struct command *command);
 
-// A child names its tracks anew.
+// A child names its tracks anew, and its summary holds only what it has run itself.
 void timeline_after_fork(void);

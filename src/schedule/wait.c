@@ -4,9 +4,9 @@
 #include "schedule/wait.h"
 
 #include "base/clock.h"
-#include "schedule/graph.h"
+#include "schedule/fault.h"
 #include "schedule/monitor.h"
-#include "schedule/order.h"
+#include "schedule/queue.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -81,6 +81,63 @@ void command_wait_until(struct command *command, enum stage goal) {
             pause_for_threads(command, goal, now - idle_since);
     }
     if (now - start > SPIN_FOR_STREAMS) last_long_wait = now - start;
+}
+
+// ---- Events and queues ----
+
+cl_int event_status(cl_event event) {
+    struct command *command = command_of(event);
+    if (command->stage != STAGE_COMPLETE) poll_devices();
+    // Commands complete one by one under the lock: wait until the others of a batch have.
+    graph_lock();
+    cl_int status = command->status;
+    graph_unlock();
+    return status;
+}
+
+static cl_int report_failed(const cl_event *events, cl_uint count, cl_uint first) {
+    for (cl_uint i = first; i < count; i++)
+        if (command_of(events[i])->status != CL_COMPLETE) fault_acknowledge(command_of(events[i]));
+    const struct command *command = command_of(events[first]);
+    return FAIL(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, "event %u failed with error %d%s%s", first,
+                command->status, command->work.reason ? ": " : "", command->work.reason ?: "");
+}
+
+cl_int events_wait(const cl_event *events, cl_uint count) {
+    for (cl_uint i = 0; i < count; i++) command_wait(command_of(events[i]));
+    for (cl_uint i = 0; i < count; i++)
+        if (command_of(events[i])->status != CL_COMPLETE) return report_failed(events, count, i);
+    cl_int status = CL_SUCCESS;
+    for (cl_uint i = 0; i < count; i++) status = faults_take_before(command_of(events[i])) ?: status;
+    return status;
+}
+
+// Some incomplete command up to a position, retained. The newest is best, since the others tend to end before it.
+static struct command *find_incomplete(cl_command_queue queue, uint64_t position) {
+    struct command *command = queue->newest;
+    if (command && command->position > position) command = queue->oldest;
+    return command && command->position <= position ? retain(command) : NULL;
+}
+
+cl_int queue_finish(cl_command_queue queue) {
+    graph_lock();
+    uint64_t position = queue->enqueued;
+    for (struct command *command; (command = find_incomplete(queue, position));) {
+        graph_unlock();
+        command_wait(command);
+        release(command);
+        graph_lock();
+    }
+    graph_unlock();
+    return faults_take(queue);
+}
+
+cl_int queue_set_properties(cl_command_queue queue, cl_command_queue_properties properties) {
+    TRY(queue_finish(queue));
+    graph_lock();
+    queue->properties = properties;
+    graph_unlock();
+    return CL_SUCCESS;
 }
 
 // ---- The users of a range ----

@@ -7,6 +7,18 @@
 void command_wait_until(struct command *command, enum stage goal);
 static inline void command_wait(struct command *command) { command_wait_until(command, STAGE_COMPLETE); }
 
+// The execution status, brought up to date.
+cl_int event_status(cl_event event);
+
+// Returns CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST if any of them failed, and otherwise the faults that they came
+// after (fault.h).
+cl_int events_wait(const cl_event *events, cl_uint count);
+
+// Commands are submitted as soon as they are ready, so there is nothing to flush.
+cl_int queue_finish(cl_command_queue queue);
+// Waits for the queue's commands first. No other thread may be using the queue.
+cl_int queue_set_properties(cl_command_queue queue, cl_command_queue_properties properties);
+
 // Waits for every command that the context's queues now have and that may touch a range of addresses.
 cl_int wait_for_users(cl_context context, const void *address, size_t size);
 

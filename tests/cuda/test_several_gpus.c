@@ -1,5 +1,4 @@
 // Two GPUs and the CPU in one context: data moves only when it is needed, and only the range that is.
-#include "api/ext/device_address.h"
 #include "cuda/double/control.h"
 #include "support/random.h"
 #include "support/runtime.h"

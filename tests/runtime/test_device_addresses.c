@@ -1,5 +1,4 @@
 // cl_ext_buffer_device_address, with each device alone and then with all in one context.
-#include "api/ext/device_address.h"
 #include "support/sharing.h"
 
 enum { WORDS = 1 << 15, SIZE = WORDS * sizeof(cl_uint) };

@@ -2,7 +2,6 @@
 #include "support/command_buffer.h"
 #include "support/sharing.h"
 
-#include "api/ext/device_address.h"
 
 typedef __typeof__(clSetKernelArgDevicePointerEXT) *clSetKernelArgDevicePointerEXT_fn;
 

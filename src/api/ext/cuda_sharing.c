@@ -1,9 +1,11 @@
 // cl_weft_cuda_sharing: buffers over CUDA's memory, and order against its streams.
+#include "api/call.h"
 #include "api/extensions.h"
 #include "api/memory.h"
-#include "api/request.h"
 #include "api/svm.h"
-#include "commands/sharing.h"
+#include "memory/buffer.h"
+#include "schedule/fault.h"
+#include "schedule/wait.h"
 
 #include <weft/cuda_sharing.h>
 
@@ -23,6 +25,45 @@ static cl_mem clCreateBufferFromCUDAPointerWEFT(cl_context context, cl_mem_flags
     cl_mem buffer = NULL;
     store_status(status, API_CALL(context, import(context, flags, pointer, size, &buffer)));
     return buffer;
+}
+
+// A barrier that also waits for the work that the stream has now.
+static cl_int enqueue_stream_wait(const struct request *request, void *stream) {
+    cl_device_id device = request->queue->device;
+    struct command *command = command_for_request(request, 0, 0);
+    if (!command) return OUT_OF_MEMORY();
+    command->is_opaque = true;
+    command->work.kind = WORK_WAIT;
+    cl_int status = device->ops->sharing->mark_stream(device, stream, &command->work.point);
+    command->held = command->work.point;
+    return graph_enqueue(request, command, status);
+}
+
+// A stream could be made to wait for a word that the host sets later. But CUDA feeds its streams through a few hardware
+// queues, so one that waits for work which is yet to be submitted may keep that very work from starting.
+static cl_int hold_stream(struct command *marker, void *stream) {
+    command_wait_until(marker, STAGE_IN_STREAM);
+    bool is_in_stream = marker->stage == STAGE_IN_STREAM;
+    // The application's next wait may be for the stream, so this call reports what a blocking one would.
+    cl_int fault = faults_take(marker->event.queue);
+    REQUIRE(is_in_stream || marker->work.status == CL_SUCCESS, marker->work.status, "%s",
+            marker->work.reason ?: "the command failed");
+    TRY(fault);
+    return is_in_stream ? marker->work.device->ops->sharing->hold_stream(&marker->work, stream) : CL_SUCCESS;
+}
+
+// A marker that the stream's later work waits for. It blocks until the marker is in a stream of the device or is over.
+static cl_int enqueue_stream_signal(const struct request *request, void *stream) {
+    cl_event event;
+    struct request with_event = *request;
+    with_event.event = &event;
+    TRY(enqueue_marker(&with_event));
+    cl_int status = hold_stream(command_of(event), stream);
+    if (status == CL_SUCCESS && request->event)
+        *request->event = event;
+    else
+        release(event);
+    return status;
 }
 
 static cl_int order(const struct request *request, void *stream, cl_int (*enqueue)(const struct request *, void *)) {

@@ -1,8 +1,9 @@
 // Recorded launches, and cl_khr_command_buffer_mutable_dispatch, which changes them. A launch keeps a copy of its
 // kernel. An update sets arguments on a copy of that, and builds the command anew.
 #define CL_NO_PROTOTYPES
-#include "api/argument.h"
-#include "api/ext/command_buffer.h"
+#include "api/ext/mutable_dispatch.h"
+
+#include "api/kernel.h"
 #include "api/svm.h"
 
 #include <stdlib.h>
@@ -46,6 +47,24 @@ struct launch_properties {
     cl_mutable_dispatch_fields_khr fields;
     struct property_list list;
 };
+
+cl_int read_bit_properties(const cl_properties *list, const struct bit_property allowed[2],
+                           struct property_list *copy) {
+    *copy = (struct property_list){0};
+    if (!list) return CL_SUCCESS;
+    for (size_t i = 0; list[i]; i += 2) {
+        const struct bit_property *property = &allowed[list[i] == allowed[1].name];
+        REQUIRE(list[i] == property->name, CL_INVALID_VALUE, "unknown property %#lx", list[i]);
+        REQUIRE(list[i] != copy->items[0] && list[i] != copy->items[2], CL_INVALID_VALUE,
+                "the property %#lx is given twice", list[i]);
+        REQUIRE(!(list[i + 1] & ~property->known), CL_INVALID_VALUE, "unknown bits in %#lx, the value of property %#lx",
+                list[i + 1], list[i]);
+        copy->items[copy->length++] = list[i];
+        copy->items[copy->length++] = *property->value = list[i + 1];
+    }
+    copy->length++;
+    return CL_SUCCESS;
+}
 
 // An update may add work-groups in any case, so the assertion that it will not is only checked.
 static cl_int read_properties(const struct record_call *call, bool has_local_size, struct launch_properties *read) {

@@ -2,6 +2,7 @@
 // clGetExtensionFunctionAddress. They are no interface for applications.
 #pragma once
 
+#include "compiler/portability/portability.h"
 #include "device/cuda/absence.h"
 #include "program/cache.h"
 #include "program/offline.h"
@@ -30,3 +31,6 @@ cl_int weft_compile(const struct target *target, const struct weft_program *prog
 
 cl_int weft_survey_cache(struct cache_survey *survey);
 cl_int weft_clear_cache(void);
+
+// If it fails, the answer's report holds the reason.
+cl_int weft_check_portability(const struct portability_question *question, struct portability_answer *answer);

@@ -1,7 +1,8 @@
 // cl_intel_unified_shared_memory. Its allocations and commands are those of shared virtual memory, under other rules.
-#include "api/argument.h"
+#include "api/call.h"
 #include "api/extensions.h"
-#include "api/request.h"
+#include "api/kernel.h"
+#include "api/memory.h"
 #include "api/svm.h"
 #include "api/transfer.h"
 #include "memory/svm.h"

@@ -3,9 +3,9 @@
 #include "base/log.h"
 #include "commands/bounds.h"
 #include "compiler/image.h"
-#include "device/cpu/shadow.h"
 
 #include <setjmp.h>
+#include <stdlib.h>
 #include <string.h>
 
 static _Thread_local struct {
@@ -112,4 +112,57 @@ void check_pixel(const char *site, uint64_t item, uint32_t state, const char *pi
     add_image(&report, &running.work->launch, pixels, size);
     add_tuple(&report, ", an image of size ", size, min_size(count, 3));
     deliver(&report, item);
+}
+
+// ---- Origins ----
+
+// The table has one place for each slot, which others share, and an entry counts only while its slot still holds the
+// same pointer. So whatever is lost, or written behind the table's back, leaves an origin unknown rather than wrong.
+
+enum { ENTRY_COUNT = 65521 }; // a prime, so that no usual stride crowds into a few entries
+enum { SLOT_SIZE = sizeof(void *) };
+
+struct shadow_entry {
+    uint64_t slot;
+    const char *pointer;
+    struct origin origin;
+};
+
+static _Thread_local struct shadow_entry *table; // null until something is kept
+
+static struct shadow_entry *place_of(uint64_t slot) { return &table[slot / SLOT_SIZE % ENTRY_COUNT]; }
+
+static struct shadow_entry *find(uint64_t slot) {
+    return table && slot && place_of(slot)->slot == slot ? place_of(slot) : NULL;
+}
+
+void keep_origin(uint64_t slot, const char *pointer, uint64_t start, uint64_t size, const char *name) {
+    if (!table && !(table = calloc(ENTRY_COUNT, sizeof *table))) abandon_work(OUT_OF_MEMORY());
+    *place_of(slot) = (struct shadow_entry){slot, pointer, {start, size, name}};
+}
+
+void recall_origin(uint64_t slot, const char *pointer, struct origin *origin) {
+    const struct shadow_entry *entry = find(slot);
+    *origin = entry && entry->pointer == pointer ? entry->origin : origin_at(running_bounds()->context, pointer);
+}
+
+static void copy_entry(uint64_t to, uint64_t from) {
+    struct shadow_entry *source = find(from), *old = find(to);
+    if (source)
+        *place_of(to) = (struct shadow_entry){to, source->pointer, source->origin};
+    else if (old)
+        old->slot = 0;
+}
+
+void copy_origins(uint64_t to, uint64_t from, uint64_t size) {
+    uint64_t count = table ? size / SLOT_SIZE : 0;
+    for (uint64_t i = 0; i < count; i++) {
+        uint64_t offset = (to < from ? i : count - 1 - i) * SLOT_SIZE;
+        copy_entry(to + offset, from ? from + offset : 0);
+    }
+}
+
+void forget_origins(void) {
+    free(table);
+    table = NULL;
 }

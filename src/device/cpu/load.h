@@ -1,9 +1,8 @@
 // Makes the compiler's object files callable.
 #pragma once
 
-#include "compiler/compiler.h"
-#include "device/cpu/code_memory.h"
+#include "device/device.h"
 
-// Nothing of the process is visible to the code except its imports, and the few library routines that LLVM's back end
-// calls. The caller frees the block. Thread-safe.
-cl_int object_load(const struct kernel_code *code, struct code_block *block, group_function **entry);
+// Operations of the device.
+cl_int cpu_load(cl_device_id device, const struct kernel_code *code, struct text *log, struct loaded_kernel **kernel);
+void cpu_unload(cl_device_id device, struct loaded_kernel *kernel);

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "base/common.h"
-#include "compiler/abi.h"
 
 struct routine {
     const char *name;
@@ -11,6 +10,3 @@ struct routine {
 
 extern const struct routine ROUTINES[];
 extern const size_t ROUTINE_COUNT;
-
-// For the kernel that the calling thread is running.
-enum memory_space space_of(const void *pointer);

@@ -1,11 +1,11 @@
 // Chooses the processor that code is generated for.
+#include "device/cpu/x86.h"
+
 #include "base/log.h"
 #include "base/settings.h"
 #include "compiler/cpu_features.h"
 #include "compiler/rescue.h"
-#include "device/cpu/cpu.h"
 #include "device/features.h"
-#include "device/target.h"
 
 #include <llvm-c/TargetMachine.h>
 #include <pthread.h>

@@ -1,13 +1,72 @@
 // Finds the GPUs and describes them.
-#include "device/cuda/gpu.h"
+#include "device/cuda/device.h"
 
 #include "base/settings.h"
 #include "device/cuda/absence.h"
-#include "device/target.h"
+#include "device/cuda/gpu.h"
+#include "device/cuda/graph.h"
+#include "device/cuda/kernel.h"
+#include "device/cuda/memory.h"
+#include "device/cuda/sharing.h"
+#include "device/cuda/staging.h"
+#include "device/cuda/stream.h"
+#include "device/features.h"
+#include "schedule/monitor.h"
 
 #include <stdlib.h>
 
+enum { WARP_SIZE = 32 };
+
+struct target gpu_target(unsigned compute_capability, unsigned cuda_version) {
+    return (struct target){
+        .architecture = ARCHITECTURE_NVPTX,
+        .extensions = COMMON_EXTENSIONS " cl_nv_compiler_options cl_nv_device_attribute_query cl_nv_pragma_unroll",
+        .api_extensions = COMMON_API_EXTENSIONS " cl_khr_pci_bus_info cl_weft_cuda_sharing cl_weft_cuda_code",
+        .stack_size = settings()->stack_size,
+        .sub_group_size = WARP_SIZE,
+        .compute_capability = compute_capability,
+        .cuda_version = cuda_version,
+    };
+}
+
 enum { OLDEST_COMPUTE_CAPABILITY = 50 };
+
+// Gives the card a new GPU in the place of `old`, which may be null, unless another thread just has.
+static cl_int gpu_renew(struct card *card, struct gpu *old) {
+    struct gpu *gpu = malloc(sizeof *gpu);
+    if (!gpu) return OUT_OF_MEMORY();
+    *gpu = (struct gpu){.device = &card->device,
+                        .earlier = old,
+                        .earlier_resets = old ? old->earlier_resets + 1 : 0,
+                        .open_lock = PTHREAD_MUTEX_INITIALIZER,
+                        .lock = PTHREAD_MUTEX_INITIALIZER,
+                        .bounce_lock = PTHREAD_MUTEX_INITIALIZER};
+    gpu_init_memory(gpu);
+    if (!atomic_compare_exchange_strong(&card->gpu, &old, gpu)) free(gpu);
+    return CL_SUCCESS;
+}
+
+// Only the newest GPU is polled, so the work in the old one's streams has to fail first.
+static void replace_if_reset(cl_device_id device) {
+    struct gpu *gpu = gpu_of(device);
+    if (!gpu_was_reset(gpu)) return;
+    poll_devices();
+    gpu_trim(device);
+    if (gpu_renew(card_of(device), gpu) != CL_SUCCESS) clear_reason();
+}
+
+// A failure is reported when the context is first needed, and opened again.
+static void *open_in_background(void *gpu) {
+    gpu_open(gpu);
+    return NULL;
+}
+
+static void gpu_wake(cl_device_id device) {
+    replace_if_reset(device);
+    struct gpu *gpu = gpu_of(device);
+    if (!gpu->context && thread_start("weft open", 0, open_in_background, gpu) != CL_SUCCESS) clear_reason();
+    driver_load_assembler();
+}
 
 static cl_int gpu_status(cl_device_id device) {
     (void)device;

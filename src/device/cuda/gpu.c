@@ -7,8 +7,6 @@
 // A GPU whose context has been reset never reaches CUDA again, and the next OpenCL context gives the card a new one.
 #include "device/cuda/gpu.h"
 
-#include "schedule/monitor.h"
-
 #include <stdlib.h>
 
 // ---- Resets ----
@@ -39,29 +37,6 @@ unsigned gpu_count_resets(cl_device_id device) {
     return gpu->earlier_resets + gpu_was_reset(gpu);
 }
 
-cl_int gpu_renew(struct card *card, struct gpu *old) {
-    struct gpu *gpu = malloc(sizeof *gpu);
-    if (!gpu) return OUT_OF_MEMORY();
-    *gpu = (struct gpu){.device = &card->device,
-                        .earlier = old,
-                        .earlier_resets = old ? old->earlier_resets + 1 : 0,
-                        .open_lock = PTHREAD_MUTEX_INITIALIZER,
-                        .lock = PTHREAD_MUTEX_INITIALIZER,
-                        .bounce_lock = PTHREAD_MUTEX_INITIALIZER};
-    gpu_init_memory(gpu);
-    if (!atomic_compare_exchange_strong(&card->gpu, &old, gpu)) free(gpu);
-    return CL_SUCCESS;
-}
-
-// Only the newest GPU is polled, so the work in the old one's streams has to fail first.
-static void replace_if_reset(cl_device_id device) {
-    struct gpu *gpu = gpu_of(device);
-    if (!gpu_was_reset(gpu)) return;
-    poll_devices();
-    gpu_trim(device);
-    if (gpu_renew(card_of(device), gpu) != CL_SUCCESS) clear_reason();
-}
-
 // ---- Opening ----
 
 static cl_int place_canary(struct gpu *gpu, CUcontext context) {
@@ -80,7 +55,7 @@ static cl_int open_locked(struct gpu *gpu) {
     return CL_SUCCESS;
 }
 
-static cl_int open_context(struct gpu *gpu) {
+cl_int gpu_open(struct gpu *gpu) {
     pthread_mutex_lock(&gpu->open_lock);
     cl_int status = gpu->context ? CL_SUCCESS : open_locked(gpu);
     pthread_mutex_unlock(&gpu->open_lock);
@@ -88,23 +63,10 @@ static cl_int open_context(struct gpu *gpu) {
 }
 
 cl_int gpu_enter_unchecked(struct gpu *gpu) {
-    if (!gpu->context) TRY(open_context(gpu));
+    if (!gpu->context) TRY(gpu_open(gpu));
     return CUDA(cuCtxPushCurrent, gpu->context);
 }
 
 cl_int gpu_enter(struct gpu *gpu) { return gpu_check(gpu) ?: gpu_enter_unchecked(gpu); }
 
 void gpu_leave(void) { cuda.cuCtxPopCurrent(&(CUcontext){0}); }
-
-// A failure is reported when the context is first needed, and opened again.
-static void *open_in_background(void *gpu) {
-    open_context(gpu);
-    return NULL;
-}
-
-void gpu_wake(cl_device_id device) {
-    replace_if_reset(device);
-    struct gpu *gpu = gpu_of(device);
-    if (!gpu->context && thread_start("weft open", 0, open_in_background, gpu) != CL_SUCCESS) clear_reason();
-    driver_load_assembler();
-}

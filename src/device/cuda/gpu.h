@@ -98,17 +98,15 @@ struct gpu {
 static inline struct card *card_of(cl_device_id device) { return (struct card *)device; }
 static inline struct gpu *gpu_of(cl_device_id device) { return card_of(device)->gpu; }
 
-// context.c
-void gpu_wake(cl_device_id device);
 unsigned gpu_count_resets(cl_device_id device);
-
-// Gives the card a new GPU in the place of `old`, which may be null, unless another thread just has.
-cl_int gpu_renew(struct card *card, struct gpu *old);
 
 // After a reset, none of the GPU's handles and none of its memory may be used. Both ask CUDA, and the second fails
 // then.
 bool gpu_was_reset(struct gpu *gpu);
 cl_int gpu_check(struct gpu *gpu);
+
+// Opens the primary context, unless it is open.
+cl_int gpu_open(struct gpu *gpu);
 
 // The GPU's primary context is current between these two, and afterwards the thread's own is again.
 cl_int gpu_enter(struct gpu *gpu);
@@ -121,88 +119,3 @@ cl_int gpu_enter_unchecked(struct gpu *gpu);
 static inline bool gpu_reenter(struct gpu *gpu) {
     return !gpu_was_reset(gpu) && cuda.cuCtxPushCurrent(gpu->context) == CUDA_SUCCESS;
 }
-
-// memory.c
-void gpu_init_memory(struct gpu *gpu);
-cl_int gpu_allocate(cl_device_id device, enum memory_kind kind, size_t size, char **address);
-void gpu_free(cl_device_id device, enum memory_kind kind, char *address, size_t size);
-void gpu_trim(cl_device_id device);
-
-// Whether a host address is pinned or managed, so that work in a stream can touch it.
-bool is_in_reach(char *address);
-
-// A copy onto itself, which brings its pages to its destination's place.
-static inline bool is_prefetch(const struct copy *copy) { return copy->to.address == copy->from.address; }
-cl_int issue_prefetch(const struct gpu *gpu, const struct copy *copy, CUstream stream);
-
-// room.c. The first two go round each allocation of device memory, and the third before it is freed.
-cl_int room_promise(struct gpu *gpu, size_t size);
-void room_settle(struct gpu *gpu, size_t size, bool is_allocated);
-void room_give(struct gpu *gpu, size_t size);
-cl_int gpu_reserve(cl_device_id device, size_t size);
-void gpu_unreserve(cl_device_id device, size_t size);
-
-// assemble.c
-void gpu_assemble(cl_device_id device, struct kernel_code *code);
-
-// kernel.c
-cl_int gpu_load(cl_device_id device, const struct kernel_code *code, struct text *log, struct loaded_kernel **kernel);
-void gpu_unload(cl_device_id device, struct loaded_kernel *kernel);
-cl_int issue_launch(const struct gpu *gpu, const struct launch *launch, CUstream stream);
-
-// foreign.c
-cl_int gpu_load_foreign(cl_device_id device, struct blob image, struct text *log, struct foreign_code **code);
-void gpu_unload_foreign(cl_device_id device, struct foreign_code *code);
-
-// transfer.c
-void gpu_prepare(struct work *work);
-void gpu_retire(struct work *work);
-cl_int issue_copy(const struct gpu *gpu, const struct copy *copy, CUstream stream);
-cl_int issue_transfer(const struct gpu *gpu, const struct work *work, CUstream stream);
-cl_int issue_fill(const struct fill *fill, CUstream stream);
-
-// The bytes of a pattern longer than four that are set a word at a time, with a stride.
-#define LONGEST_STRIDED_FILL (256 * KIB)
-
-// The bytes of a copy that CUDA can take as one box, and a copy that is no larger than that as such a box.
-size_t largest_box(const struct gpu *gpu, const struct copy *copy);
-CUDA_MEMCPY3D describe_box(const struct copy *copy);
-
-// graph.c
-bool gpu_can_batch(const struct work *work);
-cl_int gpu_prepare_batch(cl_device_id device, struct batch *batch);
-cl_int issue_batch(const struct batch *batch, CUstream stream);
-
-// bounce.c: small pinned blocks. Taking one returns null if none is free.
-enum { LARGEST_BOUNCE = 256 * KIB };
-char *bounce_take(struct gpu *gpu, size_t size);
-void bounce_give(struct gpu *gpu, char *block, size_t size);
-
-// staging.c
-bool staging_submit(struct work *work);
-bool gpu_assist(struct work *work);
-
-// Does a copy that involves the GPU and no pageable memory, and waits for it.
-cl_int staging_copy(struct gpu *gpu, const struct copy *copy);
-
-// peers.c
-bool gpu_trusts(cl_device_id device, cl_device_id other);
-
-// stream.c
-bool gpu_submit(struct work *work, struct work *const *after, size_t after_count);
-
-// Has any stream wait for work that is in one of Weft's.
-cl_int stream_wait_for(CUstream stream, const struct work *earlier);
-
-// sharing.c
-extern const struct sharing_ops GPU_SHARING;
-
-// poll.c
-struct work *gpu_poll(cl_device_id device);
-
-// mark.c. The first takes the GPU's lock, and the others need it held.
-cl_int mark_record(struct stream *stream, bool is_timed, struct mark **mark);
-void mark_give_back(struct gpu *gpu, struct mark *mark);
-
-// Sets the times of a timed work that has ended, and gives up its marks.
-void marks_retire(struct gpu *gpu, struct work *work);

@@ -2,10 +2,11 @@
 //
 // Nodes are added one by one rather than captured from a stream. A capture would make cudaDeviceSynchronize fail on the
 // application's other threads, and would not say which node to change after an update.
-#include "device/cuda/gpu.h"
+#include "device/cuda/graph.h"
 
 #include "commands/batch.h"
 #include "device/cuda/kernel.h"
+#include "device/cuda/transfer.h"
 
 #include <stdlib.h>
 #include <string.h>

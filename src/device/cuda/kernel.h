@@ -1,21 +1,16 @@
-// A kernel that a GPU has loaded.
+// Kernels on a GPU.
 #pragma once
 
 #include "device/cuda/gpu.h"
 
-struct gpu_kernel {
-    struct loaded_kernel base;
-    struct gpu *gpu;
-    CUmodule module;
-    CUfunction function;
-    bool may_start_early;
-};
+// Operations of the device.
+void gpu_assemble(cl_device_id device, struct kernel_code *code);
+cl_int gpu_load(cl_device_id device, const struct kernel_code *code, struct text *log, struct loaded_kernel **kernel);
+void gpu_unload(cl_device_id device, struct loaded_kernel *kernel);
+cl_int gpu_load_foreign(cl_device_id device, struct blob image, struct text *log, struct foreign_code **code);
+void gpu_unload_foreign(cl_device_id device, struct foreign_code *code);
 
-// These two need the GPU's context current. The first leaves what NVIDIA's assembler has to say in `errors`. The second
-// finds the limits of a kernel that has its function, and lets it have all the shared memory that there is.
-enum { ASSEMBLER_ERRORS_SIZE = 8 * KIB };
-CUresult module_load(const void *image, char errors[ASSEMBLER_ERRORS_SIZE], CUmodule *module);
-cl_int kernel_configure(struct gpu *gpu, struct gpu_kernel *kernel, size_t *static_shared);
+cl_int issue_launch(const struct gpu *gpu, const struct launch *launch, CUstream stream);
 
 // A launch as CUDA sees it, whether it goes into a stream or into a graph.
 struct grid {

@@ -2,8 +2,6 @@
 #pragma once
 
 #include "base/error.h"
-#include "device/cuda/driver_graphs.h"
-#include "device/cuda/driver_modules.h"
 
 typedef int CUresult, CUdevice;
 typedef struct CUctx_st *CUcontext;
@@ -97,6 +95,94 @@ typedef struct {
     CUlaunchAttribute *attributes;
     unsigned attribute_count;
 } CUlaunchConfig;
+
+// ---- Loading code ----
+
+typedef struct CUmod_st *CUmodule;
+typedef struct CUfunc_st *CUfunction;
+typedef struct CUlinkState_st *CUlinkState;
+
+enum {
+    CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK = 0,
+    CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES = 1,
+    CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES = 3,
+    CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES = 8,
+};
+
+enum { CU_JIT_ERROR_LOG_BUFFER = 5, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES = 6 };
+enum { CU_JIT_INPUT_PTX = 1 };
+enum { CUDA_ERROR_INVALID_VALUE = 1, CUDA_ERROR_NO_BINARY_FOR_GPU = 209, CUDA_ERROR_UNSUPPORTED_PTX_VERSION = 222 };
+
+// An older driver lacks the functions from cuModuleGetFunctionCount on.
+enum { FIRST_CUDA_WITH_KERNEL_LISTS = 12040 };
+
+// clang-format off
+#define CUDA_MODULE_FUNCTIONS(F) \
+    F(cuLinkCreate, _v2, unsigned count, int *options, void **values, CUlinkState *link) \
+    F(cuLinkAddData, _v2, CUlinkState link, int type, void *data, size_t size, const char *name, unsigned count, \
+      int *options, void **values) \
+    F(cuLinkComplete, , CUlinkState link, void **cubin, size_t *size) \
+    F(cuLinkDestroy, , CUlinkState link) \
+    F(cuModuleLoadDataEx, , CUmodule *module, const void *image, unsigned count, int *options, void **values) \
+    F(cuModuleUnload, , CUmodule module) \
+    F(cuModuleGetFunction, , CUfunction *function, CUmodule module, const char *name) \
+    F(cuFuncGetAttribute, , int *value, int attribute, CUfunction function) \
+    F(cuFuncSetAttribute, , CUfunction function, int attribute, int value) \
+    F(cuModuleGetFunctionCount, , unsigned *count, CUmodule module) \
+    F(cuModuleEnumerateFunctions, , CUfunction *functions, unsigned count, CUmodule module) \
+    F(cuFuncLoad, , CUfunction function) \
+    F(cuFuncGetName, , const char **name, CUfunction function) \
+    F(cuFuncGetParamInfo, , CUfunction function, size_t index, size_t *offset, size_t *size)
+// clang-format on
+
+// ---- Graphs ----
+
+typedef struct CUgraph_st *CUgraph;
+typedef struct CUgraphNode_st *CUgraphNode;
+typedef struct CUgraphExec_st *CUgraphExec;
+
+typedef struct {
+    struct CUfunc_st *function;
+    unsigned grid[3], block[3], shared;
+    void **parameters, **extra;
+} CUDA_KERNEL_NODE_PARAMS;
+
+typedef struct {
+    char *to;
+    size_t pitch;
+    unsigned value, unit;
+    size_t width, height; // in units and rows
+} CUDA_MEMSET_NODE_PARAMS;
+
+enum { CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC = 1 };
+enum { CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC = 1 };
+
+typedef struct {
+    unsigned char from_port, to_port, type, reserved[5];
+} CUgraphEdgeData;
+
+// A driver may lack any of these. Those without a suffix keep the structures of CUDA 11.
+// clang-format off
+#define CUDA_GRAPH_FUNCTIONS(F) \
+    F(cuGraphCreate, , CUgraph *graph, unsigned flags) \
+    F(cuGraphDestroy, , CUgraph graph) \
+    F(cuGraphAddEmptyNode, , CUgraphNode *node, CUgraph graph, const CUgraphNode *after, size_t count) \
+    F(cuGraphAddKernelNode, , CUgraphNode *node, CUgraph graph, const CUgraphNode *after, size_t count, \
+      const CUDA_KERNEL_NODE_PARAMS *kernel) \
+    F(cuGraphAddMemcpyNode, , CUgraphNode *node, CUgraph graph, const CUgraphNode *after, size_t count, \
+      const CUDA_MEMCPY3D *copy, CUcontext context) \
+    F(cuGraphAddMemsetNode, , CUgraphNode *node, CUgraph graph, const CUgraphNode *after, size_t count, \
+      const CUDA_MEMSET_NODE_PARAMS *fill, CUcontext context) \
+    F(cuGraphAddDependencies, _v2, CUgraph graph, const CUgraphNode *from, const CUgraphNode *to, \
+      const CUgraphEdgeData *edges, size_t count) \
+    F(cuGraphInstantiateWithFlags, , CUgraphExec *executable, CUgraph graph, unsigned long long flags) \
+    F(cuGraphExecKernelNodeSetParams, , CUgraphExec executable, CUgraphNode node, \
+      const CUDA_KERNEL_NODE_PARAMS *kernel) \
+    F(cuGraphLaunch, , CUgraphExec executable, CUstream stream) \
+    F(cuGraphExecDestroy, , CUgraphExec executable)
+// clang-format on
+
+// ---- All functions ----
 
 // Each function's name, the suffix of the symbol that has this signature, and its parameters.
 // clang-format off

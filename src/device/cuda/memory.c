@@ -1,5 +1,104 @@
 // Device, pinned and managed memory. All are pooled: CUDA allocates slowly, and frees only once the card is idle.
-#include "device/cuda/gpu.h"
+#include "device/cuda/memory.h"
+
+#include <string.h>
+
+// ---- The budget ----
+
+// Keeps managed memory within what the card has free. CUDA grants any amount of it, and a card that has to evict pages
+// to make room for others can hang. So each byte of it has room kept, which device memory may not take either.
+
+// For the pooled blocks, which have no room kept, and for page tables and code.
+#define MARGIN (2 * MANAGED_POOL)
+
+static size_t read_count(struct gpu *gpu, const size_t *count) {
+    pthread_mutex_lock(&gpu->room_lock);
+    size_t value = *count;
+    pthread_mutex_unlock(&gpu->room_lock);
+    return value;
+}
+
+static void subtract(struct gpu *gpu, size_t *count, size_t size) {
+    pthread_mutex_lock(&gpu->room_lock);
+    *count -= size;
+    pthread_mutex_unlock(&gpu->room_lock);
+}
+
+static bool add_if_fits(struct gpu *gpu, size_t *count, size_t size) {
+    pthread_mutex_lock(&gpu->room_lock);
+    bool fits = gpu->allocated + gpu->promised + gpu->reserved + size + MARGIN <= gpu->room;
+    if (fits) *count += size;
+    pthread_mutex_unlock(&gpu->room_lock);
+    return fits;
+}
+
+// CUDA counts as free the room of managed pages that are elsewhere, and does not say how many those are. So a
+// measurement gives only two bounds, which meet when there is no managed memory.
+static cl_int measure(struct gpu *gpu) {
+    size_t free, total, allocated_before = read_count(gpu, &gpu->allocated);
+    TRY(gpu_enter(gpu));
+    cl_int status = CUDA(cuMemGetInfo, &free, &total);
+    gpu_leave();
+    TRY(status);
+    pthread_mutex_lock(&gpu->room_lock);
+    size_t least = free + min_size(allocated_before, gpu->allocated);
+    size_t most = free + max_size(allocated_before, gpu->allocated) + gpu->promised + gpu->reserved;
+    gpu->room = min_size(max_size(gpu->room, least), most);
+    pthread_mutex_unlock(&gpu->room_lock);
+    return CL_SUCCESS;
+}
+
+static cl_int measure_and_add(struct gpu *gpu, size_t *count, size_t size) {
+    TRY(measure(gpu));
+    REQUIRE(add_if_fits(gpu, count, size), CL_OUT_OF_RESOURCES,
+            "%s has no room for %zu more bytes beside its buffers and shared virtual memory", gpu->device->info.name,
+            size);
+    return CL_SUCCESS;
+}
+
+// ---- Device memory ----
+
+// The first two go round each allocation of device memory, and the third before it is freed.
+// Without managed memory, CUDA's own refusal is enough.
+static cl_int room_promise(struct gpu *gpu, size_t size) {
+    pthread_mutex_lock(&gpu->room_lock);
+    bool has_managed = gpu->reserved;
+    if (!has_managed) gpu->promised += size;
+    pthread_mutex_unlock(&gpu->room_lock);
+    return has_managed ? measure_and_add(gpu, &gpu->promised, size) : CL_SUCCESS;
+}
+
+static void room_settle(struct gpu *gpu, size_t size, bool is_allocated) {
+    pthread_mutex_lock(&gpu->room_lock);
+    gpu->promised -= size;
+    if (is_allocated) gpu->allocated += size;
+    pthread_mutex_unlock(&gpu->room_lock);
+}
+
+static void room_give(struct gpu *gpu, size_t size) { subtract(gpu, &gpu->allocated, size); }
+
+// ---- Managed memory ----
+
+// What an allocation takes once the pool and CUDA have rounded it up.
+static size_t footprint(size_t size) { return size > MIB ? round_up(size, 2 * MIB) : round_up(size + size / 8, 512); }
+
+// Other processes take memory too, so the card is asked again whenever the reserved bytes enter another MiB.
+cl_int gpu_reserve(cl_device_id device, size_t size) {
+    struct gpu *gpu = gpu_of(device);
+    size = footprint(size);
+    bool is_small_step = read_count(gpu, &gpu->reserved) % MIB + size < MIB;
+    if (is_small_step && add_if_fits(gpu, &gpu->reserved, size)) return CL_SUCCESS;
+    if (measure_and_add(gpu, &gpu->reserved, size) == CL_SUCCESS) return CL_SUCCESS;
+    clear_reason();
+    gpu_trim(device);
+    return measure_and_add(gpu, &gpu->reserved, size);
+}
+
+void gpu_unreserve(cl_device_id device, size_t size) {
+    subtract(gpu_of(device), &gpu_of(device)->reserved, footprint(size));
+}
+
+// ---- Pools ----
 
 static cl_int allocate_device(void *gpu, size_t size, char **address) {
     TRY(gpu_enter(gpu));
@@ -85,4 +184,49 @@ cl_int issue_prefetch(const struct gpu *gpu, const struct copy *copy, CUstream s
     CUdevice to = copy->to.place == HOST_PLACE ? CU_DEVICE_CPU : card_of(gpu->device)->handle;
     size_t size = region_extent(copy->region, copy->to.row_pitch, copy->to.slice_pitch);
     return CUDA(cuMemPrefetchAsync, copy->to.address, size, to, stream);
+}
+
+// ---- Bounce blocks ----
+
+// Small transfers of pageable memory go through these blocks, which keeps them in the stream of the kernels around
+// them.
+
+// A class is pinned when it is first needed, and stays so.
+static const struct size_class {
+    size_t size, count;
+} CLASSES[BOUNCE_CLASSES] = {{256, 4096}, {16 * KIB, 128}, {LARGEST_BOUNCE, 16}};
+
+static size_t class_for(size_t size) {
+    size_t class = 0;
+    while (CLASSES[class].size < size) class++;
+    return class;
+}
+
+void bounce_give(struct gpu *gpu, char *block, size_t size) {
+    struct bounce_blocks *blocks = &gpu->bounce_blocks[class_for(size)];
+    pthread_mutex_lock(&gpu->bounce_lock);
+    memcpy(block, &blocks->free, sizeof blocks->free);
+    blocks->free = block;
+    pthread_mutex_unlock(&gpu->bounce_lock);
+}
+
+static char *fill_class(struct gpu *gpu, const struct size_class *class) {
+    char *slab;
+    if (pool_take(&gpu->pinned_pool, class->size * class->count, &slab) != CL_SUCCESS) {
+        clear_reason();
+        return NULL;
+    }
+    for (size_t i = 1; i < class->count; i++) bounce_give(gpu, slab + i * class->size, class->size);
+    return slab;
+}
+
+char *bounce_take(struct gpu *gpu, size_t size) {
+    struct bounce_blocks *blocks = &gpu->bounce_blocks[class_for(size)];
+    pthread_mutex_lock(&gpu->bounce_lock);
+    char *block = blocks->free;
+    if (block) memcpy(&blocks->free, block, sizeof blocks->free);
+    bool must_fill = !blocks->is_claimed;
+    blocks->is_claimed = true;
+    pthread_mutex_unlock(&gpu->bounce_lock);
+    return must_fill ? fill_class(gpu, &CLASSES[class_for(size)]) : block;
 }

@@ -1,5 +1,6 @@
-// Memory and streams that are the application's.
-#include "device/cuda/gpu.h"
+#include "device/cuda/sharing.h"
+
+#include "device/cuda/stream.h"
 
 #include <stdlib.h>
 

@@ -3,12 +3,140 @@
 // Streams belong to the GPU and not to a queue. Work follows its dependency into the same stream when it can, since
 // that costs nothing, and takes an idle stream otherwise. So a chain stays in one stream whichever queues it crosses,
 // and independent work spreads out.
-#include "device/cuda/gpu.h"
+#include "device/cuda/stream.h"
 
 #include "base/clock.h"
+#include "device/cuda/graph.h"
+#include "device/cuda/kernel.h"
+#include "device/cuda/memory.h"
+#include "device/cuda/staging.h"
+#include "device/cuda/transfer.h"
+#include "platform/platform.h"
+
+#include <stdlib.h>
+
+// ---- Events ----
+
+// CUDA events, and the GPU's clock.
+//
+// CUDA gives only the time between two events, as a float. So one recent event is kept as an anchor, with an estimate
+// of the host's time at it. Work can neither start before it was issued nor end after it was seen to, and each
+// command that seems to corrects the estimate. No command ever waits for a measurement.
+
+// A float of this many milliseconds is still exact to a few nanoseconds.
+#define ANCHOR_LIFE (50 * MILLISECOND)
+
+void mark_give_back(struct gpu *gpu, struct mark *mark) {
+    if (!mark) return;
+    mark->next = gpu->free_marks[mark->is_timed];
+    gpu->free_marks[mark->is_timed] = mark;
+}
+
+static cl_int take_mark(struct gpu *gpu, bool is_timed, struct mark **mark) {
+    pthread_mutex_lock(&gpu->lock);
+    *mark = gpu->free_marks[is_timed];
+    if (*mark) gpu->free_marks[is_timed] = (*mark)->next;
+    pthread_mutex_unlock(&gpu->lock);
+    if (*mark) return CL_SUCCESS;
+
+    struct mark *made = malloc(sizeof *made);
+    if (!made) return OUT_OF_MEMORY();
+    made->is_timed = is_timed;
+    cl_int status = CUDA(cuEventCreate, &made->event, is_timed ? CU_EVENT_DEFAULT : CU_EVENT_DISABLE_TIMING);
+    if (status == CL_SUCCESS)
+        *mark = made;
+    else
+        free(made);
+    return status;
+}
+
+cl_int mark_record(struct stream *stream, bool is_timed, struct mark **mark) {
+    struct mark *taken;
+    TRY(take_mark(stream->gpu, is_timed, &taken));
+    cl_int status = CUDA(cuEventRecord, taken->event, stream->handle);
+    if (status == CL_SUCCESS) {
+        *mark = taken;
+        return CL_SUCCESS;
+    }
+    pthread_mutex_lock(&stream->gpu->lock);
+    mark_give_back(stream->gpu, taken);
+    pthread_mutex_unlock(&stream->gpu->lock);
+    return status;
+}
+
+// Negative if the second was reached first.
+static int64_t time_between(const struct mark *first, const struct mark *second) {
+    float milliseconds = 0;
+    cuda.cuEventElapsedTime(&milliseconds, first->event, second->event);
+    return (int64_t)((double)milliseconds * MILLISECOND);
+}
+
+// Until now, `started_at` is when the host had issued the work.
+static void set_times(struct gpu *gpu, struct work *work) {
+    struct ticket *ticket = &work->ticket;
+    uint64_t duration = (uint64_t)time_between(ticket->start, ticket->end);
+    int64_t since_anchor = gpu->anchor ? time_between(gpu->anchor, ticket->start) : 0;
+    uint64_t estimate = gpu->anchor_time + (uint64_t)since_anchor;
+    work->started_at = min_size(max_size(estimate, work->started_at), clock_now() - duration);
+    work->ended_at = work->started_at + duration;
+    gpu->anchor_time += work->started_at - estimate;
+
+    if (gpu->anchor && since_anchor < (int64_t)ANCHOR_LIFE) return;
+    mark_give_back(gpu, gpu->anchor);
+    gpu->anchor = ticket->start;
+    gpu->anchor_time = work->started_at;
+    ticket->start = NULL;
+}
+
+// Sets the times of a timed work that has ended, and gives up its marks.
+static void marks_retire(struct gpu *gpu, struct work *work) {
+    if (work->is_timed && work->status == CL_SUCCESS) set_times(gpu, work);
+    mark_give_back(gpu, work->ticket.start);
+    mark_give_back(gpu, work->ticket.end);
+}
 
 // A stream that never runs dry is still seen to make progress.
 enum { MOST_UNMARKED = 64 };
+
+// ---- Routes. CUDA is never handed pageable memory, with which it would block the caller. ----
+
+static enum route route_host_copy(struct gpu *gpu, struct work *work) {
+    const struct copy *copy = &work->copy;
+    bool is_download = copy->to.place == HOST_PLACE;
+    const struct location *host = is_download ? &copy->to : &copy->from;
+    size_t extent = region_extent(copy->region, host->row_pitch, host->slice_pitch);
+    bool repeats_rows = extent < region_size(copy->region); // as the source of a fill does, which CUDA refuses
+    if (!repeats_rows && is_in_reach(host->address) && is_in_reach(host->address + extent - 1)) return ROUTE_STREAM;
+
+    size_t size = region_size(copy->region);
+    if (size <= LARGEST_BOUNCE) work->ticket.bounce = bounce_take(gpu, size);
+    if (!work->ticket.bounce) return ROUTE_THREADS;
+    return is_download ? ROUTE_LATE_WRITE : ROUTE_EARLY_READ;
+}
+
+void gpu_prepare(struct work *work) {
+    struct gpu *gpu = work->ticket.gpu = gpu_of(work->device);
+    work->route = ROUTE_STREAM;
+    if (work->kind != WORK_COPY || work->copy.to.place == work->copy.from.place || !gpu_reenter(gpu)) return;
+    if (work->copy.to.place == HOST_PLACE || work->copy.from.place == HOST_PLACE)
+        work->route = route_host_copy(gpu, work);
+    else if (!is_prefetch(&work->copy) && !gpu_trusts(work->device, device_at(work->copy.from.place)))
+        work->route = ROUTE_THREADS;
+    gpu_leave();
+}
+
+void gpu_retire(struct work *work) {
+    if (!work->ticket.bounce) return;
+    if (gpu_was_reset(work->ticket.gpu)) {
+        work_set_status(work, refuse_after_reset(work->device));
+        return;
+    }
+    if (work->route == ROUTE_LATE_WRITE && work->status == CL_SUCCESS) {
+        struct relay relay = copy_relay(&work->copy, work->ticket.bounce);
+        copy_on_host(&relay.second, false);
+    }
+    bounce_give(work->ticket.gpu, work->ticket.bounce, region_size(work->copy.region));
+}
 
 // ---- Choosing a stream ----
 
@@ -199,4 +327,79 @@ bool gpu_submit(struct work *work, struct work *const *after, size_t after_count
     }
     if (status != CL_SUCCESS) work_set_status(work, status);
     return status == CL_SUCCESS;
+}
+
+// ---- Polling ----
+
+// Finds out which work in streams has ended.
+
+// What to ask CUDA about a stream. The asking is done without the lock, which a launch would otherwise wait for.
+struct question {
+    uint64_t last;   // the number of its last work, or 0 if it has none
+    uint64_t marked; // of an earlier one that has a mark, or 0
+    CUevent event;
+};
+
+static struct question next_question(const struct stream *stream) {
+    struct question question = {.last = stream->first ? stream->submitted : 0};
+    const struct work *work = stream->first;
+    while (work && !work->ticket.end) work = work->next;
+    if (!work || work == stream->last) return question;
+    question.marked = work->ticket.number;
+    question.event = work->ticket.end->event;
+    return question;
+}
+
+// Moves the works up to a number to the end of a list, and returns its new end.
+static struct work **take_ended(struct stream *stream, uint64_t number, cl_int status, struct work **tail) {
+    if (number > stream->ended) stream->ended = number;
+    for (struct work *work; (work = stream->first) && work->ticket.number <= number; tail = &work->next) {
+        stream->first = work->next;
+        work->next = NULL;
+        if (status != CL_SUCCESS) work_set_status(work, driver_status() ?: FAIL(status, "its stream failed"));
+        marks_retire(stream->gpu, work);
+        *tail = work;
+    }
+    if (!stream->first) stream->last = NULL;
+    return tail;
+}
+
+// Called with the lock held, and gives it up while it asks.
+static struct work **poll_stream(struct stream *stream, struct work **tail) {
+    for (bool ask_stream = true;; ask_stream = false) {
+        struct question question = next_question(stream);
+        if (!(ask_stream ? question.last : question.marked)) return tail;
+        pthread_mutex_unlock(&stream->gpu->lock);
+        CUresult result = ask_stream ? cuda.cuStreamQuery(stream->handle) : cuda.cuEventQuery(question.event);
+        pthread_mutex_lock(&stream->gpu->lock);
+        if (result == CUDA_ERROR_NOT_READY && !ask_stream) return tail;
+        if (result == CUDA_ERROR_NOT_READY) continue;
+        uint64_t number = ask_stream || result != CUDA_SUCCESS ? question.last : question.marked;
+        tail = take_ended(stream, number, driver_check(result, "cuStreamQuery"), tail);
+    }
+}
+
+// Called with the lock held.
+static struct work **abandon_stream(struct stream *stream, struct work **tail) {
+    for (struct work *work = stream->first; work; work = work->next)
+        work_set_status(work, refuse_after_reset(stream->gpu->device));
+    return take_ended(stream, stream->submitted, CL_SUCCESS, tail);
+}
+
+struct work *gpu_poll(cl_device_id device) {
+    struct gpu *gpu = gpu_of(device);
+    bool has_entered = gpu->context && gpu_reenter(gpu);
+    // Otherwise a query would spoil a graph that the application is capturing, on whichever thread.
+    int mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+    cuda.cuThreadExchangeStreamCaptureMode(&mode);
+    pthread_mutex_lock(&gpu->lock);
+    struct work *ended = NULL, **tail = &ended;
+    for (struct engine_streams *engine = gpu->engines; engine < gpu->engines + ENGINE_COUNT; engine++) {
+        for (unsigned i = 0; i < engine->count; i++)
+            tail = (gpu->was_reset ? abandon_stream : poll_stream)(&engine->streams[i], tail);
+    }
+    pthread_mutex_unlock(&gpu->lock);
+    cuda.cuThreadExchangeStreamCaptureMode(&mode);
+    if (has_entered) gpu_leave();
+    return ended;
 }

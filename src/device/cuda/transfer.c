@@ -1,37 +1,8 @@
-// Chooses how each copy travels, and issues copies and fills. CUDA is never handed pageable memory, with which it
-// would block the caller.
-#include "device/cuda/gpu.h"
+#include "device/cuda/transfer.h"
 
 #include "platform/platform.h"
 
 #include <string.h>
-
-// ---- Routes ----
-
-static enum route route_host_copy(struct gpu *gpu, struct work *work) {
-    const struct copy *copy = &work->copy;
-    bool is_download = copy->to.place == HOST_PLACE;
-    const struct location *host = is_download ? &copy->to : &copy->from;
-    size_t extent = region_extent(copy->region, host->row_pitch, host->slice_pitch);
-    bool repeats_rows = extent < region_size(copy->region); // as the source of a fill does, which CUDA refuses
-    if (!repeats_rows && is_in_reach(host->address) && is_in_reach(host->address + extent - 1)) return ROUTE_STREAM;
-
-    size_t size = region_size(copy->region);
-    if (size <= LARGEST_BOUNCE) work->ticket.bounce = bounce_take(gpu, size);
-    if (!work->ticket.bounce) return ROUTE_THREADS;
-    return is_download ? ROUTE_LATE_WRITE : ROUTE_EARLY_READ;
-}
-
-void gpu_prepare(struct work *work) {
-    struct gpu *gpu = work->ticket.gpu = gpu_of(work->device);
-    work->route = ROUTE_STREAM;
-    if (work->kind != WORK_COPY || work->copy.to.place == work->copy.from.place || !gpu_reenter(gpu)) return;
-    if (work->copy.to.place == HOST_PLACE || work->copy.from.place == HOST_PLACE)
-        work->route = route_host_copy(gpu, work);
-    else if (!is_prefetch(&work->copy) && !gpu_trusts(work->device, device_at(work->copy.from.place)))
-        work->route = ROUTE_THREADS;
-    gpu_leave();
-}
 
 // ---- Copies ----
 
@@ -96,19 +67,6 @@ cl_int issue_transfer(const struct gpu *gpu, const struct work *work, CUstream s
     if (work->route == ROUTE_LATE_WRITE) return issue_copy(gpu, &relay.first, stream);
     copy_on_host(&relay.first, false);
     return issue_copy(gpu, &relay.second, stream);
-}
-
-void gpu_retire(struct work *work) {
-    if (!work->ticket.bounce) return;
-    if (gpu_was_reset(work->ticket.gpu)) {
-        work_set_status(work, refuse_after_reset(work->device));
-        return;
-    }
-    if (work->route == ROUTE_LATE_WRITE && work->status == CL_SUCCESS) {
-        struct relay relay = copy_relay(&work->copy, work->ticket.bounce);
-        copy_on_host(&relay.second, false);
-    }
-    bounce_give(work->ticket.gpu, work->ticket.bounce, region_size(work->copy.region));
 }
 
 // ---- Fills ----

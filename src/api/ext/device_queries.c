@@ -1,0 +1,46 @@
+// The extensions that only add queries of clGetDeviceInfo.
+#include "api/extensions.h"
+
+static cl_int nvidia_info(const struct device_info *info, const struct query *query) {
+    switch (query->name) {
+    case CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV: return answer_uint(query, info->nvidia.major);
+    case CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV: return answer_uint(query, info->nvidia.minor);
+    case CL_DEVICE_REGISTERS_PER_BLOCK_NV: return answer_uint(query, info->nvidia.registers_per_block);
+    case CL_DEVICE_WARP_SIZE_NV: return answer_uint(query, info->nvidia.warp_size);
+    case CL_DEVICE_GPU_OVERLAP_NV: return answer_uint(query, info->nvidia.copy_engines > 0);
+    case CL_DEVICE_KERNEL_EXEC_TIMEOUT_NV: return answer_uint(query, info->nvidia.has_timeout);
+    case CL_DEVICE_INTEGRATED_MEMORY_NV: return answer_uint(query, info->nvidia.is_integrated);
+    case CL_DEVICE_ATTRIBUTE_ASYNC_ENGINE_COUNT_NV: return answer_uint(query, info->nvidia.copy_engines);
+    case CL_DEVICE_PCI_BUS_ID_NV: return answer_uint(query, info->pci.pci_bus);
+    case CL_DEVICE_PCI_SLOT_ID_NV: return answer_uint(query, info->pci.pci_device << 3 | info->pci.pci_function);
+    case CL_DEVICE_PCI_DOMAIN_ID_NV: return answer_uint(query, info->pci.pci_domain);
+    default: return unknown_query(query);
+    }
+}
+
+static cl_int uuid_info(const struct device_info *info, const struct query *query) {
+    static const cl_uchar DRIVER_UUID[CL_UUID_SIZE_KHR] = "Weft " WEFT_VERSION;
+    static const cl_uchar NO_LUID[CL_LUID_SIZE_KHR]; // only Windows has them
+    switch (query->name) {
+    case CL_DEVICE_UUID_KHR: return answer(query, info->uuid, sizeof info->uuid);
+    case CL_DRIVER_UUID_KHR: return answer(query, DRIVER_UUID, sizeof DRIVER_UUID);
+    case CL_DEVICE_LUID_VALID_KHR: return answer_uint(query, CL_FALSE);
+    case CL_DEVICE_LUID_KHR: return answer(query, NO_LUID, sizeof NO_LUID);
+    case CL_DEVICE_NODE_MASK_KHR: return answer_uint(query, 0);
+    default: return unknown_query(query);
+    }
+}
+
+static cl_int pci_info(const struct device_info *info, const struct query *query) {
+    return answer(query, &info->pci, sizeof info->pci);
+}
+
+const struct extension NVIDIA_QUERY_EXTENSION = {
+    "cl_nv_device_attribute_query",        CL_MAKE_VERSION(1, 0, 0),   NULL,
+    CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV, CL_DEVICE_PCI_DOMAIN_ID_NV, nvidia_info};
+
+const struct extension UUID_EXTENSION = {"cl_khr_device_uuid", CL_MAKE_VERSION(1, 0, 0), NULL,
+                                         CL_DEVICE_UUID_KHR,   CL_DEVICE_NODE_MASK_KHR,  uuid_info};
+
+const struct extension PCI_EXTENSION = {"cl_khr_pci_bus_info",      CL_MAKE_VERSION(1, 0, 0),   NULL,
+                                        CL_DEVICE_PCI_BUS_INFO_KHR, CL_DEVICE_PCI_BUS_INFO_KHR, pci_info};

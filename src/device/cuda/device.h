@@ -1,0 +1,7 @@
+// The GPU device, on CUDA.
+#pragma once
+
+#include "device/device.h"
+
+// It needs no such card to be present.
+struct target gpu_target(unsigned compute_capability, unsigned cuda_version);

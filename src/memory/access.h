@@ -1,0 +1,26 @@
+// How a command uses buffers. When it is planned, their bytes move to where it needs them.
+#pragma once
+
+#include "memory/buffer.h"
+#include "schedule/command.h"
+
+// Adds an access to bytes of a buffer at a place, and finds their address there, allocating the buffer if need be.
+// An access with ACCESS_READ_ANYWHERE gets its address when the command is planned.
+cl_int command_use_buffer(struct command *command, cl_mem buffer, size_t offset, size_t size, enum access_mode mode,
+                          unsigned place, char **address);
+// The same, but it takes the caller's reference, even on failure.
+cl_int command_take_buffer(struct command *command, cl_mem buffer, size_t offset, size_t size, enum access_mode mode,
+                           unsigned place, char **address);
+void command_use_host(struct command *command, const void *address, size_t size, enum access_mode mode);
+// Gives a command that has none a copy of these.
+void command_copy_accesses(struct command *command, const struct access *accesses, size_t count);
+
+// The access by which a copy or a fill writes an image, or null.
+struct access *image_written_by(const struct command *command);
+
+// Gets a command's data to where it needs it, and records what it will write. The moves that this takes become
+// dependencies of the command and are put on the agenda.
+cl_int residency_plan(struct command *command, struct command_list *agenda);
+
+// For a command that has a `move`.
+void residency_move_ended(struct command *command);
