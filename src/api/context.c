@@ -48,7 +48,7 @@ static cl_int create_context_of_type(const cl_context_properties *properties, cl
 
 // The callback also hears why there is no context, so it gets one that serves for that report alone.
 static struct _cl_context stand_in(context_callback callback, void *data) {
-    return (struct _cl_context){{&weft_dispatch, OBJECT_CONTEXT}, .callback = callback, .callback_data = data};
+    return (struct _cl_context){{weft_dispatch, OBJECT_CONTEXT}, .callback = callback, .callback_data = data};
 }
 
 cl_context clCreateContext(const cl_context_properties *properties, cl_uint count, const cl_device_id *devices,

@@ -248,7 +248,7 @@ static cl_int answer_vector_width(const struct query *query, const struct device
 }
 
 static cl_int answer_dot_product(const struct query *query, const struct device_info *info) {
-    cl_bool is_fast = 10 * info->nvidia.major + info->nvidia.minor >= 61; // dp4a
+    cl_bool is_fast = info->has_fast_dot_product;
     cl_device_integer_dot_product_acceleration_properties_khr properties = {is_fast, is_fast, is_fast};
     return answer(query, &properties, sizeof properties);
 }

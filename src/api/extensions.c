@@ -3,41 +3,17 @@
 #include <stdio.h>
 #include <string.h>
 
-// Those with a single function, which is exported or is one of OpenCL's own.
-#define WITH_FUNCTION(name, function, address)                                                                         \
-    &(const struct extension){name, CL_MAKE_VERSION(1, 0, 0),                                                          \
-                              (const struct extension_function[]){{function, address}, {0}}}
-
-static const struct extension *const EXTENSIONS[] = {
-    WITH_FUNCTION("cl_khr_icd", "clIcdGetPlatformIDsKHR", clIcdGetPlatformIDsKHR),
-    WITH_FUNCTION("cl_khr_il_program", "clCreateProgramWithILKHR", clCreateProgramWithIL),
-    WITH_FUNCTION("cl_khr_suggested_local_work_size", "clGetKernelSuggestedLocalWorkSizeKHR",
-                  clGetKernelSuggestedLocalWorkSize),
-    &(const struct extension){"cl_khr_integer_dot_product", CL_MAKE_VERSION(2, 0, 0)},
-    &NVIDIA_QUERY_EXTENSION,
-    &UUID_EXTENSION,
-    &PCI_EXTENSION,
-    &DEVICE_ADDRESS_EXTENSION,
-    &USM_EXTENSION,
-    &CUDA_SHARING_EXTENSION,
-    &CUDA_CODE_EXTENSION,
-    &HOST_FUNCTIONS_EXTENSION,
-    &COMMAND_BUFFER_EXTENSION,
-    &MUTABLE_DISPATCH_EXTENSION,
-    &TOOLS_EXTENSION,
-    &PORTABILITY_EXTENSION,
-};
-
 const struct extension *extension_with_query(cl_device_info name) {
-    for (size_t i = 0; i < COUNT_OF(EXTENSIONS); i++)
-        if (EXTENSIONS[i]->info && name >= EXTENSIONS[i]->first_query && name <= EXTENSIONS[i]->last_query)
-            return EXTENSIONS[i];
+    for (size_t i = 0; weft_extensions[i]; i++)
+        if (weft_extensions[i]->info && name >= weft_extensions[i]->first_query &&
+            name <= weft_extensions[i]->last_query)
+            return weft_extensions[i];
     return NULL;
 }
 
 void *extension_function(const char *name) {
-    for (size_t i = 0; i < COUNT_OF(EXTENSIONS); i++)
-        for (const struct extension_function *function = EXTENSIONS[i]->functions; function && function->name;
+    for (size_t i = 0; weft_extensions[i]; i++)
+        for (const struct extension_function *function = weft_extensions[i]->functions; function && function->name;
              function++)
             if (!strcmp(name, function->name)) return function->address;
     return NULL;
@@ -84,8 +60,8 @@ cl_int answer_extensions(const struct query *query, cl_device_id device) {
 
 static cl_version version_of(const char *name, bool is_feature) {
     if (is_feature) return CL_MAKE_VERSION(3, 0, 0);
-    for (size_t i = 0; i < COUNT_OF(EXTENSIONS); i++)
-        if (!strcmp(name, EXTENSIONS[i]->name)) return EXTENSIONS[i]->version;
+    for (size_t i = 0; weft_extensions[i]; i++)
+        if (!strcmp(name, weft_extensions[i]->name)) return weft_extensions[i]->version;
     return CL_MAKE_VERSION(1, 0, 0);
 }
 

@@ -264,7 +264,7 @@ static cl_int locked_build_info(const struct program_state *state, const struct 
     case CL_PROGRAM_BUILD_LOG: return answer_string(query, state->log.data);
     case CL_PROGRAM_BINARY_TYPE: return answer_uint(query, binary_type(state->binary));
     case CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE:
-        return answer_size(query, state->build ? state->build->executable->variables.global_size : 0);
+        return answer_size(query, state->build ? state->build->source.executable->variables.global_size : 0);
     default: return unknown_query(query);
     }
 }

@@ -1,6 +1,7 @@
 #include "base/copy.h"
 
-#include <emmintrin.h>
+#include "base/arch.h"
+
 #include <string.h>
 
 struct relay copy_relay(const struct copy *copy, char *block) {
@@ -62,18 +63,7 @@ struct copy copy_piece(const struct copy *copy, size_t limit, size_t index) {
     return piece;
 }
 
-// memcpy decides this by the size of one call, which here is only a piece of the whole.
-static void copy_past_caches(char *to, const char *from, size_t size) {
-    enum { LINE = 64 };
-    size_t done = min_size(size, -(uintptr_t)to % LINE);
-    memcpy(to, from, done);
-    for (; size - done >= LINE; done += LINE) {
-        for (size_t i = done; i < done + LINE; i += sizeof(__m128i))
-            _mm_stream_si128((__m128i *)(to + i), _mm_loadu_si128((const __m128i_u *)(from + i)));
-    }
-    memcpy(to + done, from + done, size - done);
-}
-
+// memcpy would decide whether to bypass the caches by the size of one call, which here is only a piece of the whole.
 void copy_on_host(const struct copy *copy, bool large) {
     for (size_t slice = 0; slice < copy->region[2]; slice++) {
         for (size_t row = 0; row < copy->region[1]; row++) {
@@ -82,10 +72,10 @@ void copy_on_host(const struct copy *copy, bool large) {
             // An application may read a buffer into the very memory that holds it.
             if (to == from) continue;
             if (large)
-                copy_past_caches(to, from, copy->region[0]);
+                non_temporal_copy(to, from, copy->region[0]);
             else
                 memmove(to, from, copy->region[0]);
         }
     }
-    if (large) _mm_sfence();
+    if (large) non_temporal_fence();
 }

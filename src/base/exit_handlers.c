@@ -3,6 +3,9 @@
 // intercepted. So this edits glibc's own list, whose layout is that of its stdlib/exit.h.
 #include "base/exit_handlers.h"
 
+#include "base/arch.h"
+#include "device/cuda/gpu.h"
+
 #include <dlfcn.h>
 #include <errno.h>
 #include <link.h>
@@ -33,15 +36,10 @@ static bool is_within(const struct dl_find_object *library, const void *address)
 // The list has no symbol. All that `exit` does is to pass its address on, as the second argument of a call.
 static struct handler_block *const *find_list(void) {
     enum { LONGEST_EXIT = 48 };
-    static const unsigned char LEA_RSI[] = {0x48, 0x8d, 0x35};
     void *libc = dlopen("libc.so.6", RTLD_NOW | RTLD_NOLOAD), *code = libc ? dlsym(libc, "exit") : NULL;
-    const char *instruction = code ? memmem(code, LONGEST_EXIT, LEA_RSI, sizeof LEA_RSI) : NULL;
+    const void *list = code ? second_argument_in(code, LONGEST_EXIT) : NULL;
     struct dl_find_object extent;
-    if (!instruction || _dl_find_object(code, &extent)) return NULL;
-    int32_t distance;
-    memcpy(&distance, instruction + sizeof LEA_RSI, sizeof distance);
-    const void *list = instruction + sizeof LEA_RSI + sizeof distance + distance;
-    return is_within(&extent, list) ? list : NULL;
+    return list && !_dl_find_object(code, &extent) && is_within(&extent, list) ? list : NULL;
 }
 
 // The list's lock is out of reach. Other threads only add to it, and a handler is cancelled by one store.

@@ -1,5 +1,7 @@
 #include "base/hash.h"
 
+#include "device/cuda/gpu.h"
+
 #include <link.h>
 #include <llvm-c/blake3.h>
 

@@ -5,14 +5,6 @@
 
 #include <stdlib.h>
 
-void object_init(struct object *object, enum object_kind kind, void (*destroy)(struct object *object)) {
-    object->dispatch = &weft_dispatch;
-    object->kind = kind;
-    atomic_init(&object->references, 1);
-    atomic_init(&object->handles, 1);
-    object->destroy = destroy;
-}
-
 void *retain(void *object) {
     struct object *header = object;
     if (header->destroy) atomic_fetch_add_explicit(&header->references, 1, memory_order_relaxed);

@@ -21,30 +21,28 @@ enum object_kind {
     OBJECT_INTERNAL, // counted like the others, but never shown to the application
 };
 
-// Debian's table ends with OpenCL 3.0.
-struct dispatch {
-    cl_icd_dispatch older;
-    __typeof__(clGetKernelSuggestedLocalWorkSize) *clGetKernelSuggestedLocalWorkSize;
-};
-_Static_assert(sizeof(cl_icd_dispatch) == offsetof(cl_icd_dispatch, clSetContextDestructorCallback) + sizeof(void *),
-               "the OpenCL headers have a longer dispatch table");
-
 struct object {
-    const struct dispatch *dispatch; // first, where the loader looks for it
+    void *const *dispatch; // first, where the loader looks for it
     enum object_kind kind;
     atomic_uint references; // the application's and the runtime's together
     atomic_uint handles;    // the application's alone: what the REFERENCE_COUNT queries report
     void (*destroy)(struct object *object);
 };
 
-// The table of entry points, which the API layer defines.
-extern const struct dispatch weft_dispatch;
+// The table of entry points, which api/dispatch.c fills in.
+extern void *const weft_dispatch[];
 
 // Starts with one handle, and the reference that goes with it. An object with no `destroy` lives for ever.
-void object_init(struct object *object, enum object_kind kind, void (*destroy)(struct object *object));
+static inline void object_init(struct object *object, enum object_kind kind, void (*destroy)(struct object *object)) {
+    object->dispatch = weft_dispatch;
+    object->kind = kind;
+    atomic_init(&object->references, 1);
+    atomic_init(&object->handles, 1);
+    object->destroy = destroy;
+}
 
 static inline bool object_is(const void *handle, enum object_kind kind) {
-    return handle && ((const struct object *)handle)->dispatch == &weft_dispatch &&
+    return handle && ((const struct object *)handle)->dispatch == weft_dispatch &&
            ((const struct object *)handle)->kind == kind;
 }
 

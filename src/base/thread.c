@@ -1,5 +1,6 @@
 #include "base/thread.h"
 
+#include "base/arch.h"
 #include "base/clock.h"
 #include "base/gate.h"
 #include "base/quota.h"
@@ -83,7 +84,7 @@ cl_int thread_start(const char *name, size_t stack_size, void *(*run)(void *), v
 
 void spin_pause(uint64_t elapsed) {
     if (elapsed < 2 * MICROSECOND)
-        __builtin_ia32_pause();
+        cpu_relax();
     else
         sched_yield();
 }

@@ -1,5 +1,6 @@
 #include "base/workers.h"
 
+#include "base/arch.h"
 #include "base/clock.h"
 #include "base/gate.h"
 #include "base/quota.h"
@@ -35,7 +36,7 @@ static void lock(struct workers *workers) {
     enum { TRIES = 1000 };
     for (int i = 0; i < TRIES; i++) {
         if (!pthread_mutex_trylock(&workers->lock)) return;
-        for (int j = 0; j < 4; j++) __builtin_ia32_pause();
+        for (int j = 0; j < 4; j++) cpu_relax();
     }
     pthread_mutex_lock(&workers->lock);
 }

@@ -66,6 +66,14 @@ void recording_free(struct recording *recording) {
 // Beyond this, comparing a batch's accesses with its neighbours' costs more than overlap is likely to gain.
 enum { MOST_HAZARDS = 64 };
 
+// A batch, with the commands that own the works of its steps.
+struct recorded_batch {
+    struct batch base;
+    struct recording steps;
+    cl_uint first; // the first step's position in the command buffer
+    struct batch_step device_steps[];
+};
+
 struct scheduler {
     cl_command_queue queue;
     const struct recording *recorded, *old;
@@ -106,37 +114,43 @@ static cl_uint find_end(const struct scheduler *scheduler, cl_uint first, cl_uin
 // ---- A batch's steps ----
 
 static void destroy_batch(struct object *object) {
-    struct batch *batch = (struct batch *)object;
-    release(batch->code);
+    struct recorded_batch *batch = (struct recorded_batch *)object;
+    release(batch->base.code);
     recording_free(&batch->steps);
     free(batch);
 }
 
-static cl_int add_step(struct scheduler *scheduler, struct batch *batch, const struct recorded *item) {
+static cl_int add_step(struct scheduler *scheduler, struct recorded_batch *batch, const struct recorded *item) {
     struct command *model = item->model;
     if (model->tuning) TRY(tuning_settle(model->tuning, model));
     model->tuning = NULL;
     struct recorded step = {model, item->version, scheduler->scratch};
     for (cl_uint i = 0; i < item->after_count; i++)
         if (item->after[i] >= batch->first) step.after[step.after_count++] = item->after[i] - batch->first;
-    return recording_add(&batch->steps, step);
+    TRY(recording_add(&batch->steps, step));
+    step = batch->steps.items[batch->base.step_count];
+    batch->device_steps[batch->base.step_count++] =
+        (struct batch_step){&model->work, step.version, step.after, step.after_count};
+    return CL_SUCCESS;
 }
 
-static struct object *inherit_code(struct scheduler *scheduler, const struct batch *batch) {
+static struct object *inherit_code(struct scheduler *scheduler, const struct recorded_batch *batch) {
     for (; scheduler->next_old < scheduler->old->count; scheduler->next_old++) {
         const struct work *work = &scheduler->old->items[scheduler->next_old].model->work;
-        if (work->kind != WORK_BATCH || work->batch->first < batch->first) continue;
-        bool is_alike = work->batch->first == batch->first && work->batch->steps.count == batch->steps.count;
-        return is_alike && work->batch->code ? retain(work->batch->code) : NULL;
+        if (work->kind != WORK_BATCH) continue;
+        const struct recorded_batch *old = (const struct recorded_batch *)work->batch;
+        if (old->first < batch->first) continue;
+        bool is_alike = old->first == batch->first && old->steps.count == batch->steps.count;
+        return is_alike && old->base.code ? retain(old->base.code) : NULL;
     }
     return NULL;
 }
 
-static cl_int fill_batch(struct scheduler *scheduler, struct batch *batch, cl_uint end) {
+static cl_int fill_batch(struct scheduler *scheduler, struct recorded_batch *batch, cl_uint end) {
     cl_device_id device = scheduler->queue->device;
     for (cl_uint i = batch->first; i < end; i++) TRY(add_step(scheduler, batch, &scheduler->recorded->items[i]));
-    batch->code = inherit_code(scheduler, batch);
-    return batch->code ? CL_SUCCESS : device->ops->prepare_batch(device, batch);
+    batch->base.code = inherit_code(scheduler, batch);
+    return batch->base.code ? CL_SUCCESS : device->ops->prepare_batch(device, &batch->base);
 }
 
 // ---- A batch's accesses ----
@@ -177,7 +191,7 @@ static struct access *gather_accesses(const struct recording *steps, size_t *cou
 }
 
 // Null if memory runs out.
-static struct command *command_for(cl_command_queue queue, struct batch *batch) {
+static struct command *command_for(cl_command_queue queue, struct recorded_batch *batch) {
     size_t count;
     struct access *accesses = gather_accesses(&batch->steps, &count);
     if (!accesses) return NULL;
@@ -208,9 +222,10 @@ static cl_int add_for(struct scheduler *scheduler, struct command *model, cl_uin
 }
 
 static cl_int add_batch(struct scheduler *scheduler, cl_uint first, cl_uint end) {
-    struct batch *batch = calloc(1, sizeof *batch);
+    struct recorded_batch *batch = calloc(1, sizeof *batch + (end - first) * sizeof *batch->device_steps);
     if (!batch) return OUT_OF_MEMORY();
-    object_init(&batch->object, OBJECT_INTERNAL, destroy_batch);
+    object_init(&batch->base.object, OBJECT_INTERNAL, destroy_batch);
+    batch->base.steps = batch->device_steps;
     batch->first = first;
     struct command *command = NULL;
     cl_int status = fill_batch(scheduler, batch, end);

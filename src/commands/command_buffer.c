@@ -65,7 +65,7 @@ static cl_int add_command(cl_command_queue queue, const struct recorded *item, s
     for (cl_uint i = 0; i < item->after_count; i++)
         TRY(command_depend(command, replay->commands[item->after[i]], true));
     if (item->model->tuning) TRY(tuning_select(item->model->tuning, command));
-    command->work.is_timed = queue->properties & CL_QUEUE_PROFILING_ENABLE || command->sample.tuning;
+    if (queue->properties & CL_QUEUE_PROFILING_ENABLE) command->work.is_timed = true;
     if (command->work.is_timed) command->event.queued_at = replay->commands[0]->event.queued_at ?: clock_now();
     return heed_mapping(command);
 }

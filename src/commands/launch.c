@@ -1,7 +1,6 @@
 // Builds the command for a kernel: the shape of its range, the variant that suits it, and its arguments.
 #include "commands/launch.h"
 
-#include "commands/bounds.h"
 #include "commands/transfer.h"
 #include "memory/access.h"
 #include "memory/image.h"
@@ -250,6 +249,11 @@ static bool launch_streams(const struct command *command) {
 
 // ---- The checking mode ----
 
+static size_t bounds_size(cl_device_id device, const struct kernel_description *description) {
+    if (!device->target.checks_bounds) return 0;
+    return sizeof(struct launch_bounds) + description->argument_count * sizeof(struct extent);
+}
+
 static struct origin allocation_at(cl_context context, const char *pointer) {
     cl_mem allocation = svm_find(context, pointer);
     if (!allocation) return UNKNOWN_ORIGIN;
@@ -258,7 +262,7 @@ static struct origin allocation_at(cl_context context, const char *pointer) {
     return origin;
 }
 
-struct origin origin_at(cl_context context, const char *pointer) {
+static struct origin origin_at(cl_context context, const char *pointer) {
     if (!pointer) return NULL_ORIGIN;
     struct origin origin = allocation_at(context, pointer);
     if (origin.start != (uintptr_t)pointer) return origin;
@@ -290,11 +294,13 @@ static struct extent extent_of(cl_kernel kernel, uint32_t index) {
     return extent_at(kernel->context, pointer);
 }
 
-void bounds_bind(struct command *command, cl_kernel kernel) {
+// Fills in a launch's bounds, if it has any. `kernel` may be null if it has no arguments.
+static void bounds_bind(struct command *command, cl_kernel kernel) {
     if (!command->event.queue->device->target.checks_bounds) return;
     const struct launch *launch = &command->work.launch;
     struct launch_bounds *bounds = bounds_of(launch);
     bounds->context = command->event.context;
+    bounds->origin_at = origin_at;
     for (uint32_t i = 0; i < launch->description->argument_count; i++) bounds->extents[i] = extent_of(kernel, i);
 }
 
@@ -309,12 +315,13 @@ static cl_int variables_bind(struct command *command, const struct build *build)
     struct launch *launch = &command->work.launch;
     if (!launch->description->uses_variables) return CL_SUCCESS;
     launch->info.variables = build->variables_address;
-    enum access_mode mode = build->executable->variables.global_size ? ACCESS_UPDATE : ACCESS_READ;
-    return command_use_buffer(command, build->variables, 0, build->variables->size, mode, build->device->place, NULL);
+    enum access_mode mode = build->source.executable->variables.global_size ? ACCESS_UPDATE : ACCESS_READ;
+    return command_use_buffer(command, build->variables, 0, build->variables->size, mode, build->source.device->place,
+                              NULL);
 }
 
 static cl_int write_content(struct build *build, cl_command_queue queue, size_t offset) {
-    const struct variable_block *block = &build->executable->variables;
+    const struct variable_block *block = &build->source.executable->variables;
     char *content = calloc(build->variables->size, 1), *start = content + offset;
     if (!content) return OUT_OF_MEMORY();
     memcpy(start, block->content, block->size);
@@ -334,25 +341,25 @@ static cl_int write_content(struct build *build, cl_command_queue queue, size_t 
 }
 
 static cl_int create_block(struct build *build, cl_command_queue queue) {
-    const struct variable_block *block = &build->executable->variables;
+    const struct variable_block *block = &build->source.executable->variables;
     char *storage;
     if (!build->variables)
         TRY(buffer_create(queue->context, CL_MEM_READ_WRITE, block->size + block->alignment, NULL, &build->variables));
-    TRY(residency_storage(build->variables->residency, build->device->place, &storage));
+    TRY(residency_storage(build->variables->residency, build->source.device->place, &storage));
     build->variables_address = round_up((uintptr_t)storage, block->alignment);
     return write_content(build, queue, build->variables_address - (uintptr_t)storage);
 }
 
 static cl_int initialise(struct build *build, cl_command_queue queue) {
-    if (build->executable->variables.content) TRY(create_block(build, queue));
-    if (!build->executable->has_constructor) return CL_SUCCESS;
+    if (build->source.executable->variables.content) TRY(create_block(build, queue));
+    if (!build->source.executable->has_constructor) return CL_SUCCESS;
     TRY(enqueue_constructor(&(struct request){queue, CL_COMMAND_TASK}, build));
     return queue_finish(queue);
 }
 
 static cl_int prepare(struct build *build, cl_context context) {
     cl_command_queue queue;
-    TRY(queue_create(context, build->device, 0, &queue));
+    TRY(queue_create(context, build->source.device, 0, &queue));
     cl_int status = initialise(build, queue);
     release(queue);
     build->is_prepared = status == CL_SUCCESS;
@@ -371,7 +378,7 @@ static void claim(struct build *build) {
 // Allocates and initialises the variables, and runs the constructors, unless that has been done. It waits for nothing
 // that the application has enqueued.
 static cl_int variables_prepare(struct build *build, cl_context context) {
-    const struct executable *executable = build->executable;
+    const struct executable *executable = build->source.executable;
     if ((!executable->variables.content && !executable->has_constructor) || build->is_prepared) return CL_SUCCESS;
     claim(build);
     cl_int status = build->is_prepared ? CL_SUCCESS : prepare(build, context);
@@ -434,6 +441,7 @@ static cl_int build_launch(struct command *command, cl_kernel kernel, const stru
                            const struct range *range, unsigned pieces) {
     struct launch_facts facts = {0};
     command->held = retain(kernel);
+    command->work.launch.has_only_buffers = !kernel->uses_addresses;
     TRY(bind_arguments(command, kernel, &facts));
     TRY(svm_bind(command, kernel));
     bounds_bind(command, kernel);
@@ -464,12 +472,13 @@ static cl_int build_constructor(struct command *command, struct build *build) {
     command->held = retain(build);
     bounds_bind(command, NULL);
     TRY(variables_bind(command, build));
-    return add_pieces(command, build->variants[build->executable->kernel_count], &range, 1, &(struct launch_facts){0});
+    return add_pieces(command, build->variants[build->source.executable->kernel_count], &range, 1,
+                      &(struct launch_facts){0});
 }
 
 // Launches the kernel that runs a program's global constructors.
 static cl_int enqueue_constructor(const struct request *request, struct build *build) {
-    const struct executable *executable = build->executable;
+    const struct executable *executable = build->source.executable;
     struct command *command = create_launch(request, &executable->kernels[executable->kernel_count], 0, 1);
     if (!command) return OUT_OF_MEMORY();
     return graph_enqueue(request, command, build_constructor(command, build));

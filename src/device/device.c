@@ -6,6 +6,15 @@
 #include <stdlib.h>
 #include <string.h>
 
+static cl_device_id by_place[MAX_PLACES];
+
+void device_register(cl_device_id device) {
+    object_init(&device->object, OBJECT_DEVICE, NULL);
+    by_place[device->place] = device;
+}
+
+cl_device_id device_at(unsigned place) { return by_place[place]; }
+
 cl_int refuse_after_reset(cl_device_id device) {
     return FAIL(CL_OUT_OF_RESOURCES,
                 "%s has been reset through CUDA, and only a context that is made afterwards can use it",

@@ -1,7 +1,6 @@
 // What a device is to the rest of Weft: facts as data, and a table of operations.
 #pragma once
 
-#include "base/object.h"
 #include "device/features.h"
 #include "device/work.h"
 
@@ -37,8 +36,10 @@ struct device_info {
     cl_device_fp_config single_config;
     cl_device_svm_capabilities svm;
     bool error_correction;
-    bool unified_memory; // as CL_DEVICE_HOST_UNIFIED_MEMORY
-    bool migrates_pages; // it can share MEMORY_MANAGED with the host and other devices, all at work at once
+    bool unified_memory;       // as CL_DEVICE_HOST_UNIFIED_MEMORY
+    bool pins_host_memory;     // the only host memory that it reaches is MEMORY_PINNED, which it provides
+    bool has_fast_dot_product; // of four 8-bit integers
+    bool migrates_pages;       // it can share MEMORY_MANAGED with the host and other devices, all at work at once
     bool runs_native_kernels;
     cl_uint max_sub_devices;        // 0 if it cannot be partitioned
     cl_uchar uuid[16];              // cl_khr_device_uuid
@@ -52,13 +53,11 @@ struct device_info {
 enum memory_kind {
     MEMORY_DEVICE,
     MEMORY_PINNED,  // host memory that the device reaches directly and at full speed
-    MEMORY_SHADOW,  // of the CPU alone: the host's copy of a GPU's buffer, most of which may never be touched
-    MEMORY_MANAGED, // one address for the host and all GPUs, whose pages move to whichever touches them
+    MEMORY_SHADOW,  // of the host alone: its copy of another device's buffer, most of which may never be touched
+    MEMORY_MANAGED, // one address for the host and all devices, whose pages move to whichever touches them
 };
 
-struct foreign_code;
-
-// How a device shares memory and order with an application that also drives it directly, through CUDA.
+// How a device shares memory and order with an application that also drives it directly.
 struct sharing_ops {
     // Whether the address is in memory that the host cannot touch, on this device or another of its kind.
     bool (*is_device_memory)(cl_device_id device, const char *address);
@@ -76,45 +75,61 @@ struct sharing_ops {
     cl_int (*hold_stream)(const struct work *work, void *stream);
 };
 
-// Every operation is thread-safe and is called with no lock of the runtime held. Those that a device has no use for
-// are null, where that is noted.
+// Every operation is thread-safe. Each says which of the runtime's locks
+// its caller may hold, by their names in src/threads.md. None may be null unless it says so.
 struct device_ops {
-    // A context has been made with the device, which may start to get ready. It may be null.
+    // ---- The device itself ----
+
+    // A context has been made with the device, which may start to get ready. No lock. It may be null.
     void (*wake)(cl_device_id device);
-
-    // In a forked child, which has none of the device's threads.
+    // In a forked child, which has none of the device's threads. No lock.
     void (*after_fork)(cl_device_id device);
-    // An error once the device is lost.
+    // An error once the device is lost. A command buffer's lock and a residency's.
     cl_int (*status)(cl_device_id device);
-
     // How often another library has reset the device, which destroys all memory and code that came from it. Nothing
-    // from before a reset may be submitted or given to `free` or `unreserve`. It may be null.
+    // from before a reset may be submitted or given to `free` or `unreserve`. Locks as for `allocate`. It may be null.
     unsigned (*count_resets)(cl_device_id device);
+    // Null for a device that cannot be partitioned. The new device has all but its object header and its parentage.
+    // Locks as for `trim`.
+    cl_int (*create_part)(cl_device_id parent, cl_uint units, cl_device_id *device);
+    void (*destroy_part)(cl_device_id device);
 
-    // Whether data is sure to arrive intact if it goes straight between the device and another of its kind. The first
-    // call for a pair takes milliseconds. Null for a device in host memory.
-    bool (*trusts)(cl_device_id device, cl_device_id other);
+    // ---- Other devices. Both are null for a device in host memory, and `other` may be of any kind. ----
 
-    // Blocks are aligned to BUFFER_ALIGNMENT. `trim` gives the system what the device keeps for reuse.
+    // Whether its streams can wait for work in the other's. If not, the host waits for that work before it submits.
+    // Locks as for `submit`, and it alone may also be called under the graph's, so it takes none and returns at once.
+    bool (*can_wait_for)(cl_device_id device, cl_device_id other);
+    // Whether data is sure to arrive intact if it comes straight from the other's memory. A copy between two devices
+    // is the destination's work, which otherwise takes it through the host, and the two share no MEMORY_MANAGED. The
+    // first call for a pair takes milliseconds. No lock.
+    bool (*can_copy_from)(cl_device_id device, cl_device_id other);
+
+    // ---- Memory ----
+
+    // Blocks are aligned to BUFFER_ALIGNMENT. A command buffer's lock and a residency's.
     cl_int (*allocate)(cl_device_id device, enum memory_kind kind, size_t size, char **address);
     void (*free)(cl_device_id device, enum memory_kind kind, char *address, size_t size);
+    // Gives the system what the device keeps for reuse. A command buffer's lock.
     void (*trim)(cl_device_id device);
-
-    // Keeps room in the device's memory for MEMORY_MANAGED that may move there. Null for a device in host memory.
+    // Sets aside some of the device's memory for MEMORY_MANAGED that may move there. Locks as for `trim`. Both are null
+    // for a device in host memory.
     cl_int (*reserve)(cl_device_id device, size_t size);
     void (*unreserve)(cl_device_id device, size_t size);
 
-    // Replaces the image by one that loads with no more compiling, where it can. Null if the compiler's already does.
-    void (*assemble)(cl_device_id device, struct kernel_code *code);
+    // ---- Code. A command buffer's lock, and a variant set's or a tuning's. ----
 
+    // Replaces the code by some that loads with no more compiling, where it can. Null if the compiler's already does.
+    void (*assemble)(cl_device_id device, struct kernel_code *code);
     // Code that the device's assembler refuses is a CL_BUILD_PROGRAM_FAILURE, explained in the log.
     cl_int (*load)(cl_device_id device, const struct kernel_code *code, struct text *log,
                    struct loaded_kernel **kernel);
     void (*unload)(cl_device_id device, struct loaded_kernel *kernel);
-
-    // Loads all of an image that another compiler made. Fails as `load` does. Null where there are none.
-    cl_int (*load_foreign)(cl_device_id device, struct blob image, struct text *log, struct foreign_code **code);
+    // Loads all of a binary that another compiler made, and that the driver's `check_foreign` has accepted. Fails as
+    // `load` does. Both are null where there are none.
+    cl_int (*load_foreign)(cl_device_id device, struct blob bytes, struct text *log, struct foreign_code **code);
     void (*unload_foreign)(cl_device_id device, struct foreign_code *code);
+
+    // ---- Work. A command buffer's lock, as any thread that waits carries on with other commands. ----
 
     // The life of a work. `prepare` sets its route. `submit` returns false if the work is over already, done or
     // failed. Otherwise its end is reported by its pool on ROUTE_THREADS, and else by `poll`. `after` is work in
@@ -122,28 +137,21 @@ struct device_ops {
     void (*prepare)(struct work *work);
     bool (*submit)(struct work *work, struct work *const *after, size_t after_count);
     void (*retire)(struct work *work);
-
     // Returns a list, linked by `next`, of work in streams that has ended. Null for a device without streams.
     struct work *(*poll)(cl_device_id device);
-
     // Lends the calling thread, which has nothing to do but wait, to work on ROUTE_THREADS. Returns whether it could.
     bool (*assist)(struct work *work);
-
     // Whether the work, whose memory is all at the device's place, can be part of a batch and gains by that.
     bool (*can_batch)(const struct work *work);
-
-    // Gets ready to run a batch that has no `code` yet, and may give it some. It may be null.
+    // Gets ready to run a batch that has no `code` yet, and may give it some.
     cl_int (*prepare_batch)(cl_device_id device, struct batch *batch);
 
-    const struct sharing_ops *sharing; // may be null
-
-    // Null for a device that cannot be partitioned. The new device has all but its object header and its parentage.
-    cl_int (*create_part)(cl_device_id parent, cl_uint units, cl_device_id *device);
-    void (*destroy_part)(cl_device_id device);
+    const struct sharing_ops *sharing; // no lock; it may be null
 };
 
 struct _cl_device_id {
     struct object object;
+    const struct driver *driver; // of a root device
     const struct device_ops *ops;
     struct device_info info;
     struct target target;
@@ -159,6 +167,11 @@ static inline unsigned device_resets(cl_device_id device) {
     return device->ops->count_resets ? device->ops->count_resets(device) : 0;
 }
 
+// Makes a root device an object, and the device of its place.
+void device_register(cl_device_id device);
+// The root device whose memory is that place.
+cl_device_id device_at(unsigned place);
+
 // The error for what is older than the device's last reset.
 cl_int refuse_after_reset(cl_device_id device);
 
@@ -166,9 +179,18 @@ cl_int refuse_after_reset(cl_device_id device);
 cl_int device_partition(cl_device_id parent, cl_uint units, const cl_device_partition_property *properties,
                         size_t length, cl_device_id *device);
 
-// What the two kinds of device provide. The devices have all but their object header, and last for ever.
-cl_device_id cpu_device(void);
-cl_uint cuda_devices(unsigned first_place, cl_device_id *devices, cl_uint most);
+// A kind of device. platform/platform.c has the table of them.
+struct driver {
+    const char *name;  // by which WEFT_DEVICE chooses its devices
+    const char *label; // of those, in traces and tables
+    // Returns how many it found, at places from `first_place` on. They have all but their object header, and last for
+    // ever. It is called once.
+    cl_uint (*find_devices)(unsigned first_place, cl_device_id *devices, cl_uint most);
+    // Whether bytes open as a binary of another compiler for its devices, and whether such a one is whole and suits a
+    // target of any kind. The second fails with CL_INVALID_BINARY. Both are null where there are none.
+    bool (*is_foreign)(struct blob bytes);
+    cl_int (*check_foreign)(const struct target *target, struct blob bytes);
+};
 
 #define COMMON_SINGLE_CONFIG                                                                                           \
     (CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_FMA | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT)

@@ -1,7 +1,6 @@
 #include "device/work.h"
 
 #include "base/clock.h"
-#include "schedule/graph.h"
 
 #include <string.h>
 
@@ -19,15 +18,25 @@ void work_set_status(struct work *work, cl_int status) {
     clear_reason();
 }
 
+static _Thread_local unsigned running_depth;
+
+bool work_is_running_here(void) { return running_depth; }
+
+static void run_task(struct task *task) {
+    running_depth++;
+    CONTAINER_OF(task, struct work, task)->run(task);
+    running_depth--;
+}
+
 static void task_done(struct task *task) {
     struct work *work = CONTAINER_OF(task, struct work, task);
     if (work->is_timed) work->ended_at = clock_now();
-    graph_run(CONTAINER_OF(work, struct command, work));
+    work->ended(work);
 }
 
 bool work_give_to(struct work *work, struct workers *workers) {
     work->run = work->task.run;
-    work->task.run = graph_run_task;
+    work->task.run = run_task;
     work->task.done = task_done;
     cl_int status = workers_submit(workers, &work->task);
     if (status != CL_SUCCESS) work_set_status(work, status);

@@ -2,7 +2,9 @@
 #pragma once
 
 #include "base/copy.h"
+#include "base/object.h"
 #include "base/workers.h"
+#include "compiler/checking.h"
 #include "compiler/compiler.h"
 
 enum { MAX_PATTERN = sizeof(cl_long16) };
@@ -28,7 +30,8 @@ struct launch {
     const struct loaded_kernel *kernel;
     const struct kernel_description *description;
     char *arguments;
-    size_t dynamic_local; // bytes, for the local arguments
+    size_t dynamic_local;  // bytes, for the local arguments
+    bool has_only_buffers; // its kernel was never given an address, which comes with no range that could be compared
     struct launch_info info;
     struct launch *next; // the next piece of a range whose work-groups differ in size; only the first has the report
 };
@@ -42,9 +45,41 @@ static inline size_t launch_group_size(const struct launch *launch) {
 // long earlier launches took says nothing about this one's data.
 uint64_t launch_cost(const struct launch *launch);
 
+// The checking mode: the objects that a launch's pointers lead into. They follow the argument block.
+struct launch_bounds {
+    cl_context context;
+    struct origin (*origin_at)(cl_context context, const char *pointer); // what an address alone tells of a pointer
+    struct extent extents[];                                             // by argument
+};
+
+static inline size_t bounds_offset(const struct kernel_description *description) {
+    return round_up(description->block_size, _Alignof(struct launch_bounds));
+}
+
+static inline struct launch_bounds *bounds_of(const struct launch *launch) {
+    return (struct launch_bounds *)(launch->arguments + bounds_offset(launch->description));
+}
+
 struct call {
     void(CL_CALLBACK *function)(void *arguments);
     void *arguments;
+};
+
+// Neighbouring commands of a command buffer that a device takes as one work. It never changes, so a replay that waits
+// is not affected by updates.
+struct batch {
+    struct object object;
+    struct batch_step {
+        const struct work *work;
+        uint64_t version;     // changes when the work is replaced
+        const cl_uint *after; // the earlier steps that it waits for, in ascending order
+        cl_uint after_count;
+    } *steps;
+    cl_uint step_count;
+    uint64_t time; // the device's own
+    // What the device has made to run it, retained, or null. It passes to the batch that replaces this one after an
+    // update, whose steps differ only where their versions do.
+    struct object *code;
 };
 
 enum work_kind { WORK_NOTHING, WORK_COPY, WORK_FILL, WORK_LAUNCH, WORK_CALL, WORK_BATCH, WORK_WAIT };
@@ -77,23 +112,28 @@ struct work {
     _Atomic cl_int status;
     char *reason; // of a failure
 
+    // Carries on after works that have ended, given as a list. It is set before the work is submitted.
+    void (*ended)(struct work *list);
+
     // The device's own.
     enum route route;
     struct work *next;
     struct task task;
     void (*run)(struct task *task); // the task's own, once it has been given to a pool
     atomic_bool has_started;
-    struct ticket {
-        struct gpu *gpu;
-        struct stream *stream;
-        uint64_t number;
-        struct mark *start, *end;
-        char *bounce;
-    } ticket;
+    uint64_t device_state[6]; // zeros at first, and whatever the device makes of it
 };
 
 // Records an error, if `status` is one and is the work's first, with the calling thread's reason.
 void work_set_status(struct work *work, cl_int status);
+
+// Hands on a list from `poll`, which may be empty.
+static inline void works_ended(struct work *list) {
+    if (list) list->ended(list);
+}
+
+// Whether the calling thread is running work from a pool, such as a native kernel.
+bool work_is_running_here(void);
 
 // Submits work on ROUTE_THREADS, whose task is described, to a pool. Returns what a device's `submit` does.
 bool work_give_to(struct work *work, struct workers *workers);

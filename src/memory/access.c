@@ -36,6 +36,25 @@ static cl_int order_move(struct move *move, const struct command *cause, size_t 
     return wait_for_moves(move->residency->moves.root, move->command, &source);
 }
 
+// After a failed move, what was to arrive is to be found at its source alone.
+static void undo(const struct move *move) {
+    struct validity *validity = &move->residency->validity;
+    for (size_t start = move->start, end; start < move->end; start = end) {
+        struct segment segment = validity_at(validity, start);
+        end = min_size(segment.end, move->end);
+        if (segment.places & only(move->to))
+            validity_set(validity, start, end, (segment.places & ~only(move->to)) ?: only(move->from));
+    }
+}
+
+static void move_ended(struct command *command) {
+    struct move *move = command->move;
+    pthread_mutex_lock(&move->residency->lock);
+    tree_remove(&move->residency->moves, &move->node);
+    if (command->work.status != CL_SUCCESS) undo(move);
+    pthread_mutex_unlock(&move->residency->lock);
+}
+
 // What is being planned: a command, and how many dependencies it had before any move.
 struct plan {
     struct command *command;
@@ -52,6 +71,7 @@ static cl_int add_move(const struct plan *plan, cl_mem buffer, struct move range
     move->command = command;
     move->residency = residency;
     command->held = retain(buffer);
+    command->finished = move_ended;
     command->work.kind = WORK_COPY;
     command->work.copy = (struct copy){
         .to = {.address = residency->storage[move->to] + move->start, .place = move->to},
@@ -63,25 +83,6 @@ static cl_int add_move(const struct plan *plan, cl_mem buffer, struct move range
     tree_insert(&residency->moves, &move->node, move->start);
     list_push(plan->agenda, command);
     return CL_SUCCESS;
-}
-
-// After a failed move, what was to arrive is to be found at its source alone.
-static void undo(const struct move *move) {
-    struct validity *validity = &move->residency->validity;
-    for (size_t start = move->start, end; start < move->end; start = end) {
-        struct segment segment = validity_at(validity, start);
-        end = min_size(segment.end, move->end);
-        if (segment.places & only(move->to))
-            validity_set(validity, start, end, (segment.places & ~only(move->to)) ?: only(move->from));
-    }
-}
-
-void residency_move_ended(struct command *command) {
-    struct move *move = command->move;
-    pthread_mutex_lock(&move->residency->lock);
-    tree_remove(&move->residency->moves, &move->node);
-    if (command->work.status != CL_SUCCESS) undo(move);
-    pthread_mutex_unlock(&move->residency->lock);
 }
 
 // ---- Planning ----
@@ -186,7 +187,9 @@ static cl_int with_lock(cl_int (*step)(const struct plan *, struct access *), co
     return status;
 }
 
-cl_int residency_plan(struct command *command, struct command_list *agenda) {
+// Gets a command's data to where it needs it, and records what it will write. The moves that this takes become
+// dependencies of the command and are put on the agenda.
+static cl_int plan_accesses(struct command *command, struct command_list *agenda) {
     struct plan plan = {command, command->dependency_count, agenda};
     struct access *end = command->accesses + command->access_count;
     // All reads come first: a command may be given the same bytes twice.
@@ -204,6 +207,7 @@ cl_int command_take_buffer(struct command *command, cl_mem buffer, size_t offset
     size_t start = buffer_start(buffer) + offset;
     if (buffer_needs_strict_order(buffer, command->work.kind == WORK_LAUNCH)) command->is_opaque = true;
     const char *visible = residency_visible_address(buffer->residency);
+    command->plan = plan_accesses;
     command->accesses[command->access_count++] = (struct access){
         .mode = mode,
         .place = place,
@@ -231,6 +235,7 @@ void command_use_host(struct command *command, const void *address, size_t size,
 }
 
 void command_copy_accesses(struct command *command, const struct access *accesses, size_t count) {
+    command->plan = plan_accesses;
     for (size_t i = 0; i < count; i++) {
         command->accesses[command->access_count++] = accesses[i];
         if (accesses[i].buffer) retain(accesses[i].buffer);

@@ -17,10 +17,3 @@ void command_copy_accesses(struct command *command, const struct access *accesse
 
 // The access by which a copy or a fill writes an image, or null.
 struct access *image_written_by(const struct command *command);
-
-// Gets a command's data to where it needs it, and records what it will write. The moves that this takes become
-// dependencies of the command and are put on the agenda.
-cl_int residency_plan(struct command *command, struct command_list *agenda);
-
-// For a command that has a `move`.
-void residency_move_ended(struct command *command);

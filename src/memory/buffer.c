@@ -194,15 +194,11 @@ static bool join_allocation(cl_mem buffer) {
 
 static cl_int create_residency(cl_mem buffer) {
     if (join_allocation(buffer)) return CL_SUCCESS;
-    cl_device_id provider = host_device();
-    enum memory_kind kind = MEMORY_DEVICE;
-    for (cl_uint i = 0; i < buffer->context->device_count && kind == MEMORY_DEVICE; i++) {
-        cl_device_id device = buffer->context->devices[i];
-        if (device->place == HOST_PLACE) continue;
-        kind = buffer->flags & CL_MEM_ALLOC_HOST_PTR ? MEMORY_PINNED : MEMORY_SHADOW;
-        if (kind == MEMORY_PINNED) provider = device;
-    }
-    return residency_create(buffer->size, buffer->host_pointer, provider, kind, &buffer->residency);
+    cl_device_id pinning = context_pinning_device(buffer->context);
+    if (pinning && buffer->flags & CL_MEM_ALLOC_HOST_PTR)
+        return residency_create(buffer->size, buffer->host_pointer, pinning, MEMORY_PINNED, &buffer->residency);
+    enum memory_kind kind = pinning ? MEMORY_SHADOW : MEMORY_DEVICE;
+    return residency_create(buffer->size, buffer->host_pointer, host_device(), kind, &buffer->residency);
 }
 
 // The memory that all of a context's devices have, or else the host's.

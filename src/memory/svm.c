@@ -18,12 +18,13 @@ bool svm_free(cl_context context, const void *address) {
 
 // ---- Allocating ----
 
-// CUDA moves managed pages straight from card to card.
-static bool gpus_trust_each_other(cl_context context) {
+// Managed pages move straight from device to device.
+static bool can_copy_directly(cl_context context) {
     for (cl_uint i = 0; i < context->device_count; i++) {
         for (cl_uint j = 0; j < i; j++) {
             cl_device_id first = context->devices[j], second = context->devices[i];
-            if (first->ops->trusts && second->ops->trusts && !first->ops->trusts(first, second)) return false;
+            if (first->ops->can_copy_from && second->ops->can_copy_from && !first->ops->can_copy_from(first, second))
+                return false;
         }
     }
     return true;
@@ -31,16 +32,12 @@ static bool gpus_trust_each_other(cl_context context) {
 
 // The kind of memory that every device of the context reaches, and a device that provides it.
 static enum memory_kind choose_memory(cl_context context, cl_svm_mem_flags flags, cl_device_id *provider) {
+    *provider = context_pinning_device(context) ?: host_device();
+    if (!(*provider)->info.pins_host_memory) return MEMORY_DEVICE;
     bool may_migrate = !(flags & CL_MEM_SVM_FINE_GRAIN_BUFFER);
-    *provider = host_device();
-    for (cl_uint i = 0; i < context->device_count; i++) {
-        cl_device_id device = context->devices[i];
-        if (device->place == HOST_PLACE) continue;
-        if ((*provider)->place == HOST_PLACE) *provider = device;
-        may_migrate &= device->info.migrates_pages;
-    }
-    if ((*provider)->place == HOST_PLACE) return MEMORY_DEVICE;
-    return may_migrate && gpus_trust_each_other(context) ? MEMORY_MANAGED : MEMORY_PINNED;
+    for (cl_uint i = 0; i < context->device_count; i++)
+        if (context->devices[i]->info.pins_host_memory) may_migrate &= context->devices[i]->info.migrates_pages;
+    return may_migrate && can_copy_directly(context) ? MEMORY_MANAGED : MEMORY_PINNED;
 }
 
 static void give_room_back(void *allocation, void *data) {

@@ -75,6 +75,12 @@ int context_device_index(cl_context context, cl_device_id device) {
     return device_position(context->devices, context->device_count, device);
 }
 
+cl_device_id context_pinning_device(cl_context context) {
+    for (cl_uint i = 0; i < context->device_count; i++)
+        if (context->devices[i]->info.pins_host_memory) return context->devices[i];
+    return NULL;
+}
+
 void context_report(cl_context context, const char *where, const char *reason) {
     // An error that the callback itself causes goes to the log alone, or the two could recurse without end.
     static _Thread_local bool in_callback;

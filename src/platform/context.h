@@ -32,6 +32,9 @@ cl_int context_create(const cl_device_id *devices, cl_uint device_count, const c
 int device_position(const cl_device_id *devices, cl_uint count, cl_device_id device);
 int context_device_index(cl_context context, cl_device_id device);
 
+// The first of its devices that `pins_host_memory`, or null.
+cl_device_id context_pinning_device(cl_context context);
+
 // Whether one of the context's devices has been reset since it was made.
 static inline bool context_has_lost(cl_context context, cl_device_id device) {
     return device_resets(device) != context->resets[device->place];

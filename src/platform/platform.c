@@ -2,39 +2,45 @@
 
 #include "base/log.h"
 #include "base/settings.h"
+#include "device/cpu/device.h"
+#include "device/cuda/device.h"
 
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-static struct _cl_platform_id the_platform = {{.dispatch = &weft_dispatch, .kind = OBJECT_PLATFORM}};
+static struct _cl_platform_id the_platform = {{.dispatch = weft_dispatch, .kind = OBJECT_PLATFORM}};
 
-static cl_device_id by_place[MAX_PLACES];
+// In the order in which their devices are listed. The host's is the last, and has one device.
+static const struct driver *const DRIVERS[] = {&CUDA_DRIVER, &CPU_DRIVER};
+enum { HOST_DRIVER = COUNT_OF(DRIVERS) - 1 };
+
+static cl_device_id host;
 static cl_device_id listed[MAX_PLACES];
 static cl_uint listed_count;
 
 cl_platform_id platform(void) { return &the_platform; }
 
-static void adopt(cl_device_id device) {
-    object_init(&device->object, OBJECT_DEVICE, NULL);
-    by_place[device->place] = device;
+static cl_uint find_devices(const struct driver *driver, unsigned first_place, cl_device_id *devices) {
+    cl_uint count = driver->find_devices(first_place, devices, MAX_PLACES - first_place);
+    for (cl_uint i = 0; i < count; i++) {
+        devices[i]->driver = driver;
+        device_register(devices[i]);
+    }
+    return count;
 }
 
-static void find_cpu(void) {
-    cl_device_id cpu = cpu_device();
-    if (settings()->cpu_as_gpu) cpu->info.type = CL_DEVICE_TYPE_GPU;
-    adopt(cpu);
-}
+static void find_host(void) { find_devices(DRIVERS[HOST_DRIVER], HOST_PLACE, &host); }
 
 cl_device_id host_device(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, find_cpu);
-    return by_place[HOST_PLACE];
+    pthread_once(&once, find_host);
+    return host;
 }
 
 static bool is_chosen(const char *choice, cl_uint index) {
-    if (!strcmp(choice, "gpu")) return listed[index]->place != HOST_PLACE;
+    if (!strcmp(choice, listed[index]->driver->name)) return true;
     char *end;
     return strtoul(choice, &end, 10) == index && !*end;
 }
@@ -49,20 +55,19 @@ static void keep_chosen(const char *choice) {
 }
 
 static void find_all(void) {
-    cl_uint gpus = cuda_devices(HOST_PLACE + 1, listed, MAX_PLACES - 1);
-    for (cl_uint i = 0; i < gpus; i++) adopt(listed[i]);
-    listed[gpus] = host_device();
-    listed_count = gpus + 1;
+    for (size_t i = 0; i < HOST_DRIVER; i++)
+        listed_count += find_devices(DRIVERS[i], HOST_PLACE + 1 + listed_count, listed + listed_count);
+    listed[listed_count++] = host_device();
     if (settings()->device) keep_chosen(settings()->device);
 }
 
 const cl_device_id *platform_devices(bool with_gpus, cl_uint *count) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     const char *choice = settings()->device;
-    if (choice ? !strcmp(choice, "cpu") : !with_gpus) {
+    if (choice ? !strcmp(choice, DRIVERS[HOST_DRIVER]->name) : !with_gpus) {
         host_device();
         *count = 1;
-        return &by_place[HOST_PLACE];
+        return &host;
     }
     pthread_once(&once, find_all);
     *count = listed_count;
@@ -74,13 +79,18 @@ bool platform_offers(cl_device_id device, cl_device_type type) {
     return type & (settings()->device ? CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU : device->info.type);
 }
 
-cl_device_id device_at(unsigned place) { return by_place[place]; }
-
 struct device_label device_label(unsigned place) {
+    cl_device_id device = device_at(place);
     struct device_label label;
     if (place == HOST_PLACE)
-        snprintf(label.text, sizeof label.text, "CPU: %s", by_place[place]->info.name);
+        snprintf(label.text, sizeof label.text, "%s: %s", device->driver->label, device->info.name);
     else
-        snprintf(label.text, sizeof label.text, "GPU %u: %s", place - 1, by_place[place]->info.name);
+        snprintf(label.text, sizeof label.text, "%s %u: %s", device->driver->label, place - 1, device->info.name);
     return label;
+}
+
+const struct driver *driver_for_foreign(struct blob bytes) {
+    for (size_t i = 0; i < COUNT_OF(DRIVERS); i++)
+        if (DRIVERS[i]->is_foreign && DRIVERS[i]->is_foreign(bytes)) return DRIVERS[i];
+    return NULL;
 }

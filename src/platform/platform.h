@@ -10,8 +10,9 @@ struct _cl_platform_id {
 // Cheap: it looks for no device.
 cl_platform_id platform(void);
 
-// The root devices: GPUs in CUDA's order, then the CPU. The first is the default. Without `with_gpus` the list is
-// the CPU alone, and CUDA, which is slow to start, is left untouched. Where WEFT_DEVICE is set, the list is its choice.
+// The root devices: GPUs in their driver's order, then the CPU. The first is the default. Without `with_gpus` the list
+// is the CPU alone, and the other drivers, which are slow to start, are left untouched. Where WEFT_DEVICE is set, the
+// list is its choice.
 const cl_device_id *platform_devices(bool with_gpus, cl_uint *count);
 
 // Whether a listed device is one for an application that asks for that type.
@@ -20,10 +21,10 @@ bool platform_offers(cl_device_id device, cl_device_type type);
 // The CPU device, which also does the work that any queue has in host memory.
 cl_device_id host_device(void);
 
-// The root device whose memory is that place.
-cl_device_id device_at(unsigned place);
-
-// What traces and tables call that device: "GPU 0: NAME" or "CPU: NAME".
+// What traces and tables call the root device of a place: "GPU 0: NAME" or "CPU: NAME".
 struct device_label {
     char text[sizeof((struct device_info){0}).name + 16];
 } device_label(unsigned place);
+
+// The driver whose devices run a binary of another compiler, whether or not it has any. Null for any other bytes.
+const struct driver *driver_for_foreign(struct blob bytes);

@@ -3,9 +3,9 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/settings.h"
-#include "compiler/cuda_image.h"
 #include "compiler/saved.h"
 #include "device/device.h"
+#include "platform/platform.h"
 #include "program/cache.h"
 
 #include <limits.h>
@@ -41,18 +41,19 @@ cl_int binary_create(cl_device_id device, struct module *module, struct binary *
     return CL_SUCCESS;
 }
 
-static cl_int load_foreign(cl_device_id device, struct blob image, struct binary **binary) {
-    TRY(cuda_image_check(&device->target, image));
+static cl_int load_foreign(cl_device_id device, struct blob given, struct binary **binary) {
+
     TRY(binary_create(device, NULL, binary));
-    void *copy = malloc(image.size);
+    void *copy = malloc(given.size);
     if (!copy) return OUT_OF_MEMORY();
-    (*binary)->bytes = (struct blob){memcpy(copy, image.data, image.size), image.size};
+    (*binary)->bytes = (struct blob){memcpy(copy, given.data, given.size), given.size};
     return CL_SUCCESS;
 }
 
 cl_int binary_load(cl_device_id device, const void *bytes, size_t size, struct binary **binary) {
-    struct blob image = {(void *)bytes, size};
-    if (is_cuda_image(image)) return load_foreign(device, image, binary);
+    struct blob given = {(void *)bytes, size};
+    const struct driver *driver = driver_for_foreign(given);
+    if (driver) return driver->check_foreign(&device->target, given) ?: load_foreign(device, given, binary);
     struct module *module;
     struct products products;
     TRY(binary_read(&device->target, bytes, size, &module, &products));

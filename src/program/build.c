@@ -12,14 +12,14 @@ static void destroy_build(struct object *object) {
     for (struct variant_set **set = build->variants; set && *set; set++) variant_set_free(*set);
     free(build->variants);
     free(build->by_name);
-    if (build->foreign)
-        build->device->ops->unload_foreign(build->device, build->foreign);
+    if (build->source.foreign)
+        build->source.device->ops->unload_foreign(build->source.device, build->source.foreign);
     else
-        executable_free(build->executable);
-    free(build->imports);
+        executable_free(build->source.executable);
+    free(build->source.imports);
     release(build->variables);
-    release(build->binary);
-    release(build->device);
+    release(build->source.binary);
+    release(build->source.device);
     free(build);
 }
 
@@ -49,8 +49,8 @@ static cl_int make_executable(struct binary *binary, struct text *log, struct ex
 }
 
 static cl_int prepare_kernel(struct build *build, size_t index, struct text *log) {
-    const struct kernel_description *kernel = &build->executable->kernels[index];
-    build->variants[index] = variant_set_create(build, index);
+    const struct kernel_description *kernel = &build->source.executable->kernels[index];
+    build->variants[index] = variant_set_create(&build->source, index);
     if (!build->variants[index]) return OUT_OF_MEMORY();
     // Only the device's assembler can check inline assembly, and its errors belong in the build log, as do remarks.
     struct kernel_limits limits;
@@ -59,8 +59,9 @@ static cl_int prepare_kernel(struct build *build, size_t index, struct text *log
 }
 
 static cl_int load_foreign(struct build *build, struct text *log) {
-    TRY(build->device->ops->load_foreign(build->device, build->binary->bytes, log, &build->foreign));
-    build->executable = &build->foreign->executable;
+    TRY(build->source.device->ops->load_foreign(build->source.device, build->source.binary->bytes, log,
+                                                &build->source.foreign));
+    build->source.executable = &build->source.foreign->executable;
     return CL_SUCCESS;
 }
 
@@ -70,10 +71,10 @@ static int compare_names(const void *first, const void *second) {
 }
 
 static cl_int sort_kernels(struct build *build) {
-    size_t count = build->executable->kernel_count;
+    size_t count = build->source.executable->kernel_count;
     build->by_name = calloc(count + 1, sizeof *build->by_name);
     if (!build->by_name) return OUT_OF_MEMORY();
-    for (size_t i = 0; i < count; i++) build->by_name[i] = &build->executable->kernels[i];
+    for (size_t i = 0; i < count; i++) build->by_name[i] = &build->source.executable->kernels[i];
     qsort(build->by_name, count, sizeof *build->by_name, compare_names);
     return CL_SUCCESS;
 }
@@ -81,16 +82,17 @@ static cl_int sort_kernels(struct build *build) {
 const struct kernel_description *build_find_kernel(const struct build *build, const char *name) {
     const struct kernel_description *wanted = &(struct kernel_description){.name = name};
     const struct kernel_description **found =
-        bsearch(&wanted, build->by_name, build->executable->kernel_count, sizeof *build->by_name, compare_names);
+        bsearch(&wanted, build->by_name, build->source.executable->kernel_count, sizeof *build->by_name, compare_names);
     return found ? *found : NULL;
 }
 
 static cl_int prepare_kernels(cl_context context, struct build *build, bool needs_uniform_groups, struct text *log) {
-    TRY(build->binary->module ? make_executable(build->binary, log, &build->executable) : load_foreign(build, log));
-    TRY(host_functions_resolve(context, build->device, build->executable, log, &build->imports));
+    TRY(build->source.binary->module ? make_executable(build->source.binary, log, &build->source.executable)
+                                     : load_foreign(build, log));
+    TRY(host_functions_resolve(context, build->source.device, build->source.executable, log, &build->source.imports));
     TRY(sort_kernels(build));
-    if (needs_uniform_groups) executable_require_uniform_groups(build->executable);
-    size_t count = build->executable->kernel_count + build->executable->has_constructor;
+    if (needs_uniform_groups) executable_require_uniform_groups(build->source.executable);
+    size_t count = build->source.executable->kernel_count + build->source.executable->has_constructor;
     build->variants = calloc(count + 1, sizeof(struct variant_set *)); // ends in a null
     if (!build->variants) return OUT_OF_MEMORY();
     for (size_t i = 0; i < count; i++) TRY(prepare_kernel(build, i, log));
@@ -101,9 +103,9 @@ cl_int build_create(cl_context context, cl_device_id device, struct binary *bina
                     struct text *log, struct build **build) {
     struct build *created = calloc(1, sizeof *created);
     if (!created) return OUT_OF_MEMORY();
-    object_init(&created->object, OBJECT_INTERNAL, destroy_build);
-    created->device = retain(device);
-    created->binary = retain(binary);
+    object_init(&created->source.object, OBJECT_INTERNAL, destroy_build);
+    created->source.device = retain(device);
+    created->source.binary = retain(binary);
     cl_int status = prepare_kernels(context, created, needs_uniform_groups, log);
     if (status == CL_SUCCESS)
         *build = created;

@@ -3,19 +3,12 @@
 #pragma once
 
 #include "base/thread.h"
-#include "device/work.h"
 #include "platform/context.h"
-#include "program/binary.h"
 #include "program/variant.h"
 
 // A program that is ready to run on one device.
 struct build {
-    struct object object;
-    cl_device_id device;
-    struct binary *binary;
-    struct executable *executable;
-    struct foreign_code *foreign;              // or null; it holds the executable
-    host_function **imports;                   // the address of each of the executable's
+    struct code_source source;
     struct variant_set **variants;             // one for each of the executable's kernels, and for its constructor
     const struct kernel_description **by_name; // the executable's kernels, sorted
     // The first launch prepares the program's variables.

@@ -8,6 +8,7 @@
 #include "base/log.h"
 #include "base/settings.h"
 #include "base/text.h"
+#include "device/cuda/gpu.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -1,7 +1,6 @@
 #include "program/kernel.h"
 
 #include "memory/svm.h"
-#include "program/program.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -26,7 +25,7 @@ static void destroy_kernel(struct object *object) {
     cl_kernel kernel = (cl_kernel)object;
     cl_program program = kernel->program;
     pthread_mutex_lock(&program->lock);
-    LIST_REMOVE(kernel, link);
+    LIST_REMOVE(&kernel->in_program, link);
     pthread_mutex_unlock(&program->lock);
     for (uint32_t i = 0; i < kernel->description->argument_count; i++) {
         if (kernel->arguments[i].is_kept) release(kernel->arguments[i].buffer);
@@ -59,7 +58,8 @@ static cl_kernel new_kernel(cl_program program, const struct kernel_description 
 // The program's lock is held.
 static void attach(cl_kernel kernel) {
     retain(kernel->program);
-    LIST_INSERT_HEAD(&kernel->program->kernels, kernel, link);
+    kernel->in_program = (struct kernel_link){&kernel->object, kernel->description->name};
+    LIST_INSERT_HEAD(&kernel->program->kernels, &kernel->in_program, link);
 }
 
 static bool same_arguments(const struct kernel_description *a, const struct kernel_description *b) {
@@ -96,7 +96,7 @@ static cl_int create_defined(cl_program program, const struct kernel_description
         struct build *build = program_build_for(program, program->context->devices[i]);
         if (!build) continue;
         const struct kernel_description *description = build_find_kernel(build, definition->name);
-        struct variant_set *variants = build->variants[description - build->executable->kernels];
+        struct variant_set *variants = build->variants[description - build->source.executable->kernels];
         created->on_device[i] = (struct device_kernel){description, variants, retain(build)};
     }
     attach(created);

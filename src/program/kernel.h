@@ -2,9 +2,7 @@
 #pragma once
 
 #include "memory/buffer.h"
-#include "program/variant.h"
-
-#include <sys/queue.h>
+#include "program/program.h"
 
 struct kernel_argument {
     bool is_set;
@@ -42,7 +40,7 @@ struct _cl_kernel {
         struct variant_set *variants;
         struct build *build; // retained: it owns the two above
     } *on_device;
-    LIST_ENTRY(_cl_kernel) link; // in the program's kernels, under its lock
+    struct kernel_link in_program; // under its lock
 };
 
 // The device is one of the context's, or a part of one.

@@ -4,6 +4,7 @@
 
 #include "base/record.h"
 #include "compiler/listing.h"
+#include "program/build.h"
 #include "program/code.h"
 
 #include <stdlib.h>
@@ -27,7 +28,7 @@ static const struct device_ops ABSENT_OPS = {.load = load_nothing, .unload = unl
 
 static size_t choose_kernels(const struct build *build, const struct offline_choices *choices,
                              struct listed_kernel *kernels) {
-    const struct executable *executable = build->executable;
+    const struct executable *executable = build->source.executable;
     struct launch_facts ordinary = {.zero_offset = true, .small_range = true, .uniform_groups = true};
     memcpy(ordinary.local_size, choices->local_size, sizeof ordinary.local_size);
     size_t count = 0;
@@ -35,7 +36,7 @@ static size_t choose_kernels(const struct build *build, const struct offline_cho
         const struct kernel_description *kernel = &executable->kernels[i];
         if (choices->kernel && strcmp(choices->kernel, kernel->name) != 0) continue;
         bool is_exact = ordinary.local_size[0] && !kernel->required_size[0] && i < executable->kernel_count;
-        kernels[count++] = (struct listed_kernel){i, is_exact ? ordinary : code_general_facts(build, i)};
+        kernels[count++] = (struct listed_kernel){i, is_exact ? ordinary : code_general_facts(&build->source, i)};
     }
     return count;
 }
@@ -43,16 +44,17 @@ static size_t choose_kernels(const struct build *build, const struct offline_cho
 static cl_int write_binary(struct build *build, const struct listed_kernel *kernels, size_t count, struct text *log,
                            struct text *output) {
     struct loaded_kernel *loaded;
-    for (size_t i = 0; i < count; i++) TRY(code_load(build, kernels[i].index, &kernels[i].facts, log, &loaded));
+    for (size_t i = 0; i < count; i++)
+        TRY(code_load(&build->source, kernels[i].index, &kernels[i].facts, log, &loaded));
     struct blob bytes;
-    TRY(binary_save(build->binary, &bytes));
+    TRY(binary_save(build->source.binary, &bytes));
     record_put(output, bytes.data, bytes.size);
     return CL_SUCCESS;
 }
 
 static cl_int write_output(struct build *build, const struct offline_choices *choices, struct text *log,
                            struct text *output) {
-    struct listed_kernel *kernels = calloc(build->executable->kernel_count + 1, sizeof *kernels);
+    struct listed_kernel *kernels = calloc(build->source.executable->kernel_count + 1, sizeof *kernels);
     if (!kernels) return OUT_OF_MEMORY();
     size_t count = choose_kernels(build, choices, kernels);
     enum listing_form form = choices->output == OUTPUT_IR ? LISTING_IR : LISTING_ASSEMBLY;
@@ -62,7 +64,7 @@ static cl_int write_output(struct build *build, const struct offline_choices *ch
     else if (choices->output == OUTPUT_BINARY)
         status = write_binary(build, kernels, count, log, output);
     else
-        status = executable_list(build->executable, kernels, count, form, log, output);
+        status = executable_list(build->source.executable, kernels, count, form, log, output);
     free(kernels);
     return status == CL_SUCCESS && output->truncated ? OUT_OF_MEMORY() : status;
 }

@@ -5,7 +5,6 @@
 #include "compiler/saved.h"
 #include "program/binary.h"
 #include "program/code.h"
-#include "program/kernel.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -143,7 +142,7 @@ cl_int program_executable(cl_program program, const struct executable **executab
     for (cl_uint i = 0; i < program->device_count; i++) {
         const struct build *build = program_build_for(program, program->devices[i]);
         if (!build) continue;
-        *executable = build->executable;
+        *executable = build->source.executable;
         return CL_SUCCESS;
     }
     return FAIL(CL_INVALID_PROGRAM_EXECUTABLE, "the program has not been built for any device");
@@ -161,7 +160,7 @@ void program_prepare_binaries(cl_program program) {
         struct build *build = program_build_for(program, program->devices[i]);
         if (build) retain(build);
         pthread_mutex_unlock(&program->lock);
-        if (build) code_prepare_binary(build);
+        if (build) code_prepare_binary(&build->source);
         release(build);
     }
 }
@@ -195,9 +194,9 @@ static bool is_requested(cl_program program, const struct build_request *request
 
 static cl_int claim_locked(cl_program program, const struct build_request *request) {
     // A kernel that only queued launches still hold is no obstacle: it keeps its own build.
-    for (cl_kernel kernel = LIST_FIRST(&program->kernels); kernel; kernel = LIST_NEXT(kernel, link))
-        REQUIRE(!atomic_load(&kernel->object.handles), CL_INVALID_OPERATION, "the program's kernel %s still exists",
-                kernel->description->name);
+    for (const struct kernel_link *each = LIST_FIRST(&program->kernels); each; each = LIST_NEXT(each, link))
+        REQUIRE(!atomic_load(&each->kernel->handles), CL_INVALID_OPERATION, "the program's kernel %s still exists",
+                each->name);
     for (cl_uint i = 0; i < program->device_count; i++)
         REQUIRE(!program->states[i].builder || !is_requested(program, request, i), CL_INVALID_OPERATION,
                 "the program is already being built for %s", program->devices[i]->info.name);

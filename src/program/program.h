@@ -19,6 +19,13 @@ struct program_state {
     struct build *build;   // or null
 };
 
+// A kernel object, as its program lists it.
+struct kernel_link {
+    const struct object *kernel;
+    const char *name;
+    LIST_ENTRY(kernel_link) link;
+};
+
 struct _cl_program {
     struct object object;
     cl_context context; // retained
@@ -29,7 +36,7 @@ struct _cl_program {
     cl_uint device_count;
     pthread_mutex_t lock;         // of what follows; never held while compiling or calling back
     struct program_state *states; // by the device's position in `devices`
-    LIST_HEAD(, _cl_kernel) kernels;
+    LIST_HEAD(, kernel_link) kernels;
 };
 
 // Some devices; all that there are if the count is zero.

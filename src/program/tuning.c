@@ -8,9 +8,6 @@
 #include "base/log.h"
 #include "base/settings.h"
 #include "base/thread.h"
-#include "commands/launch.h"
-#include "program/code.h"
-#include "program/kernel.h"
 #include "program/trial.h"
 
 #include <stdlib.h>
@@ -29,13 +26,6 @@ static uint64_t value_of(const struct launch *launch, const struct argument_desc
     return value;
 }
 
-// A pointer that was given as an address comes with no range that could be compared.
-static bool is_separate(const struct command *command) {
-    const struct _cl_kernel *kernel = command->held;
-    return object_is(kernel, OBJECT_KERNEL) && !kernel->uses_addresses && !command->is_opaque &&
-           launch_is_separate(command);
-}
-
 // All that hold for a launch in a small range, which has its arguments.
 static void facts_observe(const struct command *command, struct strong_facts *facts) {
     const struct launch *launch = &command->work.launch;
@@ -48,7 +38,7 @@ static void facts_observe(const struct command *command, struct strong_facts *fa
         if (argument->is_integer && fact < STRONG_FACT_COUNT) learn(facts, fact++, value_of(launch, argument));
     }
     if (address_bits % FACT_ALIGNMENT == 0) learn(facts, FACT_ALIGNED, 0);
-    if (is_separate(command)) learn(facts, FACT_SEPARATE, 0);
+    if (launch->has_only_buffers && !command->is_opaque && launch_is_separate(command)) learn(facts, FACT_SEPARATE, 0);
     learn(facts, FACT_DIMENSIONS, launch->info.work_dim);
     for (int d = 0; d < 3; d++) learn(facts, FACT_GLOBAL_SIZE + d, launch->info.global_size[d]);
 }
@@ -76,20 +66,20 @@ static void facts_keep(struct strong_facts *facts, uint32_t kept) {
 enum { MOST_WINNERS = 8 };
 
 // Newest first.
-static size_t read_winners(struct build *build, size_t kernel, struct launch_facts winners[MOST_WINNERS]) {
-    return code_read_notes(build, kernel, winners, MOST_WINNERS * sizeof *winners) / sizeof *winners;
+static size_t read_winners(struct code_source *source, size_t kernel, struct launch_facts winners[MOST_WINNERS]) {
+    return code_read_notes(source, kernel, winners, MOST_WINNERS * sizeof *winners) / sizeof *winners;
 }
 
-static void notes_add_winner(struct build *build, size_t kernel, const struct launch_facts *winner) {
+static void notes_add_winner(struct code_source *source, size_t kernel, const struct launch_facts *winner) {
     struct launch_facts winners[1 + MOST_WINNERS] = {*winner};
-    size_t count = 1 + read_winners(build, kernel, winners + 1);
-    code_write_notes(build, kernel, winners, min_size(count, MOST_WINNERS) * sizeof *winners);
+    size_t count = 1 + read_winners(source, kernel, winners + 1);
+    code_write_notes(source, kernel, winners, min_size(count, MOST_WINNERS) * sizeof *winners);
 }
 
 // Looks for the newest winner that suits a launch with these facts, and makes the strong ones its own.
-static bool notes_find_winner(struct build *build, size_t kernel, struct launch_facts *facts) {
+static bool notes_find_winner(struct code_source *source, size_t kernel, struct launch_facts *facts) {
     struct launch_facts winners[MOST_WINNERS];
-    size_t count = read_winners(build, kernel, winners);
+    size_t count = read_winners(source, kernel, winners);
     for (const struct launch_facts *winner = winners; winner < winners + count; winner++) {
         if (memcmp(winner, facts, offsetof(struct launch_facts, strong)) != 0) continue;
         if (!facts_hold(&winner->strong, &facts->strong)) continue;
@@ -179,7 +169,7 @@ struct contender {
 };
 
 struct tuning {
-    struct build *build;
+    struct code_source *source;
     size_t index;
     const struct launch_facts *facts;
     bool is_forced;
@@ -207,15 +197,15 @@ struct tuning {
     } watch;
 };
 
-struct tuning *tuning_create(struct build *build, size_t kernel, const struct launch_facts *facts,
+struct tuning *tuning_create(struct code_source *source, size_t kernel, const struct launch_facts *facts,
                              const struct loaded_kernel *code, uint64_t compile_time) {
     const char *mode = settings()->variants ?: "";
-    if (!strcmp(mode, "off") || build->executable->kernels[kernel].needs_report) return NULL;
+    if (!strcmp(mode, "off") || source->executable->kernels[kernel].needs_report) return NULL;
     if (!facts->local_size[0] || !facts->small_range || !facts->uniform_groups) return NULL;
     struct tuning *tuning = malloc(sizeof *tuning);
     if (!tuning) return NULL;
     *tuning = (struct tuning){
-        .build = build,
+        .source = source,
         .index = kernel,
         .facts = facts,
         .kernel = code,
@@ -230,7 +220,7 @@ struct tuning *tuning_create(struct build *build, size_t kernel, const struct la
 
 void tuning_free(struct tuning *tuning) {
     if (!tuning) return;
-    cl_device_id device = tuning->build->device;
+    cl_device_id device = tuning->source->device;
     for (unsigned i = 0; i < tuning->count; i++) {
         if (tuning->contenders[i]->kernel) device->ops->unload(device, tuning->contenders[i]->kernel);
         free(tuning->contenders[i]);
@@ -245,7 +235,7 @@ static void report(const struct contender *contender, const char *outcome) {
     const struct tuning *tuning = contender->tuning;
     const struct strong_facts *facts = &contender->facts.strong;
     log_message(LOG_INFO, "a variant of %s with %d settled integers%s%s %s",
-                tuning->build->executable->kernels[tuning->index].name,
+                tuning->source->executable->kernels[tuning->index].name,
                 __builtin_popcount(facts->known >> FACT_INTEGER),
                 is_known(facts, FACT_SEPARATE) ? ", separate buffers" : "", TACTICS[facts->tactic], outcome);
 }
@@ -293,7 +283,7 @@ static struct contender *add_contender(struct tuning *tuning, const struct stron
 static cl_int load(struct contender *contender) {
     struct text log = {0};
     struct loaded_kernel *kernel;
-    cl_int status = code_load(contender->tuning->build, contender->tuning->index, &contender->facts, &log, &kernel);
+    cl_int status = code_load(contender->tuning->source, contender->tuning->index, &contender->facts, &log, &kernel);
     text_free(&log);
     if (status == CL_SUCCESS) contender->kernel = kernel;
     return status;
@@ -311,21 +301,21 @@ static void crown(struct contender *contender) { contender->tuning->has_winner =
 
 static bool can_merge(const struct tuning *tuning, const struct strong_facts *facts) {
     uint64_t groups = facts->values[FACT_GLOBAL_SIZE] / tuning->facts->local_size[0];
-    return has_tactics(&tuning->build->device->target) && merged_groups(groups) > 1 &&
-           tuning->build->executable->kernels[tuning->index].has_independent_items;
+    return has_tactics(&tuning->source->device->target) && merged_groups(groups) > 1 &&
+           tuning->source->executable->kernels[tuning->index].has_independent_items;
 }
 
 // The one that could help some code, if any. Work-groups that wait for each other have a loop, and are never merged.
 static enum tactic tactic_for(const struct tuning *tuning, const struct strong_facts *facts,
                               const struct loaded_kernel *code) {
     if (code->cost) return can_merge(tuning, facts) ? TACTIC_MERGE : TACTIC_NONE;
-    return has_tactics(&tuning->build->device->target) ? TACTIC_UNROLL : TACTIC_NONE;
+    return has_tactics(&tuning->source->device->target) ? TACTIC_UNROLL : TACTIC_NONE;
 }
 
 // ---- Errands ----
 
 static void post(struct tuning *tuning, struct errand *errand, void (*run)(struct errand *errand)) {
-    *errand = (struct errand){run, &tuning->build->object};
+    *errand = (struct errand){run, &tuning->source->object};
     errand_post(errand);
 }
 
@@ -341,7 +331,7 @@ static void compile(struct errand *errand) {
 
 static void note(struct errand *errand) {
     const struct contender *contender = CONTAINER_OF(errand, struct contender, noting);
-    notes_add_winner(contender->tuning->build, contender->tuning->index, &contender->facts);
+    notes_add_winner(contender->tuning->source, contender->tuning->index, &contender->facts);
 }
 
 // What has won before needs no second trial.
@@ -351,7 +341,7 @@ static void recall(struct errand *errand) {
     pthread_mutex_lock(&tuning->lock);
     facts.strong = tuning->watch.common;
     pthread_mutex_unlock(&tuning->lock);
-    bool is_found = notes_find_winner(tuning->build, tuning->index, &facts) &&
+    bool is_found = notes_find_winner(tuning->source, tuning->index, &facts) &&
                     (facts.strong.tactic < TACTIC_MERGE ||
                      (facts.strong.tactic == TACTIC_MERGE && can_merge(tuning, &facts.strong)));
 
@@ -455,7 +445,8 @@ static void count_time(struct tuning *tuning, uint32_t launches, uint64_t time) 
     }
 }
 
-void tuning_record(const struct command *command) {
+static void record_sample(struct command *command) {
+    if (command->work.status != CL_SUCCESS) return;
     const struct sample *sample = &command->sample;
     struct tuning *tuning = sample->tuning;
     uint64_t time = command->work.ended_at - command->work.started_at;
@@ -494,6 +485,10 @@ static cl_int take_part(struct tuning *tuning, struct command *command, struct s
     else
         watch(tuning, command, observed);
     pthread_mutex_unlock(&tuning->lock);
+    if (command->sample.tuning) {
+        command->work.is_timed = true;
+        command->finished = record_sample;
+    }
     if (command->sample.runs_contender) *chosen = command->sample.trial;
     return status;
 }

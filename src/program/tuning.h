@@ -2,15 +2,12 @@
 // describes the method.
 #pragma once
 
-#include "compiler/compiler.h"
-
-struct build;
-struct command;
-struct loaded_kernel;
+#include "program/code.h"
+#include "schedule/command.h"
 
 // `facts` and their `code` have to last, and `compile_time` is how long that took. Null if no stronger code is possible
 // or wanted, or if memory runs out.
-struct tuning *tuning_create(struct build *build, size_t kernel, const struct launch_facts *facts,
+struct tuning *tuning_create(struct code_source *source, size_t kernel, const struct launch_facts *facts,
                              const struct loaded_kernel *code, uint64_t compile_time);
 void tuning_free(struct tuning *tuning);
 
@@ -20,9 +17,6 @@ cl_int tuning_select(struct tuning *tuning, struct command *command);
 
 // The same for a launch that will run many times and is never timed: it gets the best code that is known by now.
 cl_int tuning_settle(struct tuning *tuning, struct command *command);
-
-// A sample has ended well. The caller holds no lock.
-void tuning_record(const struct command *command);
 
 // Those that were waiting run once a child posts another.
 void errands_after_fork(void);

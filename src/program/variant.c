@@ -1,8 +1,6 @@
 #include "program/variant.h"
 
 #include "base/clock.h"
-#include "program/code.h"
-#include "program/tuning.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -24,7 +22,7 @@ struct variant {
 };
 
 struct variant_set {
-    struct build *build;
+    struct code_source *source;
     size_t index;
     struct variant *_Atomic variants; // newest first; launches read the list without the lock
     atomic_bool has_had_enough;
@@ -33,9 +31,9 @@ struct variant_set {
     uint64_t time_spent;
 };
 
-struct variant_set *variant_set_create(struct build *build, size_t kernel) {
+struct variant_set *variant_set_create(struct code_source *source, size_t kernel) {
     struct variant_set *set = malloc(sizeof *set);
-    if (set) *set = (struct variant_set){build, kernel, .lock = PTHREAD_MUTEX_INITIALIZER};
+    if (set) *set = (struct variant_set){source, kernel, .lock = PTHREAD_MUTEX_INITIALIZER};
     return set;
 }
 
@@ -44,7 +42,7 @@ void variant_set_free(struct variant_set *set) {
     for (struct variant *variant = set->variants, *next; variant; variant = next) {
         next = variant->next;
         tuning_free(variant->tuning);
-        if (!variant->is_borrowed) set->build->device->ops->unload(set->build->device, variant->kernel);
+        if (!variant->is_borrowed) set->source->device->ops->unload(set->source->device, variant->kernel);
         free(variant);
     }
     free(set);
@@ -91,12 +89,12 @@ static void count_variant(struct variant_set *set, uint64_t time) {
 static cl_int generate(struct variant_set *set, struct variant *variant, struct text *log) {
     uint64_t start = clock_now();
     struct loaded_kernel *kernel;
-    cl_int status = code_load(set->build, set->index, &variant->facts, log, &kernel);
+    cl_int status = code_load(set->source, set->index, &variant->facts, log, &kernel);
     uint64_t time = clock_now() - start;
     count_variant(set, time);
     TRY(status);
     variant->kernel = kernel;
-    variant->tuning = tuning_create(set->build, set->index, &variant->facts, kernel, time);
+    variant->tuning = tuning_create(set->source, set->index, &variant->facts, kernel, time);
     return CL_SUCCESS;
 }
 
@@ -118,11 +116,11 @@ static cl_int find_or_add(struct variant_set *set, const struct launch_facts *fa
 
 // Foreign code has no variants: this is all there is, and null for any other.
 static const struct loaded_kernel *foreign_kernel(const struct variant_set *set) {
-    return set->build->foreign ? set->build->foreign->kernels[set->index] : NULL;
+    return set->source->foreign ? set->source->foreign->kernels[set->index] : NULL;
 }
 
 static cl_int find_general(struct variant_set *set, struct text *log, const struct loaded_kernel **kernel) {
-    struct launch_facts facts = code_general_facts(set->build, set->index);
+    struct launch_facts facts = code_general_facts(set->source, set->index);
     const struct variant *general;
     pthread_mutex_lock(&set->lock);
     cl_int status = find_or_add(set, &facts, log, &general);
@@ -143,9 +141,9 @@ cl_int variant_set_limits(struct variant_set *set, struct text *log, struct kern
 // to its tuning. With the lock held. The result is null if there is nothing to borrow.
 static cl_int borrow_general(struct variant_set *set, const struct launch_facts *facts, struct text *log,
                              const struct variant **found) {
-    struct launch_facts general_facts = code_general_facts(set->build, set->index), without_images = *facts;
-    if (code_came_with_binary(set->build, set->index, facts) ||
-        !code_came_with_binary(set->build, set->index, &general_facts))
+    struct launch_facts general_facts = code_general_facts(set->source, set->index), without_images = *facts;
+    if (code_came_with_binary(set->source, set->index, facts) ||
+        !code_came_with_binary(set->source, set->index, &general_facts))
         return CL_SUCCESS;
     const struct variant *general;
     TRY(find_or_add(set, &general_facts, log, &general));
@@ -155,7 +153,7 @@ static cl_int borrow_general(struct variant_set *set, const struct launch_facts 
     struct variant *variant = malloc(sizeof *variant);
     if (!variant) return OUT_OF_MEMORY();
     *variant = (struct variant){*facts, general->kernel, .is_borrowed = true, .next = set->variants};
-    variant->tuning = tuning_create(set->build, set->index, &variant->facts, variant->kernel, 0);
+    variant->tuning = tuning_create(set->source, set->index, &variant->facts, variant->kernel, 0);
     count_variant(set, 0);
     *found = set->variants = variant;
     return CL_SUCCESS;

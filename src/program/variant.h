@@ -1,14 +1,12 @@
 // The compiled forms of one kernel on one device, generated when they are first needed.
 #pragma once
 
-#include "device/device.h"
+#include "program/tuning.h"
 
-struct build;
-struct tuning;
 struct variant_set;
 
 // The build owns the set. Null if memory runs out.
-struct variant_set *variant_set_create(struct build *build, size_t kernel);
+struct variant_set *variant_set_create(struct code_source *source, size_t kernel);
 void variant_set_free(struct variant_set *set);
 
 struct kernel_limits {

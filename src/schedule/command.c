@@ -4,7 +4,6 @@
 #include "base/gate.h"
 #include "device/work.h"
 #include "schedule/monitor.h"
-#include "schedule/queue.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -14,6 +13,8 @@ static pthread_mutex_t lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
 
 void graph_lock(void) { pthread_mutex_lock(&lock); }
 void graph_unlock(void) { pthread_mutex_unlock(&lock); }
+
+static void callbacks_discard(struct command *command);
 
 void command_drop_resources(struct command *command) {
     for (size_t i = 0; i < command->dependency_count; i++) release(command->dependencies[i].on);
@@ -26,8 +27,8 @@ void command_drop_resources(struct command *command) {
         release(command->accesses[i].buffer);
         command->accesses[i].buffer = NULL;
     }
-    if (command->report && !context_has_lost(command->event.context, command->event.queue->device))
-        report_free(command->event.queue->device, command->report);
+    if (command->report && !context_has_lost(command->event.context, command->work.device))
+        report_free(command->work.device, command->report);
     command->report = NULL;
     release(command->held);
     release(command->model);
@@ -252,7 +253,8 @@ cl_int callback_add(struct command *command, cl_int status, event_callback funct
     return result;
 }
 
-void callbacks_discard(struct command *command) {
+// For a user event that is destroyed without ever having been set.
+static void callbacks_discard(struct command *command) {
     for (struct callback *callback = command->callbacks, *next; callback; callback = next) {
         next = callback->next;
         monitor_demand(-1);

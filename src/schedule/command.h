@@ -96,6 +96,10 @@ struct command {
     struct command *model;        // of a replayed command: what was recorded, retained, whose payload it uses
     struct command *opening;      // of the last command of a replay that is profiled: its first, retained
 
+    // How the layers above take part. Each may be null, and is called with no lock held.
+    cl_int (*plan)(struct command *command, struct command_list *agenda); // gets its data to where it needs it
+    void (*finished)(struct command *command); // before its resources are released, whatever its status
+
     // These belong to whoever holds the command: one thread, one list or one device.
     enum step step;
     struct dependency *dependencies, few_dependencies[3];
@@ -121,9 +125,10 @@ struct command {
     uint64_t follows; // the queue's order puts it after the commands up to this position
     enum engine engine;
     struct queue_entry before[ENGINE_COUNT]; // in order: the last earlier command on each engine
-    bool is_opaque;                          // its effects go beyond its accesses
-    bool is_fence;                           // every later command of an in-order queue waits for it
-    bool covers_queue;                       // out of order: it waits for every earlier command
+    cl_command_type ordered_as; // CL_COMMAND_MARKER or CL_COMMAND_BARRIER, if it acts as one under another type
+    bool is_opaque;             // its effects go beyond its accesses
+    bool is_fence;              // every later command of an in-order queue waits for it
+    bool covers_queue;          // out of order: it waits for every earlier command
 };
 
 // One lock guards the graph's links, the queues and the callbacks. No call to a device or to the application is made
@@ -161,9 +166,6 @@ cl_int callback_add(struct command *command, cl_int status, event_callback funct
 
 // Hands the thread those of a command's callbacks whose status it has reached. Under the graph's lock.
 void callbacks_post_due(struct command *command);
-
-// For a user event that is destroyed without ever having been set.
-void callbacks_discard(struct command *command);
 
 // Those that are due run in the parent alone.
 void callbacks_after_fork(void);

@@ -11,10 +11,6 @@
 
 #include "base/clock.h"
 #include "device/work.h"
-#include "memory/access.h"
-#include "memory/residency.h"
-#include "platform/platform.h"
-#include "program/tuning.h"
 #include "schedule/command.h"
 #include "schedule/fault.h"
 #include "schedule/monitor.h"
@@ -24,9 +20,9 @@
 
 #include <stdlib.h>
 
-static _Thread_local unsigned depth; // of the work lists and tasks that the thread is in the middle of
+static _Thread_local unsigned depth; // of the work lists that the thread is in the middle of
 
-bool graph_has_caller(void) { return depth; }
+bool graph_has_caller(void) { return depth || work_is_running_here(); }
 
 // ---- Waiting for dependencies ----
 
@@ -34,8 +30,10 @@ static bool is_far_enough(const struct command *dependency, const struct command
     enum stage stage = dependency->stage;
     if (stage != STAGE_IN_STREAM) return stage >= STAGE_FINISHED;
     if (command->step != STEP_SUBMIT) return command->step == STEP_PLAN;
-    if (command->work.route == ROUTE_EARLY_READ) return !dependency->writes_host_late;
-    return command->work.route != ROUTE_THREADS;
+    const struct work *work = &command->work;
+    if (work->route == ROUTE_THREADS || (work->route == ROUTE_EARLY_READ && dependency->writes_host_late)) return false;
+    cl_device_id other = dependency->work.device;
+    return other == work->device || work->device->ops->can_wait_for(work->device, other);
 }
 
 // Asks that the end of work in a stream be noticed promptly. Called with the lock held.
@@ -99,7 +97,7 @@ static void plan(struct command *command, struct command_list *agenda) {
     cl_command_queue queue = command->event.queue;
     // A lost device must not become the only holder of anything more.
     if (queue) work_set_status(work, queue->device->ops->status(queue->device));
-    if (work->status == CL_SUCCESS) work_set_status(work, residency_plan(command, agenda));
+    if (work->status == CL_SUCCESS && command->plan) work_set_status(work, command->plan(command, agenda));
     if (work->status != CL_SUCCESS) {
         go_to(command, STEP_FINISH);
         return;
@@ -141,10 +139,13 @@ static void enter_stream(struct command *command, struct command_list *agenda) {
     if (wake_waiters) wake_sleeping_waiters();
 }
 
+static void carry_on(struct work *list);
+
 // Returns true if the device now has the command.
 static bool submit_after(struct command *command, struct work **after, struct command_list *agenda) {
     struct work *work = &command->work;
     size_t count = 0;
+    work->ended = carry_on;
     command->writes_host_late = work->route == ROUTE_LATE_WRITE;
     for (size_t i = 0; i < command->dependency_count; i++) {
         struct command *dependency = command->dependencies[i].on;
@@ -213,9 +214,9 @@ static void wind_up(struct command *command) {
         command->event.submitted_at = command->opening->event.submitted_at;
         command->event.started_at = command->opening->event.started_at;
     }
-    if (command->sample.tuning && work->status == CL_SUCCESS) tuning_record(command);
+
     if (work->reason) context_report(command->event.context, command_name(command), work->reason);
-    if (command->move) residency_move_ended(command);
+    if (command->finished) command->finished(command);
     command_drop_resources(command);
     if (command->is_polled) monitor_work_ends(work->device);
 }
@@ -271,13 +272,7 @@ void graph_run(struct command *command) {
     run_agenda(&agenda);
 }
 
-void graph_run_task(struct task *task) {
-    depth++;
-    CONTAINER_OF(task, struct work, task)->run(task);
-    depth--;
-}
-
-void graph_work_ended(struct work *list) {
+static void carry_on(struct work *list) {
     struct command_list agenda = {0};
     for (; list; list = list->next) list_push(&agenda, CONTAINER_OF(list, struct command, work));
     run_agenda(&agenda);
@@ -288,7 +283,7 @@ static cl_int join_queue(const struct request *request, struct command *command)
     TRY(queue->device->ops->status(queue->device));
     queue_pace(queue);
     command->work.is_watched = request->event;
-    command->work.is_timed = queue->properties & CL_QUEUE_PROFILING_ENABLE || command->sample.tuning;
+    if (queue->properties & CL_QUEUE_PROFILING_ENABLE) command->work.is_timed = true;
     if (command->work.is_timed) command->event.queued_at = clock_now();
     graph_lock();
     cl_int status = order_add(command, request->waits, request->wait_count);
@@ -369,7 +364,7 @@ static void abandon(struct command *command, struct command_list *completed) {
         if (!dependency->move || dependency->stage >= STAGE_FINISHED) continue;
         dependency->work.status = CL_OUT_OF_RESOURCES;
         dependency->stage = STAGE_FINISHED;
-        residency_move_ended(dependency);
+        dependency->finished(dependency);
     }
     order_remove(command, completed);
 }

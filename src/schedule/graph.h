@@ -33,15 +33,9 @@ cl_int user_event_set(cl_event event, cl_int status);
 // Takes a command that is in no queue, with a reference to it, as far as it can go.
 void graph_run(struct command *command);
 
-// What a pool's thread runs for a work's task.
-void graph_run_task(struct task *task);
-
 // Whether some commands cannot move until the calling thread has returned to them, as from a native kernel, a host
 // function or a destructor's callback.
 bool graph_has_caller(void);
-
-// Carries on after work in streams that has ended, given as a list.
-void graph_work_ended(struct work *list);
 
 // Fails every command that was not complete, without its callbacks.
 void graph_after_fork(void);

@@ -4,8 +4,6 @@
 #include "schedule/monitor.h"
 
 #include "base/clock.h"
-#include "platform/platform.h"
-#include "schedule/graph.h"
 
 #include <sys/prctl.h>
 
@@ -39,7 +37,7 @@ bool poll_devices(void) {
     for (unsigned place = 0; place < place_limit; place++) {
         if (!is_busy(place)) continue;
         was_busy = true;
-        graph_work_ended(device_at(place)->ops->poll(device_at(place)));
+        works_ended(device_at(place)->ops->poll(device_at(place)));
     }
     return was_busy;
 }

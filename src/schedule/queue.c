@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 #include <unistd.h>
-#include <weft/cuda_sharing.h>
 
 static void destroy(struct object *object) {
     cl_command_queue queue = (cl_command_queue)object;
@@ -115,9 +114,8 @@ static cl_int add_in_order(cl_command_queue queue, struct command *command) {
 // ---- Out of order ----
 
 static cl_int add_out_of_order(cl_command_queue queue, struct command *command, bool has_wait_list) {
-    cl_command_type type = command->event.type;
-    bool is_marker = type == CL_COMMAND_MARKER || type == CL_COMMAND_SIGNAL_CUDA_STREAM_WEFT;
-    bool is_barrier = type == CL_COMMAND_BARRIER || type == CL_COMMAND_WAIT_FOR_CUDA_STREAM_WEFT;
+    cl_command_type type = command->ordered_as ?: command->event.type;
+    bool is_marker = type == CL_COMMAND_MARKER, is_barrier = type == CL_COMMAND_BARRIER;
     command->covers_queue = (is_marker || is_barrier) && !has_wait_list;
     if (command->covers_queue) {
         for (struct command *earlier = queue->newest; earlier; earlier = earlier->older) {

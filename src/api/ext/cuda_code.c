@@ -8,6 +8,8 @@
 #include <string.h>
 #include <weft/cuda_code.h>
 
+#define NAME "cl_weft_cuda_code"
+
 // ---- CUDA's kernels ----
 
 static cl_int set_bytes(cl_kernel kernel, cl_uint index, size_t size, const void *value) {
@@ -52,13 +54,12 @@ static cl_int answer_export(const struct kernel_code *code, const struct query *
 
 static cl_int export_info(cl_kernel kernel, cl_device_id device, const struct query *query) {
     TRY(check_kernel_device(kernel, &device));
-    REQUIRE(device_lists(device, CUDA_CODE_EXTENSION.name), CL_INVALID_DEVICE, "%s has no kernels for CUDA",
-            device->info.name);
+    REQUIRE(device_lists(device, NAME), CL_INVALID_DEVICE, "%s has no kernels for CUDA", device->info.name);
     const struct device_kernel *built = kernel_on(kernel, device);
     const char *obstacle = export_obstacle(built->description);
     REQUIRE(!obstacle, CL_INVALID_OPERATION, "kernel %s cannot be exported: %s", built->description->name, obstacle);
     struct kernel_code code;
-    TRY(code_export(built->build, built->description - built->build->executable->kernels, &code));
+    TRY(code_export(&built->build->source, built->description - built->build->source.executable->kernels, &code));
     cl_int status = answer_export(&code, query);
     kernel_code_free(&code);
     return status;
@@ -75,4 +76,4 @@ static const struct extension_function FUNCTIONS[] = {
     {0},
 };
 
-const struct extension CUDA_CODE_EXTENSION = {"cl_weft_cuda_code", CL_MAKE_VERSION(1, 0, 0), FUNCTIONS};
+const struct extension CUDA_CODE_EXTENSION = {NAME, CL_MAKE_VERSION(1, 0, 0), FUNCTIONS};

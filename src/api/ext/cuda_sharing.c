@@ -33,6 +33,7 @@ static cl_int enqueue_stream_wait(const struct request *request, void *stream) {
     struct command *command = command_for_request(request, 0, 0);
     if (!command) return OUT_OF_MEMORY();
     command->is_opaque = true;
+    command->ordered_as = CL_COMMAND_BARRIER;
     command->work.kind = WORK_WAIT;
     cl_int status = device->ops->sharing->mark_stream(device, stream, &command->work.point);
     command->held = command->work.point;
@@ -54,11 +55,15 @@ static cl_int hold_stream(struct command *marker, void *stream) {
 
 // A marker that the stream's later work waits for. It blocks until the marker is in a stream of the device or is over.
 static cl_int enqueue_stream_signal(const struct request *request, void *stream) {
+    struct command *marker = command_for_request(request, 0, 0);
+    if (!marker) return OUT_OF_MEMORY();
+    marker->is_opaque = true;
+    marker->ordered_as = CL_COMMAND_MARKER;
     cl_event event;
     struct request with_event = *request;
     with_event.event = &event;
-    TRY(enqueue_marker(&with_event));
-    cl_int status = hold_stream(command_of(event), stream);
+    TRY(graph_enqueue(&with_event, marker, CL_SUCCESS));
+    cl_int status = hold_stream(marker, stream);
     if (status == CL_SUCCESS && request->event)
         *request->event = event;
     else

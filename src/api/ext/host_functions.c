@@ -6,9 +6,11 @@
 
 #include <weft/host_functions.h>
 
+#define NAME "cl_weft_host_functions"
+
 static bool can_call_host(cl_context context) {
     for (cl_uint i = 0; i < context->device_count; i++)
-        if (device_lists(context->devices[i], HOST_FUNCTIONS_EXTENSION.name)) return true;
+        if (device_lists(context->devices[i], NAME)) return true;
     return false;
 }
 
@@ -27,7 +29,7 @@ static cl_int clRegisterHostFunctionWEFT(cl_context context, const char *name, c
 }
 
 const struct extension HOST_FUNCTIONS_EXTENSION = {
-    "cl_weft_host_functions",
+    NAME,
     CL_MAKE_VERSION(1, 0, 0),
     (const struct extension_function[]){{"clRegisterHostFunctionWEFT", clRegisterHostFunctionWEFT}, {0}},
 };

@@ -21,7 +21,7 @@ const struct target *weft_device_target(cl_device_id device) { return &device->t
 static cl_int find_present_gpu(struct target *target) {
     cl_uint count;
     const cl_device_id *devices = platform_devices(true, &count);
-    REQUIRE(count && devices[0]->place != HOST_PLACE, CL_DEVICE_NOT_FOUND,
+    REQUIRE(count && devices[0]->driver == &CUDA_DRIVER, CL_DEVICE_NOT_FOUND,
             "this machine has no GPU: name a target such as sm_90");
     *target = devices[0]->target;
     return CL_SUCCESS;

@@ -1,7 +1,6 @@
 #include "device/cpu/checking.h"
 
 #include "base/log.h"
-#include "commands/bounds.h"
 #include "compiler/image.h"
 
 #include <setjmp.h>
@@ -13,6 +12,14 @@ static _Thread_local struct {
     jmp_buf *exit;
 } running;
 
+struct shadow_entry {
+    uint64_t slot;
+    const char *pointer;
+    struct origin origin;
+};
+
+static _Thread_local struct shadow_entry *table; // null until something is kept
+
 // Generated code holds nothing that would have to be released, so a thread can leave it from anywhere, and no work-item
 // is left waiting at a barrier.
 void run_checked(struct work *work, void (*run)(struct work *work)) {
@@ -21,10 +28,12 @@ void run_checked(struct work *work, void (*run)(struct work *work)) {
     running.exit = &exit;
     if (!setjmp(exit)) run(work);
     running.exit = NULL;
-    forget_origins();
+    free(table);
+    table = NULL;
 }
 
-void abandon_work(cl_int status) {
+// Fails the calling thread's work with its reason, and leaves run_checked.
+static void abandon_work(cl_int status) {
     work_set_status(running.work, status);
     longjmp(*running.exit, 1);
 }
@@ -33,7 +42,8 @@ void heed_failure(void) {
     if (running.work->status != CL_SUCCESS) longjmp(*running.exit, 1);
 }
 
-const struct launch_bounds *running_bounds(void) { return bounds_of(&running.work->launch); }
+// The bounds of the calling thread's work.
+static const struct launch_bounds *running_bounds(void) { return bounds_of(&running.work->launch); }
 const struct extent *argument_extents(void) { return running_bounds()->extents; }
 
 // ---- Reports ----
@@ -122,14 +132,6 @@ void check_pixel(const char *site, uint64_t item, uint32_t state, const char *pi
 enum { ENTRY_COUNT = 65521 }; // a prime, so that no usual stride crowds into a few entries
 enum { SLOT_SIZE = sizeof(void *) };
 
-struct shadow_entry {
-    uint64_t slot;
-    const char *pointer;
-    struct origin origin;
-};
-
-static _Thread_local struct shadow_entry *table; // null until something is kept
-
 static struct shadow_entry *place_of(uint64_t slot) { return &table[slot / SLOT_SIZE % ENTRY_COUNT]; }
 
 static struct shadow_entry *find(uint64_t slot) {
@@ -143,7 +145,8 @@ void keep_origin(uint64_t slot, const char *pointer, uint64_t start, uint64_t si
 
 void recall_origin(uint64_t slot, const char *pointer, struct origin *origin) {
     const struct shadow_entry *entry = find(slot);
-    *origin = entry && entry->pointer == pointer ? entry->origin : origin_at(running_bounds()->context, pointer);
+    const struct launch_bounds *bounds = running_bounds();
+    *origin = entry && entry->pointer == pointer ? entry->origin : bounds->origin_at(bounds->context, pointer);
 }
 
 static void copy_entry(uint64_t to, uint64_t from) {
@@ -160,9 +163,4 @@ void copy_origins(uint64_t to, uint64_t from, uint64_t size) {
         uint64_t offset = (to < from ? i : count - 1 - i) * SLOT_SIZE;
         copy_entry(to + offset, from ? from + offset : 0);
     }
-}
-
-void forget_origins(void) {
-    free(table);
-    table = NULL;
 }

@@ -8,12 +8,6 @@
 // Calls `run`, which a fault cuts short.
 void run_checked(struct work *work, void (*run)(struct work *work));
 
-// Fails the calling thread's work with its reason, and leaves run_checked.
-_Noreturn void abandon_work(cl_int status);
-
-// The bounds of the calling thread's work.
-const struct launch_bounds *running_bounds(void);
-
 // ---- The routines. `site` opens the report, and `item` is a global linear id. ----
 
 const struct extent *argument_extents(void);
@@ -40,5 +34,3 @@ void recall_origin(uint64_t slot, const char *pointer, struct origin *origin);
 
 // Follows a memmove. With `from` 0, it forgets those at `to`.
 void copy_origins(uint64_t to, uint64_t from, uint64_t size);
-
-void forget_origins(void);

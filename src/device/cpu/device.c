@@ -1,4 +1,6 @@
 // The CPU device's memory, its description, and its sub-devices, which share everything and only use fewer threads.
+#include "device/cpu/device.h"
+
 #include "base/pool.h"
 #include "base/quota.h"
 #include "base/settings.h"
@@ -6,7 +8,6 @@
 #include "device/cpu/run.h"
 #include "device/cpu/x86.h"
 
-#include <cpuid.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -147,14 +148,6 @@ static void read_processor(struct device_info *info) {
     fclose(file);
 }
 
-static void identify_vendor(struct device_info *info) {
-    static char name[13];
-    unsigned highest, words[3];
-    __cpuid(0, highest, words[0], words[2], words[1]);
-    info->vendor = memcpy(name, words, sizeof words);
-    info->vendor_id = words[0] == signature_INTEL_ebx ? 0x8086 : words[0] == signature_AMD_ebx ? 0x1022 : 0;
-}
-
 static cl_ulong last_level_cache(void) {
     long size = sysconf(_SC_LEVEL3_CACHE_SIZE);
     if (size <= 0) size = sysconf(_SC_LEVEL2_CACHE_SIZE);
@@ -166,14 +159,14 @@ static size_t streaming_size(const struct device_info *info) {
     return min_size(info->cache_size, 16 * MIB * info->compute_units) / 2 * 3;
 }
 
-cl_device_id cpu_device(void) {
+static cl_uint find_devices(unsigned first_place, cl_device_id *devices, cl_uint most) {
+    (void)most;
     static struct _cl_device_id device = {
         .ops = &OPS,
-        .place = HOST_PLACE,
         .info =
             {
                 .type = CL_DEVICE_TYPE_CPU,
-                .name = "x86-64 processor",
+
                 .cache_line = 64,
                 .local_memory = 256 * KIB,
                 .local_memory_type = CL_GLOBAL,
@@ -191,11 +184,12 @@ cl_device_id cpu_device(void) {
                 .runs_native_kernels = true,
             },
     };
+    device.place = first_place;
     device.target = host_target();
 
     struct device_info *info = &device.info;
+    identify_processor(info);
     read_processor(info);
-    identify_vendor(info);
     memcpy(info->uuid, "Weft host CPU", sizeof "Weft host CPU"); // a machine has one
     info->compute_units = info->max_sub_devices = (cl_uint)settings()->cpu_threads ?: usable_cores();
     info->global_memory = usable_memory() / 4 * 3 / MIB * MIB; // the application needs some too
@@ -204,5 +198,9 @@ cl_device_id cpu_device(void) {
     info->cache_size = last_level_cache();
     info->streaming_size = settings()->cpu_streaming ?: streaming_size(info);
     info->vector_bytes = device.target.sub_group_size * sizeof(cl_int);
-    return &device;
+    if (settings()->cpu_as_gpu) info->type = CL_DEVICE_TYPE_GPU;
+    *devices = &device;
+    return 1;
 }
+
+const struct driver CPU_DRIVER = {"cpu", "CPU", find_devices};

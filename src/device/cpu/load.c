@@ -1,5 +1,4 @@
-// Links an object file into the process, as the System V ABI for x86-64 has it for position-independent code in the
-// small model.
+// Links an object file into the process.
 //
 // A kernel has no variable of its own, so all its sections go into one block that is then sealed. LLVM's linkers give
 // each protection pages of its own, which would cost every kernel two of the process's mappings.
@@ -7,8 +6,8 @@
 
 #include "device/cpu/routines.h"
 #include "device/cpu/run.h"
+#include "device/cpu/x86.h"
 
-#include <elf.h>
 #include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -119,14 +118,6 @@ static cl_int code_block_seal(const struct code_block *block) {
 
 // ---- The linker ----
 
-// Each symbol has one, at the start of the block: its entry in the global offset table, and a jump through that.
-struct slot {
-    char *address;
-    unsigned char jump[8];
-};
-
-static const struct slot BLANK_SLOT = {.jump = {0xff, 0x25, 0xf2, 0xff, 0xff, 0xff}}; // jmp *-14(%rip)
-
 struct linker {
     const char *file;
     const Elf64_Shdr *sections;
@@ -145,6 +136,7 @@ static const void *content_of(const struct linker *linker, const Elf64_Shdr *sec
     return linker->file + section->sh_offset;
 }
 
+// Each symbol has one, at the start of the block.
 static struct slot *slot_of(const struct linker *linker, size_t symbol) {
     return (struct slot *)linker->block + symbol;
 }
@@ -156,9 +148,9 @@ static bool is_loaded(const Elf64_Shdr *section) { return section->sh_flags & SH
 static cl_int read_tables(struct linker *linker, size_t size) {
     const Elf64_Ehdr *header = (const Elf64_Ehdr *)linker->file;
     REQUIRE_LINKABLE(size >= sizeof *header && !memcmp(header->e_ident, ELFMAG, SELFMAG) &&
-                         header->e_machine == EM_X86_64 && header->e_shoff <= size &&
+                         header->e_machine == ELF_MACHINE && header->e_shoff <= size &&
                          header->e_shnum <= (size - header->e_shoff) / sizeof(Elf64_Shdr),
-                     "it is not an object file for x86-64");
+                     "it is not an object file for this processor");
     linker->sections = (const Elf64_Shdr *)(linker->file + header->e_shoff);
     linker->section_count = header->e_shnum;
     for (const Elf64_Shdr *section = linker->sections; section < linker->sections + header->e_shnum; section++) {
@@ -209,7 +201,7 @@ static void resolve_symbols(const struct linker *linker) {
     for (size_t i = 0; i < linker->symbol_count; i++) {
         const Elf64_Sym *symbol = &linker->symbols[i];
         struct slot *slot = slot_of(linker, i);
-        *slot = BLANK_SLOT;
+        *slot = slot_for(NULL);
         if (symbol->st_shndx == SHN_UNDEF)
             slot->address = find_routine(linker->names + symbol->st_name);
         else if (symbol->st_shndx < linker->section_count && is_loaded(&linker->sections[symbol->st_shndx]))
@@ -227,35 +219,13 @@ static cl_int find_symbol(const struct linker *linker, const char *name, void **
 
 // ---- Relocations ----
 
-static cl_int store_64(char *place, uint64_t value) {
-    memcpy(place, &value, sizeof value);
-    return CL_SUCCESS;
-}
-
-static cl_int store_32(char *place, uint64_t value) {
-    int32_t narrow = (int32_t)value;
-    REQUIRE_LINKABLE(narrow == (int64_t)value, "it refers to something more than 2 GiB away");
-    memcpy(place, &narrow, sizeof narrow);
-    return CL_SUCCESS;
-}
-
-static cl_int relocate(const struct linker *linker, const Elf64_Rela *relocation, char *place) {
+static cl_int apply(const struct linker *linker, const Elf64_Rela *relocation, char *place) {
     const Elf64_Sym *symbol = &linker->symbols[ELF64_R_SYM(relocation->r_info)];
     const struct slot *slot = slot_of(linker, ELF64_R_SYM(relocation->r_info));
     REQUIRE_LINKABLE(slot->address, "it needs %s, which the CPU device lacks", linker->names + symbol->st_name);
-    uint64_t target = (uintptr_t)slot->address, from_place = relocation->r_addend - (uintptr_t)place;
-    unsigned type = ELF64_R_TYPE(relocation->r_info);
-    switch (type) {
-    case R_X86_64_64: return store_64(place, target + relocation->r_addend);
-    case R_X86_64_PC64: return store_64(place, target + from_place);
-    case R_X86_64_PC32:
-    case R_X86_64_PLT32:
-        return store_32(place, (symbol->st_shndx == SHN_UNDEF ? (uintptr_t)slot->jump : target) + from_place);
-    case R_X86_64_GOTPCREL:
-    case R_X86_64_GOTPCRELX:
-    case R_X86_64_REX_GOTPCRELX: return store_32(place, (uintptr_t)&slot->address + from_place);
-    default: return FAIL(CL_OUT_OF_RESOURCES, "cannot load the kernel's code: it has a relocation of type %u", type);
-    }
+    REQUIRE_LINKABLE(relocate(relocation, slot, symbol->st_shndx == SHN_UNDEF, place) == CL_SUCCESS, "%s",
+                     failure_reason());
+    return CL_SUCCESS;
 }
 
 static cl_int relocate_all(const struct linker *linker) {
@@ -264,7 +234,7 @@ static cl_int relocate_all(const struct linker *linker) {
         const Elf64_Rela *relocations = content_of(linker, table);
         char *section = linker->block + linker->offsets[table->sh_info];
         for (size_t i = 0; i < table->sh_size / sizeof *relocations; i++)
-            TRY(relocate(linker, &relocations[i], section + relocations[i].r_offset));
+            TRY(apply(linker, &relocations[i], section + relocations[i].r_offset));
     }
     return CL_SUCCESS;
 }

@@ -1,4 +1,4 @@
-// The library routines that LLVM's x86 back end calls for what a processor has no instruction for.
+// The library routines that LLVM's back end calls for what a processor has no instruction for.
 #pragma once
 
 #include "base/common.h"

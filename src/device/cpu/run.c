@@ -1,15 +1,13 @@
 // Turns work into a task, and runs it on the calling thread if it is sure to be short, or else on the workers.
 #include "device/cpu/run.h"
 
+#include "base/arch.h"
 #include "base/clock.h"
 #include "base/settings.h"
-#include "commands/batch.h"
 #include "device/cpu/checking.h"
-#include "platform/platform.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <xmmintrin.h>
 
 // What a kernel may take of the stack of an application's thread, whose size is unknown.
 #define GUEST_STACK (32 * KIB)
@@ -95,7 +93,7 @@ static void run_claims(struct work *work) {
 }
 
 static void run_groups(struct task *task) {
-    enum { DEFAULT_FLOAT_CONTROL = 0x1f80, KEPT_SCRATCH = 16 * MIB };
+    enum { KEPT_SCRATCH = 16 * MIB };
     struct work *work = CONTAINER_OF(task, struct work, task);
     const struct launch *launch = &work->launch;
     size_t own = own_scratch(launch);
@@ -103,16 +101,15 @@ static void run_groups(struct task *task) {
     if (work->status != CL_SUCCESS) return;
 
     // The application may have set another rounding mode, or flushing, on this thread or on the one that started it.
-    unsigned float_control = _mm_getcsr();
-    _mm_setcsr(DEFAULT_FLOAT_CONTROL);
+    unsigned float_control = float_control_exchange(DEFAULT_FLOAT_CONTROL);
     running.dynamic_local = (char *)scratch.data + own;
     running.stack_top = __builtin_frame_address(0);
     if (work->device->target.checks_bounds)
         run_checked(work, run_claims);
     else
         run_claims(work);
-    _mm_sfence(); // for streaming stores
-    _mm_setcsr(float_control);
+    non_temporal_fence(); // for the kernel's own
+    float_control_exchange(float_control);
     if (scratch.size > KEPT_SCRATCH) drop_scratch();
 }
 
@@ -217,10 +214,10 @@ static void run_step(struct work *batch, struct work step) {
 
 static void run_batch(struct task *task) {
     struct work *work = CONTAINER_OF(task, struct work, task);
-    const struct recording *steps = &work->batch->steps;
+    const struct batch *batch = work->batch;
     for (uint64_t first, end; work_claim(work, 1, &first, &end);)
-        for (cl_uint i = 0; i < steps->count && work->status == CL_SUCCESS; i++)
-            run_step(work, steps->items[i].model->work);
+        for (cl_uint i = 0; i < batch->step_count && work->status == CL_SUCCESS; i++)
+            run_step(work, *batch->steps[i].work);
 }
 
 // UINT64_MAX if not every thread can run it. Planning writes to the further pieces of a launch, which runs share.
@@ -235,7 +232,7 @@ bool cpu_can_batch(const struct work *work) { return step_time(*work) < SHORT_WO
 
 cl_int cpu_prepare_batch(cl_device_id device, struct batch *batch) {
     (void)device;
-    for (cl_uint i = 0; i < batch->steps.count; i++) batch->time += step_time(batch->steps.items[i].model->work);
+    for (cl_uint i = 0; i < batch->step_count; i++) batch->time += step_time(*batch->steps[i].work);
     return CL_SUCCESS;
 }
 
@@ -254,7 +251,7 @@ static struct workers pools[3];
 static void start_pools(void) {
     const size_t sizes[COUNT_OF(pools)] = {MIB, 10 * MIB, largest_frame() + STACK_MARGIN};
     for (size_t i = 0; i < COUNT_OF(pools); i++)
-        workers_init(&pools[i], "weft cpu", host_device()->info.compute_units, sizes[i]);
+        workers_init(&pools[i], "weft cpu", device_at(HOST_PLACE)->info.compute_units, sizes[i]);
 }
 
 static struct workers *pool_for(size_t stack) {

@@ -2,6 +2,7 @@
 #include "device/cuda/device.h"
 
 #include "base/settings.h"
+#include "compiler/cuda_image.h"
 #include "device/cuda/absence.h"
 #include "device/cuda/gpu.h"
 #include "device/cuda/graph.h"
@@ -11,7 +12,6 @@
 #include "device/cuda/staging.h"
 #include "device/cuda/stream.h"
 #include "device/features.h"
-#include "schedule/monitor.h"
 
 #include <stdlib.h>
 
@@ -50,7 +50,7 @@ static cl_int gpu_renew(struct card *card, struct gpu *old) {
 static void replace_if_reset(cl_device_id device) {
     struct gpu *gpu = gpu_of(device);
     if (!gpu_was_reset(gpu)) return;
-    poll_devices();
+    works_ended(gpu_poll(device));
     gpu_trim(device);
     if (gpu_renew(card_of(device), gpu) != CL_SUCCESS) clear_reason();
 }
@@ -83,7 +83,8 @@ static const struct device_ops OPS = {
     .after_fork = gpu_after_fork,
     .status = gpu_status,
     .count_resets = gpu_count_resets,
-    .trusts = gpu_trusts,
+    .can_wait_for = is_gpu_too,
+    .can_copy_from = gpu_can_copy_from,
     .allocate = gpu_allocate,
     .free = gpu_free,
     .trim = gpu_trim,
@@ -151,6 +152,7 @@ static cl_int describe(struct card *card) {
         .cache_line = 128,
         .local_memory_type = CL_LOCAL,
         .preferred_group_size = 256,
+        .pins_host_memory = true,
         .single_config = COMMON_SINGLE_CONFIG,
     };
     size_t memory;
@@ -167,6 +169,7 @@ static cl_int describe(struct card *card) {
     card->max_pitch = attribute(card, CU_DEVICE_ATTRIBUTE_MAX_PITCH);
 
     card->device.target = gpu_target(10 * info->nvidia.major + info->nvidia.minor, (unsigned)version);
+    info->has_fast_dot_product = card->device.target.compute_capability >= 61; // dp4a
     return CL_SUCCESS;
 }
 
@@ -225,7 +228,7 @@ static cl_int choose_ordinals(int *ordinals, int most, int *count, struct absenc
     return CL_SUCCESS;
 }
 
-cl_uint cuda_devices(unsigned first_place, cl_device_id *devices, cl_uint most) {
+static cl_uint find_devices(unsigned first_place, cl_device_id *devices, cl_uint most) {
     int ordinals[MAX_PLACES], count = 0;
     cl_uint found = 0;
     struct absence absence = {ALL_GPUS};
@@ -240,3 +243,5 @@ cl_uint cuda_devices(unsigned first_place, cl_device_id *devices, cl_uint most) 
     clear_reason();
     return found;
 }
+
+const struct driver CUDA_DRIVER = {"gpu", "GPU", find_devices, is_cuda_image, cuda_image_check};

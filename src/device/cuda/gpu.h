@@ -45,6 +45,19 @@ struct stream {
     _Atomic uint64_t ended;    // all up to this one have
 };
 
+// What a GPU keeps in a work.
+struct __attribute__((may_alias)) gpu_work {
+    struct gpu *gpu;
+    struct stream *stream;
+    uint64_t number; // in the stream
+    struct mark *start, *end;
+    char *bounce; // or null
+};
+
+_Static_assert(sizeof(struct gpu_work) <= sizeof((struct work){0}).device_state, "a work has too little device state");
+
+static inline struct gpu_work *state_of(const struct work *work) { return (struct gpu_work *)work->device_state; }
+
 struct engine_streams {
     struct stream streams[MAX_STREAMS];
     unsigned count;
@@ -94,6 +107,8 @@ struct gpu {
     CUstream staging_streams[2]; // by whether they download
     struct stager *free_stagers;
 };
+
+static inline bool is_gpu_too(cl_device_id device, cl_device_id other) { return other->ops == device->ops; }
 
 static inline struct card *card_of(cl_device_id device) { return (struct card *)device; }
 static inline struct gpu *gpu_of(cl_device_id device) { return card_of(device)->gpu; }

@@ -4,7 +4,6 @@
 // application's other threads, and would not say which node to change after an update.
 #include "device/cuda/graph.h"
 
-#include "commands/batch.h"
 #include "device/cuda/kernel.h"
 #include "device/cuda/transfer.h"
 
@@ -147,7 +146,7 @@ static cl_int add_work(struct builder *builder, const struct work *work) {
 }
 
 // CUDA refuses a node that is listed twice, as it would be by way of a barrier.
-static void list_dependencies(struct builder *builder, const struct recorded *step, cl_uint number) {
+static void list_dependencies(struct builder *builder, const struct batch_step *step, cl_uint number) {
     struct graph *graph = builder->graph;
     builder->count = 0;
     builder->last = NO_NODE;
@@ -160,13 +159,13 @@ static void list_dependencies(struct builder *builder, const struct recorded *st
     }
 }
 
-static cl_int add_steps(struct builder *builder, const struct recording *steps) {
+static cl_int add_steps(struct builder *builder, const struct batch *batch) {
     struct graph *graph = builder->graph;
-    for (cl_uint i = 0; i < steps->count; i++) {
+    for (cl_uint i = 0; i < batch->step_count; i++) {
         size_t first = graph->node_count;
-        list_dependencies(builder, &steps->items[i], i + 1);
-        TRY(add_work(builder, &steps->items[i].model->work));
-        graph->steps[i] = (struct step_nodes){steps->items[i].version, first, graph->node_count, builder->last};
+        list_dependencies(builder, &batch->steps[i], i + 1);
+        TRY(add_work(builder, batch->steps[i].work));
+        graph->steps[i] = (struct step_nodes){batch->steps[i].version, first, graph->node_count, builder->last};
     }
     return CL_SUCCESS;
 }
@@ -180,12 +179,12 @@ static void clear(struct graph *graph) {
     graph->node_count = 0;
 }
 
-static cl_int build(struct graph *graph, const struct recording *steps) {
+static cl_int build(struct graph *graph, const struct batch *batch) {
     clear(graph);
     TRY(CUDA(cuGraphCreate, &graph->handle, 0));
-    struct builder builder = {graph, malloc(steps->count * sizeof(CUgraphNode))};
+    struct builder builder = {graph, malloc(batch->step_count * sizeof(CUgraphNode))};
     if (!builder.after) return OUT_OF_MEMORY();
-    cl_int status = add_steps(&builder, steps);
+    cl_int status = add_steps(&builder, batch);
     free(builder.after);
     TRY(status);
     CUgraphExec executable;
@@ -210,18 +209,18 @@ static cl_int update_grid(const struct grid *grid, void *data) {
 }
 
 // Returns false if the graph has to be built anew.
-static bool update(struct graph *graph, const struct recording *steps) {
-    for (cl_uint i = 0; i < steps->count; i++) {
+static bool update(struct graph *graph, const struct batch *batch) {
+    for (cl_uint i = 0; i < batch->step_count; i++) {
         struct step_nodes *nodes = &graph->steps[i];
-        if (nodes->version == steps->items[i].version) continue;
-        const struct work *work = &steps->items[i].model->work;
+        if (nodes->version == batch->steps[i].version) continue;
+        const struct work *work = batch->steps[i].work;
         struct updater updater = {graph, nodes->first, nodes->end};
         if (work->kind != WORK_LAUNCH || visit_grids(graph->gpu, &work->launch, update_grid, &updater) != CL_SUCCESS ||
             updater.next != updater.end) {
             clear_reason();
             return false;
         }
-        nodes->version = steps->items[i].version;
+        nodes->version = batch->steps[i].version;
     }
     return true;
 }
@@ -239,13 +238,13 @@ static void destroy(struct object *object) {
 }
 
 cl_int gpu_prepare_batch(cl_device_id device, struct batch *batch) {
-    struct graph *graph = malloc(sizeof *graph + batch->steps.count * sizeof *graph->steps);
+    struct graph *graph = malloc(sizeof *graph + batch->step_count * sizeof *graph->steps);
     if (!graph) return OUT_OF_MEMORY();
     *graph = (struct graph){.gpu = gpu_of(device), .lock = PTHREAD_MUTEX_INITIALIZER};
     object_init(&graph->object, OBJECT_INTERNAL, destroy);
     batch->code = &graph->object;
     TRY(gpu_enter(graph->gpu));
-    cl_int status = build(graph, &batch->steps);
+    cl_int status = build(graph, batch);
     gpu_leave();
     return status;
 }
@@ -253,7 +252,7 @@ cl_int gpu_prepare_batch(cl_device_id device, struct batch *batch) {
 cl_int issue_batch(const struct batch *batch, CUstream stream) {
     struct graph *graph = (struct graph *)batch->code;
     pthread_mutex_lock(&graph->lock);
-    cl_int status = graph->executable && update(graph, &batch->steps) ? CL_SUCCESS : build(graph, &batch->steps);
+    cl_int status = graph->executable && update(graph, batch) ? CL_SUCCESS : build(graph, batch);
     if (status == CL_SUCCESS) status = CUDA(cuGraphLaunch, graph->executable, stream);
     pthread_mutex_unlock(&graph->lock);
     return status;

@@ -8,7 +8,6 @@
 #include "base/log.h"
 #include "base/quota.h"
 #include "device/cuda/transfer.h"
-#include "platform/platform.h"
 
 #include <stdlib.h>
 
@@ -86,7 +85,7 @@ static size_t piece_size(const struct work *work) {
 
 // Waits until a block is off the link, and delivers it if it was being downloaded.
 static cl_int settle(const struct work *work, struct block *block) {
-    struct gpu *gpu = work->ticket.gpu;
+    struct gpu *gpu = state_of(work)->gpu;
     TRY(gpu_check(gpu));
     if (!block->is_on_link) return CL_SUCCESS;
     block->is_on_link = false;
@@ -104,7 +103,7 @@ static cl_int send(const struct work *work, size_t index, struct block *block, C
         copy_on_host(&relay.first, false);
     else
         TRY(staging_copy(gpu_of(device_at(piece.from.place)), &relay.first));
-    TRY(issue_copy(work->ticket.gpu, is_download(work) ? &relay.first : &relay.second, stream));
+    TRY(issue_copy(state_of(work)->gpu, is_download(work) ? &relay.first : &relay.second, stream));
     TRY(CUDA(cuEventRecord, block->transferred, stream));
     block->is_on_link = true;
     return CL_SUCCESS;
@@ -112,8 +111,8 @@ static cl_int send(const struct work *work, size_t index, struct block *block, C
 
 static cl_int send_pieces(struct work *work, struct stager *stager) {
     CUstream stream;
-    TRY(equip(work->ticket.gpu, stager));
-    TRY(find_stream(work->ticket.gpu, &work->copy, &stream));
+    TRY(equip(state_of(work)->gpu, stager));
+    TRY(find_stream(state_of(work)->gpu, &work->copy, &stream));
     for (uint64_t index, end, turn = 0; work_claim(work, 1, &index, &end); turn++) {
         struct block *block = &stager->blocks[turn % 2];
         TRY(settle(work, block));
@@ -123,7 +122,7 @@ static cl_int send_pieces(struct work *work, struct stager *stager) {
 }
 
 static cl_int take_part(struct work *work) {
-    struct gpu *gpu = work->ticket.gpu;
+    struct gpu *gpu = state_of(work)->gpu;
     struct stager *stager = take_stager(gpu);
     if (!stager) return OUT_OF_MEMORY();
     cl_int status = gpu_enter(gpu);
@@ -284,7 +283,8 @@ static void test_pair(struct gpu *first, struct gpu *second) {
                     card_of(first->device)->ordinal, card_of(second->device)->ordinal);
 }
 
-bool gpu_trusts(cl_device_id device, cl_device_id other) {
+bool gpu_can_copy_from(cl_device_id device, cl_device_id other) {
+    if (!is_gpu_too(device, other)) return false;
     struct gpu *gpu = gpu_of(device), *peer = gpu_of(other);
     if (is_trusted(gpu, peer)) return true;
     if (is_condemned(gpu, peer) || device->has_left) return false;

@@ -6,4 +6,4 @@
 bool staging_submit(struct work *work);
 bool gpu_assist(struct work *work);
 
-bool gpu_trusts(cl_device_id device, cl_device_id other);
+bool gpu_can_copy_from(cl_device_id device, cl_device_id other);

@@ -11,7 +11,6 @@
 #include "device/cuda/memory.h"
 #include "device/cuda/staging.h"
 #include "device/cuda/transfer.h"
-#include "platform/platform.h"
 
 #include <stdlib.h>
 
@@ -73,9 +72,9 @@ static int64_t time_between(const struct mark *first, const struct mark *second)
 
 // Until now, `started_at` is when the host had issued the work.
 static void set_times(struct gpu *gpu, struct work *work) {
-    struct ticket *ticket = &work->ticket;
-    uint64_t duration = (uint64_t)time_between(ticket->start, ticket->end);
-    int64_t since_anchor = gpu->anchor ? time_between(gpu->anchor, ticket->start) : 0;
+    struct gpu_work *state = state_of(work);
+    uint64_t duration = (uint64_t)time_between(state->start, state->end);
+    int64_t since_anchor = gpu->anchor ? time_between(gpu->anchor, state->start) : 0;
     uint64_t estimate = gpu->anchor_time + (uint64_t)since_anchor;
     work->started_at = min_size(max_size(estimate, work->started_at), clock_now() - duration);
     work->ended_at = work->started_at + duration;
@@ -83,16 +82,16 @@ static void set_times(struct gpu *gpu, struct work *work) {
 
     if (gpu->anchor && since_anchor < (int64_t)ANCHOR_LIFE) return;
     mark_give_back(gpu, gpu->anchor);
-    gpu->anchor = ticket->start;
+    gpu->anchor = state->start;
     gpu->anchor_time = work->started_at;
-    ticket->start = NULL;
+    state->start = NULL;
 }
 
 // Sets the times of a timed work that has ended, and gives up its marks.
 static void marks_retire(struct gpu *gpu, struct work *work) {
     if (work->is_timed && work->status == CL_SUCCESS) set_times(gpu, work);
-    mark_give_back(gpu, work->ticket.start);
-    mark_give_back(gpu, work->ticket.end);
+    mark_give_back(gpu, state_of(work)->start);
+    mark_give_back(gpu, state_of(work)->end);
 }
 
 // A stream that never runs dry is still seen to make progress.
@@ -109,33 +108,33 @@ static enum route route_host_copy(struct gpu *gpu, struct work *work) {
     if (!repeats_rows && is_in_reach(host->address) && is_in_reach(host->address + extent - 1)) return ROUTE_STREAM;
 
     size_t size = region_size(copy->region);
-    if (size <= LARGEST_BOUNCE) work->ticket.bounce = bounce_take(gpu, size);
-    if (!work->ticket.bounce) return ROUTE_THREADS;
+    if (size <= LARGEST_BOUNCE) state_of(work)->bounce = bounce_take(gpu, size);
+    if (!state_of(work)->bounce) return ROUTE_THREADS;
     return is_download ? ROUTE_LATE_WRITE : ROUTE_EARLY_READ;
 }
 
 void gpu_prepare(struct work *work) {
-    struct gpu *gpu = work->ticket.gpu = gpu_of(work->device);
+    struct gpu *gpu = state_of(work)->gpu = gpu_of(work->device);
     work->route = ROUTE_STREAM;
     if (work->kind != WORK_COPY || work->copy.to.place == work->copy.from.place || !gpu_reenter(gpu)) return;
     if (work->copy.to.place == HOST_PLACE || work->copy.from.place == HOST_PLACE)
         work->route = route_host_copy(gpu, work);
-    else if (!is_prefetch(&work->copy) && !gpu_trusts(work->device, device_at(work->copy.from.place)))
+    else if (!is_prefetch(&work->copy) && !gpu_can_copy_from(work->device, device_at(work->copy.from.place)))
         work->route = ROUTE_THREADS;
     gpu_leave();
 }
 
 void gpu_retire(struct work *work) {
-    if (!work->ticket.bounce) return;
-    if (gpu_was_reset(work->ticket.gpu)) {
+    if (!state_of(work)->bounce) return;
+    if (gpu_was_reset(state_of(work)->gpu)) {
         work_set_status(work, refuse_after_reset(work->device));
         return;
     }
     if (work->route == ROUTE_LATE_WRITE && work->status == CL_SUCCESS) {
-        struct relay relay = copy_relay(&work->copy, work->ticket.bounce);
+        struct relay relay = copy_relay(&work->copy, state_of(work)->bounce);
         copy_on_host(&relay.second, false);
     }
-    bounce_give(work->ticket.gpu, work->ticket.bounce, region_size(work->copy.region));
+    bounce_give(state_of(work)->gpu, state_of(work)->bounce, region_size(work->copy.region));
 }
 
 // ---- Choosing a stream ----
@@ -215,8 +214,8 @@ static cl_int pay_mark(struct stream *stream) {
     struct mark *mark;
     TRY(mark_record(stream, false, &mark));
     pthread_mutex_lock(&stream->gpu->lock);
-    if (stream->last && !stream->last->ticket.end)
-        stream->last->ticket.end = mark;
+    if (stream->last && !state_of(stream->last)->end)
+        state_of(stream->last)->end = mark;
     else
         mark_give_back(stream->gpu, mark);
     pthread_mutex_unlock(&stream->gpu->lock);
@@ -225,11 +224,11 @@ static cl_int pay_mark(struct stream *stream) {
 
 // The event of the first mark from a work on, or null if there is none.
 static CUevent mark_after(const struct work *work) {
-    struct stream *stream = work->ticket.stream;
+    struct stream *stream = state_of(work)->stream;
     pthread_mutex_lock(&stream->gpu->lock);
-    if (work->ticket.number <= stream->ended) work = NULL;
-    while (work && !work->ticket.end) work = work->next;
-    CUevent event = work ? work->ticket.end->event : NULL;
+    if (state_of(work)->number <= stream->ended) work = NULL;
+    while (work && !state_of(work)->end) work = work->next;
+    CUevent event = work ? state_of(work)->end->event : NULL;
     pthread_mutex_unlock(&stream->gpu->lock);
     return event;
 }
@@ -237,14 +236,14 @@ static CUevent mark_after(const struct work *work) {
 // ---- Submitting ----
 
 static bool must_wait(const struct stream *stream, const struct work *earlier) {
-    return earlier->ticket.stream != stream && earlier->ticket.number > earlier->ticket.stream->ended;
+    return state_of(earlier)->stream != stream && state_of(earlier)->number > state_of(earlier)->stream->ended;
 }
 
 // Another thread may be adding to the other stream. At worst the event is then a later one than needed.
 cl_int stream_wait_for(CUstream stream, const struct work *earlier) {
-    struct stream *other = earlier->ticket.stream;
+    struct stream *other = state_of(earlier)->stream;
     CUevent event = mark_after(earlier);
-    if (earlier->ticket.number <= other->ended) return CL_SUCCESS;
+    if (state_of(earlier)->number <= other->ended) return CL_SUCCESS;
     if (!event) {
         event = other->latest;
         TRY(gpu_enter(other->gpu));
@@ -269,10 +268,10 @@ static cl_int issue(const struct gpu *gpu, const struct work *work, CUstream str
 }
 
 static cl_int issue_timed(struct stream *stream, struct work *work) {
-    TRY(mark_record(stream, true, &work->ticket.start));
+    TRY(mark_record(stream, true, &state_of(work)->start));
     work->started_at = clock_now();
     TRY(issue(stream->gpu, work, stream->handle));
-    return mark_record(stream, true, &work->ticket.end);
+    return mark_record(stream, true, &state_of(work)->end);
 }
 
 static cl_int fill_stream(struct stream *stream, struct work *work, struct work *const *after, size_t count,
@@ -291,8 +290,8 @@ static cl_int fill_stream(struct stream *stream, struct work *work, struct work 
 
 static void append(struct stream *stream, struct work *work, bool waits) {
     pthread_mutex_lock(&stream->gpu->lock);
-    work->ticket.stream = stream;
-    work->ticket.number = ++stream->submitted;
+    state_of(work)->stream = stream;
+    state_of(work)->number = ++stream->submitted;
     if (waits) stream->waiting = stream->submitted;
     *(stream->last ? &stream->last->next : &stream->first) = work;
     stream->last = work;
@@ -319,7 +318,7 @@ static cl_int submit(struct gpu *gpu, struct work *work, struct work *const *aft
 
 bool gpu_submit(struct work *work, struct work *const *after, size_t after_count) {
     if (work->route == ROUTE_THREADS) return staging_submit(work);
-    struct gpu *gpu = work->ticket.gpu;
+    struct gpu *gpu = state_of(work)->gpu;
     cl_int status = gpu_enter_unchecked(gpu);
     if (status == CL_SUCCESS) {
         status = submit(gpu, work, after, after_count);
@@ -343,17 +342,17 @@ struct question {
 static struct question next_question(const struct stream *stream) {
     struct question question = {.last = stream->first ? stream->submitted : 0};
     const struct work *work = stream->first;
-    while (work && !work->ticket.end) work = work->next;
+    while (work && !state_of(work)->end) work = work->next;
     if (!work || work == stream->last) return question;
-    question.marked = work->ticket.number;
-    question.event = work->ticket.end->event;
+    question.marked = state_of(work)->number;
+    question.event = state_of(work)->end->event;
     return question;
 }
 
 // Moves the works up to a number to the end of a list, and returns its new end.
 static struct work **take_ended(struct stream *stream, uint64_t number, cl_int status, struct work **tail) {
     if (number > stream->ended) stream->ended = number;
-    for (struct work *work; (work = stream->first) && work->ticket.number <= number; tail = &work->next) {
+    for (struct work *work; (work = stream->first) && state_of(work)->number <= number; tail = &work->next) {
         stream->first = work->next;
         work->next = NULL;
         if (status != CL_SUCCESS) work_set_status(work, driver_status() ?: FAIL(status, "its stream failed"));

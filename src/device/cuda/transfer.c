@@ -1,7 +1,5 @@
 #include "device/cuda/transfer.h"
 
-#include "platform/platform.h"
-
 #include <string.h>
 
 // ---- Copies ----
@@ -62,8 +60,8 @@ cl_int issue_copy(const struct gpu *gpu, const struct copy *copy, CUstream strea
 }
 
 cl_int issue_transfer(const struct gpu *gpu, const struct work *work, CUstream stream) {
-    if (!work->ticket.bounce) return issue_copy(gpu, &work->copy, stream);
-    struct relay relay = copy_relay(&work->copy, work->ticket.bounce);
+    if (!state_of(work)->bounce) return issue_copy(gpu, &work->copy, stream);
+    struct relay relay = copy_relay(&work->copy, state_of(work)->bounce);
     if (work->route == ROUTE_LATE_WRITE) return issue_copy(gpu, &relay.first, stream);
     copy_on_host(&relay.first, false);
     return issue_copy(gpu, &relay.second, stream);

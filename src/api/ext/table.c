@@ -1,0 +1,35 @@
+// The table of extensions.
+#include "api/extensions.h"
+
+// Each is defined beside its functions.
+extern const struct extension NVIDIA_QUERY_EXTENSION, UUID_EXTENSION, PCI_EXTENSION, DEVICE_ADDRESS_EXTENSION,
+    USM_EXTENSION, CUDA_SHARING_EXTENSION, CUDA_CODE_EXTENSION, HOST_FUNCTIONS_EXTENSION, COMMAND_BUFFER_EXTENSION,
+    MUTABLE_DISPATCH_EXTENSION;
+// These are for the `weft` command of the same build, and no device lists them.
+extern const struct extension TOOLS_EXTENSION, PORTABILITY_EXTENSION;
+
+// Those with a single function, which is exported or is one of OpenCL's own.
+#define WITH_FUNCTION(name, function, address)                                                                         \
+    &(const struct extension){name, CL_MAKE_VERSION(1, 0, 0),                                                          \
+                              (const struct extension_function[]){{function, address}, {0}}}
+
+const struct extension *const weft_extensions[] = {
+    WITH_FUNCTION("cl_khr_icd", "clIcdGetPlatformIDsKHR", clIcdGetPlatformIDsKHR),
+    WITH_FUNCTION("cl_khr_il_program", "clCreateProgramWithILKHR", clCreateProgramWithIL),
+    WITH_FUNCTION("cl_khr_suggested_local_work_size", "clGetKernelSuggestedLocalWorkSizeKHR",
+                  clGetKernelSuggestedLocalWorkSize),
+    &(const struct extension){"cl_khr_integer_dot_product", CL_MAKE_VERSION(2, 0, 0)},
+    &NVIDIA_QUERY_EXTENSION,
+    &UUID_EXTENSION,
+    &PCI_EXTENSION,
+    &DEVICE_ADDRESS_EXTENSION,
+    &USM_EXTENSION,
+    &CUDA_SHARING_EXTENSION,
+    &CUDA_CODE_EXTENSION,
+    &HOST_FUNCTIONS_EXTENSION,
+    &COMMAND_BUFFER_EXTENSION,
+    &MUTABLE_DISPATCH_EXTENSION,
+    &TOOLS_EXTENSION,
+    &PORTABILITY_EXTENSION,
+    NULL,
+};
