@@ -1,22 +1,16 @@
 #include "base/text.h"
 
+#include "base/array.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 // Makes room for `extra` more characters and the terminator.
 static bool reserve(struct text *text, size_t extra) {
-    size_t needed = text->length + extra + 1;
-    if (needed <= text->capacity) return true;
-    size_t capacity = max_size(needed, 2 * text->capacity);
-    char *data = realloc(text->data, capacity);
-    if (!data) {
-        text->truncated = true;
-        return false;
-    }
-    text->data = data;
-    text->capacity = capacity;
-    return true;
+    if (array_reserve(&text->data, &text->capacity, text->length + extra + 1, 1)) return true;
+    text->truncated = true;
+    return false;
 }
 
 void text_append(struct text *text, const char *bytes, size_t length) {

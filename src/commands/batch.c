@@ -2,6 +2,7 @@
 // of all its steps, so their data arrives before the first and nothing happens on the host between them.
 #include "commands/batch.h"
 
+#include "base/array.h"
 #include "memory/access.h"
 #include "memory/buffer.h"
 #include "program/tuning.h"
@@ -26,19 +27,8 @@ static cl_uint drop_duplicates(cl_uint *list, cl_uint count) {
     return kept;
 }
 
-static cl_int make_room(struct recording *recording) {
-    if (recording->count < recording->capacity) return CL_SUCCESS;
-    REQUIRE(recording->capacity <= CL_UINT_MAX / 2, CL_OUT_OF_RESOURCES, "the command buffer is full");
-    cl_uint capacity = 2 * recording->capacity ?: 4;
-    struct recorded *grown = reallocarray(recording->items, capacity, sizeof *grown);
-    if (!grown) return OUT_OF_MEMORY();
-    recording->items = grown;
-    recording->capacity = capacity;
-    return CL_SUCCESS;
-}
-
 cl_int recording_add(struct recording *recording, struct recorded item) {
-    TRY(make_room(recording));
+    REQUIRE(recording->count < CL_UINT_MAX, CL_OUT_OF_RESOURCES, "the command buffer is full");
     cl_uint *after = NULL;
     if (item.after_count) {
         after = malloc(item.after_count * sizeof *after);
@@ -47,8 +37,11 @@ cl_int recording_add(struct recording *recording, struct recorded item) {
         item.after_count = drop_duplicates(after, item.after_count);
     }
     item.after = after;
+    if (!ARRAY_PUSH(recording, item)) {
+        free(after);
+        return OUT_OF_MEMORY();
+    }
     if (item.model) retain(item.model);
-    recording->items[recording->count++] = item;
     return CL_SUCCESS;
 }
 

@@ -16,7 +16,7 @@ struct recorded {
 
 struct recording {
     struct recorded *items;
-    cl_uint count, capacity;
+    size_t count, capacity;
 };
 
 // Retains the item's model and copies its list, which may be in any order and have duplicates.

@@ -2,6 +2,7 @@
 // rename, so a reader sees all of it or none, and the hash catches what a crash or a faulty disk leaves.
 #include "program/cache.h"
 
+#include "base/array.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/hash.h"
@@ -74,8 +75,7 @@ static bool is_entry(const char *name) {
 struct listing {
     DIR *files;
     int folder; // which `files` owns
-    struct listed *entries;
-    size_t count;
+    ARRAY(struct listed) entries;
 };
 
 static bool open_listing(const char *path, struct listing *listing) {
@@ -86,22 +86,21 @@ static bool open_listing(const char *path, struct listing *listing) {
         close(folder);
         return false;
     }
-    struct text list = {0};
+    *listing = (struct listing){files, folder};
     for (struct dirent *file; (file = readdir(files));) {
         struct stat status;
         if (!is_entry(file->d_name) || fstatat(folder, file->d_name, &status, AT_SYMLINK_NOFOLLOW)) continue;
         struct listed entry = {(double)status.st_mtim.tv_sec + 1e-9 * (double)status.st_mtim.tv_nsec,
                                divide_up(status.st_size, BLOCK)};
         if (S_ISREG(status.st_mode) && memccpy(entry.name, file->d_name, '\0', sizeof entry.name))
-            text_append(&list, (const char *)&entry, sizeof entry);
+            (void)ARRAY_PUSH(&listing->entries, entry);
     }
-    *listing = (struct listing){files, folder, (struct listed *)list.data, list.length / sizeof(struct listed)};
     return true;
 }
 
 static void close_listing(struct listing *listing) {
     closedir(listing->files);
-    free(listing->entries);
+    free(listing->entries.items);
 }
 
 // Returns an errno or 0. Another process may have been first.
@@ -116,8 +115,8 @@ static int newest_first(const void *a, const void *b) {
 
 // Returns the blocks that stay.
 static size_t keep_newest(struct listing *listing, size_t room) {
-    struct listed *entries = listing->entries;
-    size_t count = listing->count, kept = 0, i = 0;
+    struct listed *entries = listing->entries.items;
+    size_t count = listing->entries.count, kept = 0, i = 0;
     if (count) qsort(entries, count, sizeof *entries, newest_first);
     for (; i < count && kept + entries[i].blocks <= room; i++) kept += entries[i].blocks;
     for (; i < count; i++) remove_file(listing, entries[i].name);
@@ -158,9 +157,9 @@ static bool ledger_make_room(int ledger, const char *folder, size_t size) {
 static bool folder_measure(const char *folder, size_t *entries, size_t *size) {
     struct listing listing;
     if (!open_listing(folder, &listing)) return false;
-    *entries = listing.count;
+    *entries = listing.entries.count;
     *size = 0;
-    for (size_t i = 0; i < listing.count; i++) *size += listing.entries[i].blocks * BLOCK;
+    for (size_t i = 0; i < listing.entries.count; i++) *size += listing.entries.items[i].blocks * BLOCK;
     close_listing(&listing);
     return true;
 }
@@ -169,7 +168,8 @@ static bool folder_clear(const char *folder) {
     struct listing listing;
     if (!open_listing(folder, &listing)) return false;
     int error = 0;
-    for (size_t i = 0; i < listing.count; i++) error = remove_file(&listing, listing.entries[i].name) ?: error;
+    for (size_t i = 0; i < listing.entries.count; i++)
+        error = remove_file(&listing, listing.entries.items[i].name) ?: error;
     if (!error) error = remove_file(&listing, LEDGER);
     close_listing(&listing);
     errno = error;

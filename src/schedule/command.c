@@ -1,5 +1,6 @@
 #include "schedule/command.h"
 
+#include "base/array.h"
 #include "base/clock.h"
 #include "base/gate.h"
 #include "device/work.h"
@@ -76,15 +77,20 @@ bool launch_is_separate(const struct command *command) {
     return true;
 }
 
+// The first few lie within the command.
+static bool grow_dependencies(struct command *command) {
+    bool are_few = command->dependencies == command->few_dependencies;
+    struct dependency *grown = are_few ? NULL : command->dependencies;
+    if (!array_reserve(&grown, &command->dependency_capacity, command->dependency_count + 1, sizeof *grown))
+        return false;
+    if (are_few) memcpy(grown, command->few_dependencies, sizeof command->few_dependencies);
+    command->dependencies = grown;
+    return true;
+}
+
 cl_int command_depend(struct command *command, struct command *on, bool is_needed) {
-    if (command->dependency_count == command->dependency_capacity) {
-        struct dependency *grown = malloc(2 * command->dependency_capacity * sizeof *grown);
-        if (!grown) return OUT_OF_MEMORY();
-        memcpy(grown, command->dependencies, command->dependency_count * sizeof *grown);
-        if (command->dependencies != command->few_dependencies) free(command->dependencies);
-        command->dependencies = grown;
-        command->dependency_capacity *= 2;
-    }
+    if (command->dependency_count == command->dependency_capacity && !grow_dependencies(command))
+        return OUT_OF_MEMORY();
     command->dependencies[command->dependency_count++] = (struct dependency){retain(on), is_needed};
     return CL_SUCCESS;
 }

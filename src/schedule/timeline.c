@@ -1,5 +1,6 @@
 #include "schedule/timeline.h"
 
+#include "base/array.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/settings.h"
@@ -23,15 +24,15 @@ struct row {
 };
 
 static pthread_mutex_t summary_lock = PTHREAD_MUTEX_INITIALIZER;
-static void *tree;       // of <search.h>
-static struct text rows; // a pointer to each in the tree
+static void *tree;               // of <search.h>
+static ARRAY(struct row *) rows; // those in the tree
 
 // ---- Counting ----
 
 static void summary_after_fork(void) {
     tdestroy(tree, free);
     tree = NULL;
-    text_free(&rows);
+    rows.count = 0;
 }
 
 static int by_name(const void *a, const void *b) {
@@ -52,8 +53,7 @@ static struct row *find_or_add(const struct row *key) {
         free(row);
         return NULL;
     }
-    text_append(&rows, (const char *)&row, sizeof row);
-    return row;
+    return ARRAY_PUSH(&rows, row) ? row : NULL;
 }
 
 static const char *row_name(const struct command *command) {
@@ -118,8 +118,8 @@ static void add_row(struct text *table, const struct row *row) {
 // write, since several processes may share the terminal.
 __attribute__((destructor)) static void write_summary(void) {
     pthread_mutex_lock(&summary_lock);
-    struct row **list = (struct row **)rows.data;
-    size_t count = rows.length / sizeof *list;
+    struct row **list = rows.items;
+    size_t count = rows.count;
     if (count) {
         qsort(list, count, sizeof *list, by_device_and_time);
         struct text table = {0};

@@ -4,6 +4,7 @@
 // application's other threads, and would not say which node to change after an update.
 #include "device/cuda/graph.h"
 
+#include "base/array.h"
 #include "device/cuda/kernel.h"
 #include "device/cuda/transfer.h"
 
@@ -36,8 +37,7 @@ struct graph {
     pthread_mutex_t lock; // CUDA's graphs are not thread-safe
     CUgraph handle;
     CUgraphExec executable; // null after a failure
-    struct node *nodes;
-    size_t node_count, node_capacity;
+    ARRAY(struct node) nodes;
     struct step_nodes steps[];
 };
 
@@ -74,16 +74,8 @@ struct builder {
 };
 
 static cl_int keep_node(struct builder *builder, struct node node) {
-    struct graph *graph = builder->graph;
-    if (graph->node_count == graph->node_capacity) {
-        size_t capacity = 2 * graph->node_capacity ?: 16;
-        struct node *grown = reallocarray(graph->nodes, capacity, sizeof *grown);
-        if (!grown) return OUT_OF_MEMORY();
-        graph->nodes = grown;
-        graph->node_capacity = capacity;
-    }
-    builder->last = graph->node_count++;
-    graph->nodes[builder->last] = node;
+    builder->last = builder->graph->nodes.count;
+    if (!ARRAY_PUSH(&builder->graph->nodes, node)) return OUT_OF_MEMORY();
     builder->after[0] = node.handle;
     builder->count = 1;
     return CL_SUCCESS;
@@ -93,7 +85,7 @@ static cl_int keep_node(struct builder *builder, struct node node) {
 static cl_int add_grid(const struct grid *grid, void *data) {
     struct builder *builder = data;
     CUgraph graph = builder->graph->handle;
-    bool follows_kernel = builder->count == 1 && builder->graph->nodes[builder->last].is_kernel;
+    bool follows_kernel = builder->count == 1 && builder->graph->nodes.items[builder->last].is_kernel;
     CUgraphEdgeData edge = {.from_port = CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC,
                             .type = CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC};
     struct node node = {.is_kernel = true};
@@ -152,9 +144,9 @@ static void list_dependencies(struct builder *builder, const struct batch_step *
     builder->last = NO_NODE;
     for (cl_uint i = 0; i < step->after_count; i++) {
         size_t index = graph->steps[step->after[i]].last;
-        if (index == NO_NODE || graph->nodes[index].listed_by == number) continue;
-        graph->nodes[index].listed_by = number;
-        builder->after[builder->count++] = graph->nodes[index].handle;
+        if (index == NO_NODE || graph->nodes.items[index].listed_by == number) continue;
+        graph->nodes.items[index].listed_by = number;
+        builder->after[builder->count++] = graph->nodes.items[index].handle;
         builder->last = index;
     }
 }
@@ -162,10 +154,10 @@ static void list_dependencies(struct builder *builder, const struct batch_step *
 static cl_int add_steps(struct builder *builder, const struct batch *batch) {
     struct graph *graph = builder->graph;
     for (cl_uint i = 0; i < batch->step_count; i++) {
-        size_t first = graph->node_count;
+        size_t first = graph->nodes.count;
         list_dependencies(builder, &batch->steps[i], i + 1);
         TRY(add_work(builder, batch->steps[i].work));
-        graph->steps[i] = (struct step_nodes){batch->steps[i].version, first, graph->node_count, builder->last};
+        graph->steps[i] = (struct step_nodes){batch->steps[i].version, first, graph->nodes.count, builder->last};
     }
     return CL_SUCCESS;
 }
@@ -176,7 +168,7 @@ static void clear(struct graph *graph) {
     if (graph->handle) cuda.cuGraphDestroy(graph->handle);
     graph->executable = NULL;
     graph->handle = NULL;
-    graph->node_count = 0;
+    graph->nodes.count = 0;
 }
 
 static cl_int build(struct graph *graph, const struct batch *batch) {
@@ -202,7 +194,7 @@ struct updater {
 
 static cl_int update_grid(const struct grid *grid, void *data) {
     struct updater *updater = data;
-    const struct node *node = &updater->graph->nodes[updater->next];
+    const struct node *node = &updater->graph->nodes.items[updater->next];
     REQUIRE(updater->next++ < updater->end && node->is_kernel && (grid->may_start_early || !node->starts_early),
             CL_INVALID_OPERATION, "the grid does not fit the graph");
     return CUDA(cuGraphExecKernelNodeSetParams, updater->graph->executable, node->handle, &grid->kernel);
@@ -233,7 +225,7 @@ static void destroy(struct object *object) {
         clear(graph);
         gpu_leave();
     }
-    free(graph->nodes);
+    free(graph->nodes.items);
     free(graph);
 }
 
