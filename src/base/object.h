@@ -51,6 +51,17 @@ static inline bool object_is(const void *handle, enum object_kind kind) {
 void *retain(void *object);
 void release(void *object);
 
+// Ends the making of an object: stores it in `*result` if the status is success, and otherwise releases it.
+#define HAND_OVER(status, made, result)                                                                                \
+    ({                                                                                                                 \
+        cl_int status_ = (status);                                                                                     \
+        if (status_ == CL_SUCCESS)                                                                                     \
+            *(result) = (made);                                                                                        \
+        else                                                                                                           \
+            release(made);                                                                                             \
+        status_;                                                                                                       \
+    })
+
 // For a pointer that holds no reference. Returns false, and does nothing, if the object has lost its last one.
 bool retain_if_alive(void *object);
 

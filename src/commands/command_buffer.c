@@ -268,12 +268,7 @@ cl_int command_buffer_create(cl_command_queue queue, cl_command_buffer_khr *buff
     *made = (struct _cl_command_buffer_khr){
         .queue = retain(queue), .is_in_order = is_in_order(queue), .lock = PTHREAD_MUTEX_INITIALIZER};
     object_init(&made->object, OBJECT_COMMAND_BUFFER, destroy);
-    cl_int status = made->is_in_order ? CL_SUCCESS : add_own_barrier(made);
-    if (status == CL_SUCCESS)
-        *buffer = made;
-    else
-        release(made);
-    return status;
+    return HAND_OVER(made->is_in_order ? CL_SUCCESS : add_own_barrier(made), made, buffer);
 }
 
 bool command_buffer_has_point(cl_command_buffer_khr buffer, cl_sync_point_khr point) {

@@ -206,7 +206,7 @@ cl_int command_take_buffer(struct command *command, cl_mem buffer, size_t offset
                            unsigned place, char **address) {
     size_t start = buffer_start(buffer) + offset;
     if (buffer_needs_strict_order(buffer, command->work.kind == WORK_LAUNCH)) command->is_opaque = true;
-    const char *visible = residency_visible_address(buffer->residency);
+    const char *visible = buffer->residency->visible;
     command->plan = plan_accesses;
     command->accesses[command->access_count++] = (struct access){
         .mode = mode,

@@ -136,17 +136,17 @@ cl_mem buffer_without_storage(cl_context context, cl_mem_flags flags, size_t siz
 
 cl_int buffer_give_shared_storage(cl_mem buffer, cl_device_id provider, enum memory_kind kind, size_t alignment) {
     TRY(residency_create_shared(buffer->size + alignment - BUFFER_ALIGNMENT, provider, kind, &buffer->residency));
-    char *storage = residency_visible_address(buffer->residency);
+    char *storage = buffer->residency->visible;
     buffer->host_pointer = storage + -(uintptr_t)storage % alignment;
     return CL_SUCCESS;
 }
 
-bool buffer_uses_svm(cl_mem buffer) { return residency_is_shared(buffer->residency); }
+bool buffer_uses_svm(cl_mem buffer) { return buffer->residency->is_shared; }
 
-bool buffer_is_fixed(cl_mem buffer) { return residency_home(buffer->residency) != HOST_PLACE; }
+bool buffer_is_fixed(cl_mem buffer) { return buffer->residency->home != HOST_PLACE; }
 
 unsigned buffer_place(cl_mem buffer, unsigned wanted) {
-    return buffer_is_fixed(buffer) ? residency_home(buffer->residency) : wanted;
+    return buffer_is_fixed(buffer) ? buffer->residency->home : wanted;
 }
 
 // A kernel can follow pointers from shared memory to any other of it, and two fixed buffers may be the same memory at
@@ -159,16 +159,12 @@ size_t buffer_start(cl_mem buffer) {
     if (!buffer_uses_svm(buffer)) return buffer->origin;
     cl_mem root = buffer;
     while (root->parent) root = root->parent;
-    return (size_t)((char *)root->host_pointer - residency_visible_address(root->residency)) + buffer->origin;
+    return (size_t)((char *)root->host_pointer - root->residency->visible) + buffer->origin;
 }
 
-const void *buffer_space(cl_mem buffer) {
-    return residency_visible_address(buffer->residency) ? NULL : buffer->residency;
-}
+const void *buffer_space(cl_mem buffer) { return buffer->residency->visible ? NULL : buffer->residency; }
 
-uintptr_t buffer_position(cl_mem buffer) {
-    return (uintptr_t)residency_visible_address(buffer->residency) + buffer_start(buffer);
-}
+uintptr_t buffer_position(cl_mem buffer) { return (uintptr_t)buffer->residency->visible + buffer_start(buffer); }
 
 char *buffer_address_on(cl_mem buffer, cl_device_id device) {
     char *storage = NULL;
@@ -257,20 +253,12 @@ static cl_int set_up_addressed(cl_mem buffer, void *host) {
     return publish_addresses(buffer);
 }
 
-static cl_int deliver(cl_mem made, cl_int status, cl_mem *buffer) {
-    if (status == CL_SUCCESS)
-        *buffer = made;
-    else
-        release(made);
-    return status;
-}
-
 static cl_int create(cl_int (*prepare)(cl_mem, void *), cl_context context, cl_mem_flags flags, size_t size, void *host,
                      cl_mem *buffer) {
     cl_mem made = buffer_without_storage(context, flags, size);
     if (!made) return OUT_OF_MEMORY();
     if (flags & CL_MEM_USE_HOST_PTR) made->host_pointer = host;
-    return deliver(made, prepare(made, host), buffer);
+    return HAND_OVER(prepare(made, host), made, buffer);
 }
 
 cl_int buffer_create(cl_context context, cl_mem_flags flags, size_t size, void *host, cl_mem *buffer) {
@@ -291,7 +279,7 @@ static cl_int buffer_create_fixed(cl_context context, cl_device_id device, cl_me
                                   char *address, cl_mem *buffer) {
     cl_mem made = buffer_without_storage(context, flags, size);
     if (!made) return OUT_OF_MEMORY();
-    return deliver(made, buffer_give_fixed_storage(made, device->place, address), buffer);
+    return HAND_OVER(buffer_give_fixed_storage(made, device->place, address), made, buffer);
 }
 
 cl_int buffer_import(cl_context context, cl_mem_flags flags, char *address, size_t size, cl_mem *buffer) {

@@ -43,12 +43,7 @@ static cl_int attach(cl_mem memory, const struct image *image) {
 cl_int image_create(cl_context context, cl_mem_flags flags, const struct image *image, void *host, cl_mem *memory) {
     cl_mem made;
     TRY(create_storage(context, flags, image, host, &made));
-    cl_int status = attach(made, image);
-    if (status == CL_SUCCESS)
-        *memory = made;
-    else
-        release(made);
-    return status;
+    return HAND_OVER(attach(made, image), made, memory);
 }
 
 struct image_argument image_as_argument(const struct image *image) {

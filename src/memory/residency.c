@@ -133,8 +133,6 @@ cl_int residency_host_storage(struct residency *residency, char **address) {
     return find_storage(residency, HOST_PLACE, address);
 }
 
-char *residency_visible_address(const struct residency *residency) { return residency->visible; }
-
 cl_int residency_create(size_t size, void *host, cl_device_id provider, enum memory_kind kind,
                         struct residency **residency) {
     struct residency *made = malloc(sizeof *made);
@@ -171,8 +169,6 @@ cl_int residency_create_shared(size_t size, cl_device_id provider, enum memory_k
     return CL_SUCCESS;
 }
 
-bool residency_is_shared(const struct residency *residency) { return residency->is_shared; }
-
 cl_int residency_fix(struct residency *residency, unsigned place, char *storage) {
     residency->home = place;
     residency->is_borrowed = storage;
@@ -180,8 +176,6 @@ cl_int residency_fix(struct residency *residency, unsigned place, char *storage)
     residency_set_content(residency, place);
     return find_storage(residency, place, &residency->visible);
 }
-
-unsigned residency_home(const struct residency *residency) { return residency->home; }
 
 void residency_add_owner(struct residency *residency) { residency->owners++; }
 

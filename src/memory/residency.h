@@ -17,6 +17,7 @@ struct move {
 
 struct residency {
     size_t size;
+    // Its fixed storage, or its host storage if the application can hold pointers into that at any time, or else null.
     char *visible;
     cl_device_id host_provider; // null if the host storage is the application's
     enum memory_kind host_kind;
@@ -44,14 +45,10 @@ cl_int residency_create(size_t size, void *host, cl_device_id provider, enum mem
 // Shared virtual memory: one storage, at one address in every place. The caller frees what it is given, even on
 // failure.
 cl_int residency_create_shared(size_t size, cl_device_id provider, enum memory_kind kind, struct residency **residency);
-bool residency_is_shared(const struct residency *residency);
 
 // Gives a new buffer fixed storage: in one device's memory, which others may use unseen, and never current elsewhere.
 // It is the application's, or is allocated if that is null.
 cl_int residency_fix(struct residency *residency, unsigned place, char *storage);
-
-// The place of fixed storage, or HOST_PLACE if the storage is of another kind.
-unsigned residency_home(const struct residency *residency);
 
 // An owner is a buffer, an image or an allocation that the application has yet to release. A new residency has one.
 // Once it has none, an allocation that fails may wait for it to be freed.
@@ -66,9 +63,6 @@ cl_int residency_storage(struct residency *residency, unsigned place, char **add
 
 // The same for the host, where it serves a fixed buffer's mappings too.
 cl_int residency_host_storage(struct residency *residency, char **address);
-
-// Its fixed storage, or its host storage if the application can hold pointers into that at any time, or else null.
-char *residency_visible_address(const struct residency *residency);
 
 // Records that the storage in a place holds the whole content of a buffer that is new.
 void residency_set_content(struct residency *residency, unsigned place);

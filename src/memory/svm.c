@@ -99,7 +99,7 @@ static cl_int give_usm_storage(cl_mem allocation) {
     if (place == HOST_PLACE)
         return buffer_give_shared_storage(allocation, host_device(), MEMORY_DEVICE, BUFFER_ALIGNMENT);
     TRY(buffer_give_fixed_storage(allocation, place, NULL));
-    allocation->host_pointer = residency_visible_address(allocation->residency);
+    allocation->host_pointer = allocation->residency->visible;
     return CL_SUCCESS;
 }
 

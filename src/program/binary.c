@@ -132,13 +132,6 @@ static void keep_in_memory(struct binary *binary, struct product product) {
     pthread_mutex_unlock(&binary->lock);
 }
 
-bool binary_find(struct binary *binary, struct hash key, struct blob *record) {
-    if (find_in_memory(binary, &key, record)) return true;
-    if (!cache_read(key, record)) return false;
-    keep_in_memory(binary, (struct product){key, *record});
-    return find_in_memory(binary, &key, record);
-}
-
 bool binary_came_with(struct binary *binary, struct hash key) {
     pthread_mutex_lock(&binary->lock);
     bool is_given = position_of(binary, &key) < binary->given_count;
@@ -146,18 +139,42 @@ bool binary_came_with(struct binary *binary, struct hash key) {
     return is_given;
 }
 
-void binary_keep(struct binary *binary, struct hash key, struct text *record) {
-    if (record->truncated) {
-        text_free(record);
-        return;
-    }
-    cache_write(key, record->data, record->length);
-    keep_in_memory(binary, (struct product){key, {record->data, record->length}});
+// ---- Finding, or else making and storing ----
+
+// The record belongs to the binary, or to the caller if there is none.
+static bool find_record(struct binary *binary, struct hash key, struct blob *record) {
+    if (!binary) return cache_read(key, record);
+    if (find_in_memory(binary, &key, record)) return true;
+    if (!cache_read(key, record)) return false;
+    keep_in_memory(binary, (struct product){key, *record});
+    return find_in_memory(binary, &key, record);
 }
 
-void record_put_log(struct text *record, const struct text *log, size_t start) {
-    record_put_blob(record, text_string(log) + start, log->length - start);
-    record->truncated |= log->truncated;
+static bool restore(struct binary *binary, struct hash key, const struct recipe *recipe, void *data, struct text *log) {
+    struct blob record;
+    if (!find_record(binary, key, &record)) return false;
+    struct reader reader = reader_of(record);
+    struct blob messages = record_view_blob(&reader);
+    bool is_restored = recipe->restore(data, &reader, messages);
+    if (is_restored) record_put(log, messages.data, messages.size);
+    if (!binary) free(record.data);
+    return is_restored;
+}
+
+cl_int find_or_make(struct binary *binary, struct hash key, const struct recipe *recipe, void *data, struct text *log) {
+    if (restore(binary, key, recipe, data, log)) return CL_SUCCESS;
+    size_t log_start = log->length;
+    TRY(recipe->make(data, log));
+
+    struct text record = {0};
+    record_put_blob(&record, text_string(log) + log_start, log->length - log_start);
+    bool is_whole = recipe->save(data, &record) && !record.truncated && !log->truncated;
+    if (is_whole) cache_write(key, record.data, record.length);
+    if (is_whole && binary)
+        keep_in_memory(binary, (struct product){key, {record.data, record.length}});
+    else
+        text_free(&record);
+    return CL_SUCCESS;
 }
 
 // ---- Modules ----
@@ -194,45 +211,42 @@ static struct hash key_of(const struct target *target, const struct compilation 
     return key;
 }
 
-static struct module *fetch(const struct target *target, struct hash key, struct text *log) {
-    struct blob record;
-    if (!cache_read(key, &record)) return NULL;
-    struct reader reader = reader_of(record);
-    struct blob messages = record_view_blob(&reader);
-    struct module *module = module_restore(target, &reader);
-    if (module) record_put(log, messages.data, messages.size);
-    free(record.data);
-    return module;
+struct wanted_module {
+    const struct target *target;
+    const struct compilation *compilation;
+    struct module **module;
+};
+
+static bool restore_module(void *data, struct reader *record, struct blob messages) {
+    (void)messages;
+    const struct wanted_module *wanted = data;
+    *wanted->module = module_restore(wanted->target, record);
+    if (*wanted->module) log_message(LOG_INFO, "found a program in the cache");
+    return *wanted->module;
 }
 
-static void store(struct hash key, const struct module *module, const struct text *log, size_t log_start) {
-    struct text record = {0};
-    record_put_log(&record, log, log_start);
-    if (module_save(module, &record) && !record.truncated) cache_write(key, record.data, record.length);
-    text_free(&record);
-}
-
-static cl_int compile(const struct target *target, const struct compilation *compilation, struct text *log,
-                      struct module **module) {
+static cl_int make_module(void *data, struct text *log) {
+    const struct wanted_module *wanted = data;
+    const struct compilation *given = wanted->compilation;
     uint64_t start = clock_now();
-    if (compilation->source)
-        TRY(module_compile(target, compilation->source, compilation->options, compilation->kind, log, module));
+    if (given->source)
+        TRY(module_compile(wanted->target, given->source, given->options, given->kind, log, wanted->module));
     else
-        TRY(module_translate(target, compilation->spirv, compilation->options, compilation->kind, log, module));
+        TRY(module_translate(wanted->target, given->spirv, given->options, given->kind, log, wanted->module));
     log_message(LOG_INFO, "compiled a program in %lu ms", (clock_now() - start) / MILLISECOND);
     return CL_SUCCESS;
 }
 
-cl_int compile_module(const struct target *target, const struct compilation *compilation, struct text *log,
-                      struct module **module) {
-    if (!cache_is_on()) return compile(target, compilation, log, module);
-    struct hash key = key_of(target, compilation);
-    if ((*module = fetch(target, key, log))) {
-        log_message(LOG_INFO, "found a program in the cache");
-        return CL_SUCCESS;
-    }
-    size_t log_start = log->length;
-    TRY(compile(target, compilation, log, module));
-    store(key, *module, log, log_start);
-    return CL_SUCCESS;
+static bool save_module(void *data, struct text *record) {
+    return module_save(*((struct wanted_module *)data)->module, record);
+}
+
+cl_int binary_compile(cl_device_id device, const struct compilation *compilation, struct text *log,
+                      struct binary **binary) {
+    static const struct recipe RECIPE = {restore_module, make_module, save_module};
+    struct module *module;
+    struct wanted_module wanted = {&device->target, compilation, &module};
+    TRY(cache_is_on() ? find_or_make(NULL, key_of(wanted.target, compilation), &RECIPE, &wanted, log)
+                      : make_module(&wanted, log));
+    return binary_create(device, module, binary);
 }

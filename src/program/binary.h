@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/object.h"
+#include "base/record.h"
 #include "compiler/binary.h"
 #include "compiler/spirv.h"
 
@@ -33,19 +34,22 @@ static inline enum module_kind binary_kind(const struct binary *binary) {
 cl_int binary_save(struct binary *binary, struct blob *bytes);
 bool binary_is_saved(struct binary *binary);
 
-// Looks in the binary and then in the disk cache. The record belongs to the binary.
-bool binary_find(struct binary *binary, struct hash key, struct blob *record);
+// How one kind of the compiler's results is made and stored. Each function is given the `data` of find_or_make.
+struct recipe {
+    // Returns false if the record is of no use. `messages` are what making it added to the log.
+    bool (*restore)(void *data, struct reader *record, struct blob messages);
+    cl_int (*make)(void *data, struct text *log);
+    // Returns false if the result is not to be stored.
+    bool (*save)(void *data, struct text *record);
+};
+
+// Restores the result that has the key, from the binary or else from the disk cache, or makes it and stores it in both.
+// The log gets the same messages either way. `binary` may be null.
+cl_int find_or_make(struct binary *binary, struct hash key, const struct recipe *recipe, void *data, struct text *log);
+
 bool binary_came_with(struct binary *binary, struct hash key);
 
-// Takes a record, and keeps it in both places unless it is truncated.
-void binary_keep(struct binary *binary, struct hash key, struct text *record);
-
-// A record opens with what making its product added to the log, from `start` on.
-void record_put_log(struct text *record, const struct text *log, size_t start);
-
 // ---- Modules ----
-
-// Turns a source or SPIR-V into a module, unless the disk cache has the result.
 
 struct compilation {
     const struct source *source; // or else
@@ -54,6 +58,6 @@ struct compilation {
     enum module_kind kind;
 };
 
-// Fails as module_compile does.
-cl_int compile_module(const struct target *target, const struct compilation *compilation, struct text *log,
-                      struct module **module);
+// Turns a source or SPIR-V into a binary, unless the disk cache has its module. Fails as module_compile does.
+cl_int binary_compile(cl_device_id device, const struct compilation *compilation, struct text *log,
+                      struct binary **binary);

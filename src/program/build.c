@@ -23,29 +23,26 @@ static void destroy_build(struct object *object) {
     free(build);
 }
 
-static struct executable *find_executable(struct binary *binary, struct hash key, struct text *log) {
-    struct blob record;
-    if (!binary_find(binary, key, &record)) return NULL;
-    struct reader reader = reader_of(record);
-    struct blob messages = record_view_blob(&reader);
-    struct executable *executable = executable_restore(binary->target, &reader);
-    if (executable) record_put(log, messages.data, messages.size);
-    return executable;
+static bool restore_executable(void *data, struct reader *record, struct blob messages) {
+    (void)messages;
+    struct code_source *source = data;
+    return (source->executable = executable_restore(source->binary->target, record));
 }
 
-static cl_int make_executable(struct binary *binary, struct text *log, struct executable **executable) {
-    struct hash key = binary->key;
+static cl_int make_executable(void *data, struct text *log) {
+    struct code_source *source = data;
+    return executable_create(source->binary->target, source->binary->module, log, &source->executable);
+}
+
+static bool save_executable(void *data, struct text *record) {
+    return executable_save(((struct code_source *)data)->executable, record);
+}
+
+static cl_int load_executable(struct code_source *source, struct text *log) {
+    static const struct recipe RECIPE = {restore_executable, make_executable, save_executable};
+    struct hash key = source->binary->key;
     hash_add_string(&key, "executable");
-    if ((*executable = find_executable(binary, key, log))) return CL_SUCCESS;
-    size_t log_start = log->length;
-    TRY(executable_create(binary->target, binary->module, log, executable));
-    struct text record = {0};
-    record_put_log(&record, log, log_start);
-    if (executable_save(*executable, &record))
-        binary_keep(binary, key, &record);
-    else
-        text_free(&record);
-    return CL_SUCCESS;
+    return find_or_make(source->binary, key, &RECIPE, source, log);
 }
 
 static cl_int prepare_kernel(struct build *build, size_t index, struct text *log) {
@@ -87,8 +84,7 @@ const struct kernel_description *build_find_kernel(const struct build *build, co
 }
 
 static cl_int prepare_kernels(cl_context context, struct build *build, bool needs_uniform_groups, struct text *log) {
-    TRY(build->source.binary->module ? make_executable(build->source.binary, log, &build->source.executable)
-                                     : load_foreign(build, log));
+    TRY(build->source.binary->module ? load_executable(&build->source, log) : load_foreign(build, log));
     TRY(host_functions_resolve(context, build->source.device, build->source.executable, log, &build->source.imports));
     TRY(sort_kernels(build));
     if (needs_uniform_groups) executable_require_uniform_groups(build->source.executable);
@@ -106,10 +102,5 @@ cl_int build_create(cl_context context, cl_device_id device, struct binary *bina
     object_init(&created->source.object, OBJECT_INTERNAL, destroy_build);
     created->source.device = retain(device);
     created->source.binary = retain(binary);
-    cl_int status = prepare_kernels(context, created, needs_uniform_groups, log);
-    if (status == CL_SUCCESS)
-        *build = created;
-    else
-        release(created);
-    return status;
+    return HAND_OVER(prepare_kernels(context, created, needs_uniform_groups, log), created, build);
 }

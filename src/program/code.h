@@ -15,7 +15,7 @@ struct code_source {
 };
 
 // Loads the code for exactly these facts, which it generates unless it is stored. Fails with CL_BUILD_PROGRAM_FAILURE,
-// explained in the log, or for lack of resources.
+// explained in the log, or for lack of resources. With a null `loaded` it only sees that the code is stored.
 cl_int code_load(struct code_source *source, size_t kernel, const struct launch_facts *facts, struct text *log,
                  struct loaded_kernel **loaded);
 
@@ -31,7 +31,5 @@ bool code_came_with_binary(struct code_source *source, size_t kernel, const stru
 // Gives a binary that is about to be saved the general code of its kernels, as far as that is worth the wait.
 void code_prepare_binary(struct code_source *source);
 
-// A kernel has a few bytes of notes, which later processes of the same driver find. Reading returns their size: 0 if
-// there are none, or if they do not fit.
-size_t code_read_notes(struct code_source *source, size_t kernel, void *notes, size_t capacity);
-void code_write_notes(struct code_source *source, size_t kernel, const void *notes, size_t size);
+// The key under which something of a kernel's is stored.
+struct hash kernel_key(const struct code_source *source, size_t kernel, const char *what);

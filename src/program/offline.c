@@ -43,9 +43,7 @@ static size_t choose_kernels(const struct build *build, const struct offline_cho
 
 static cl_int write_binary(struct build *build, const struct listed_kernel *kernels, size_t count, struct text *log,
                            struct text *output) {
-    struct loaded_kernel *loaded;
-    for (size_t i = 0; i < count; i++)
-        TRY(code_load(&build->source, kernels[i].index, &kernels[i].facts, log, &loaded));
+    for (size_t i = 0; i < count; i++) TRY(code_load(&build->source, kernels[i].index, &kernels[i].facts, log, NULL));
     struct blob bytes;
     TRY(binary_save(build->source.binary, &bytes));
     record_put(output, bytes.data, bytes.size);
@@ -85,11 +83,10 @@ cl_int offline_compile(const struct target *target, const struct compilation *co
                        const struct offline_choices *choices, struct text *log, struct text *output) {
     struct _cl_device_id device = {.ops = &ABSENT_OPS, .info.name = "an absent device", .target = *target};
     object_init(&device.object, OBJECT_DEVICE, NULL);
-    struct module *module;
+
     struct binary *binary;
     struct build *build = NULL;
-    TRY(compile_module(&device.target, compilation, log, &module));
-    TRY(binary_create(&device, module, &binary));
+    TRY(binary_compile(&device, compilation, log, &binary));
     cl_int status = build_quietly(&device, binary, log, &build);
     if (status == CL_SUCCESS) status = write_output(build, choices, log, output);
     release(build);

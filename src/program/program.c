@@ -53,15 +53,6 @@ static cl_program new_program(cl_context context, enum program_origin origin, st
     return program;
 }
 
-// Gives the program to the caller if the status is success, and otherwise drops it.
-static cl_int hand_over(cl_int status, cl_program created, cl_program *program) {
-    if (status == CL_SUCCESS)
-        *program = created;
-    else
-        release(created);
-    return status;
-}
-
 cl_int program_from_source(cl_context context, cl_uint count, const char **strings, const size_t *lengths,
                            cl_program *program) {
     cl_program created = new_program(context, PROGRAM_FROM_SOURCE, (struct device_list){0});
@@ -72,13 +63,13 @@ cl_int program_from_source(cl_context context, cl_uint count, const char **strin
         while (length && !strings[i][length - 1]) length--;
         text_append(&created->source, strings[i], length);
     }
-    return hand_over(created->source.truncated ? OUT_OF_MEMORY() : CL_SUCCESS, created, program);
+    return HAND_OVER(created->source.truncated ? OUT_OF_MEMORY() : CL_SUCCESS, created, program);
 }
 
 cl_int program_from_il(cl_context context, const void *il, size_t size, cl_program *program) {
     cl_program created = new_program(context, PROGRAM_FROM_IL, (struct device_list){0});
     if (!created) return OUT_OF_MEMORY();
-    return hand_over(spirv_load(il, size, &created->il), created, program);
+    return HAND_OVER(spirv_load(il, size, &created->il), created, program);
 }
 
 void program_specialise(cl_program program, struct specialisation *constant, const void *value) {
@@ -115,7 +106,7 @@ cl_int program_from_binaries(cl_context context, struct device_list devices, con
         note_status(&failure, status);
         if (statuses) statuses[i] = status;
     }
-    return hand_over(first_status(&failure), created, program);
+    return HAND_OVER(first_status(&failure), created, program);
 }
 
 // ---- Looking up ----
@@ -274,11 +265,9 @@ static cl_int compile(struct job *job, cl_uint position, struct program_state *r
         share_result(result, &job->previous.result);
         return CL_SUCCESS;
     }
-    struct module *module;
     const struct source *source = job->program->origin == PROGRAM_FROM_IL ? NULL : &job->source;
     struct compilation compilation = {source, &job->il, job->request->options, job->kind};
-    TRY(compile_module(&device->target, &compilation, &result->log, &module));
-    TRY(binary_create(device, module, &result->binary));
+    TRY(binary_compile(device, &compilation, &result->log, &result->binary));
     free_state(&job->previous.result);
     job->previous.result = (struct program_state){0};
     job->previous.target = target;
@@ -390,7 +379,7 @@ cl_int program_link(cl_context context, const struct build_request *request, con
     size_t total = (size_t)created->device_count * count;
     struct job job = {.program = created, .request = request, .make_binary = link_inputs, .input_count = count};
     job.inputs = calloc(total, sizeof(struct binary *));
-    cl_int status = hand_over(job.inputs ? take_inputs(&job, inputs) : OUT_OF_MEMORY(), created, program);
+    cl_int status = HAND_OVER(job.inputs ? take_inputs(&job, inputs) : OUT_OF_MEMORY(), created, program);
     if (status == CL_SUCCESS) status = run_job(&job);
     for (size_t i = 0; job.inputs && i < total; i++) release(job.inputs[i]);
     free(job.inputs);

@@ -8,6 +8,7 @@
 #include "base/log.h"
 #include "base/settings.h"
 #include "base/thread.h"
+#include "program/cache.h"
 #include "program/trial.h"
 
 #include <stdlib.h>
@@ -65,15 +66,27 @@ static void facts_keep(struct strong_facts *facts, uint32_t kept) {
 
 enum { MOST_WINNERS = 8 };
 
+// They come from measurements, which differ between cards that run the same code.
+static struct hash winners_key(const struct code_source *source, size_t kernel) {
+    struct hash key = kernel_key(source, kernel, "winners");
+    hash_add_string(&key, source->device->info.name);
+    return key;
+}
+
 // Newest first.
 static size_t read_winners(struct code_source *source, size_t kernel, struct launch_facts winners[MOST_WINNERS]) {
-    return code_read_notes(source, kernel, winners, MOST_WINNERS * sizeof *winners) / sizeof *winners;
+    struct blob stored;
+    if (!cache_read(winners_key(source, kernel), &stored)) return 0;
+    size_t size = stored.size <= MOST_WINNERS * sizeof *winners ? stored.size : 0;
+    memcpy(winners, stored.data, size);
+    free(stored.data);
+    return size / sizeof *winners;
 }
 
 static void notes_add_winner(struct code_source *source, size_t kernel, const struct launch_facts *winner) {
     struct launch_facts winners[1 + MOST_WINNERS] = {*winner};
     size_t count = 1 + read_winners(source, kernel, winners + 1);
-    code_write_notes(source, kernel, winners, min_size(count, MOST_WINNERS) * sizeof *winners);
+    cache_write(winners_key(source, kernel), winners, min_size(count, MOST_WINNERS) * sizeof *winners);
 }
 
 // Looks for the newest winner that suits a launch with these facts, and makes the strong ones its own.

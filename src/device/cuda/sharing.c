@@ -122,12 +122,7 @@ static cl_int mark_stream(cl_device_id device, void *stream, struct stream_point
     if (!made) return OUT_OF_MEMORY();
     object_init(&made->object, OBJECT_INTERNAL, destroy_point);
     made->gpu = gpu_of(device);
-    cl_int status = record_point(made, stream);
-    if (status == CL_SUCCESS)
-        *point = made;
-    else
-        release(made);
-    return status;
+    return HAND_OVER(record_point(made, stream), made, point);
 }
 
 static cl_int hold_stream(const struct work *work, void *stream) {
