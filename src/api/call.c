@@ -41,8 +41,8 @@ static cl_context context_of(const void *handle) {
     return NULL;
 }
 
-void report_failure(const char *entry_point, const void *subject) {
-    context_report(context_of(subject), entry_point, failure_reason());
+void notify_failure(const char *entry_point, const void *subject) {
+    context_notify(context_of(subject), entry_point, failure_reason());
     clear_reason();
 }
 

@@ -21,10 +21,10 @@
         end_call(__func__, start_, subject, work);                                                                     \
     })
 
-void report_failure(const char *entry_point, const void *subject) __attribute__((cold));
+void notify_failure(const char *entry_point, const void *subject) __attribute__((cold));
 
 static inline cl_int end_call(const char *entry_point, uint64_t start, const void *subject, cl_int status) {
-    if (status != CL_SUCCESS) report_failure(entry_point, subject);
+    if (status != CL_SUCCESS) notify_failure(entry_point, subject);
     if (start) trace_call("api", entry_point, start);
     gate_leave();
     return status;

@@ -47,13 +47,13 @@ static cl_int create_context_of_type(const cl_context_properties *properties, cl
 }
 
 // The callback also hears why there is no context, so it gets one that serves for that report alone.
-static struct _cl_context stand_in(context_callback callback, void *data) {
+static struct _cl_context placeholder_context(context_callback callback, void *data) {
     return (struct _cl_context){{weft_dispatch, OBJECT_CONTEXT}, .callback = callback, .callback_data = data};
 }
 
 cl_context clCreateContext(const cl_context_properties *properties, cl_uint count, const cl_device_id *devices,
                            context_callback callback, void *data, cl_int *status) {
-    struct _cl_context listener = stand_in(callback, data);
+    struct _cl_context listener = placeholder_context(callback, data);
     cl_context context = NULL;
     store_status(status, API_CALL(&listener, create_context(properties, count, devices, callback, data, &context)));
     return context;
@@ -61,7 +61,7 @@ cl_context clCreateContext(const cl_context_properties *properties, cl_uint coun
 
 cl_context clCreateContextFromType(const cl_context_properties *properties, cl_device_type type,
                                    context_callback callback, void *data, cl_int *status) {
-    struct _cl_context listener = stand_in(callback, data);
+    struct _cl_context listener = placeholder_context(callback, data);
     cl_context context = NULL;
     store_status(status, API_CALL(&listener, create_context_of_type(properties, type, callback, data, &context)));
     return context;

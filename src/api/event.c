@@ -91,22 +91,22 @@ cl_int clSetUserEventStatus(cl_event event, cl_int status) { return API_CALL(eve
 
 // ---- Markers and barriers ----
 
-static cl_int mark(const struct request *request) {
+static cl_int enqueue_wait(const struct request *request) {
     TRY(check_request(request));
     return enqueue_marker(request);
 }
 
 cl_int clEnqueueMarkerWithWaitList(cl_command_queue queue, cl_uint wait_count, const cl_event *waits, cl_event *event) {
-    return API_CALL(queue, mark(&(struct request){queue, CL_COMMAND_MARKER, waits, wait_count, false, event}));
+    return API_CALL(queue, enqueue_wait(&(struct request){queue, CL_COMMAND_MARKER, waits, wait_count, false, event}));
 }
 
 cl_int clEnqueueBarrierWithWaitList(cl_command_queue queue, cl_uint wait_count, const cl_event *waits,
                                     cl_event *event) {
-    return API_CALL(queue, mark(&(struct request){queue, CL_COMMAND_BARRIER, waits, wait_count, false, event}));
+    return API_CALL(queue, enqueue_wait(&(struct request){queue, CL_COMMAND_BARRIER, waits, wait_count, false, event}));
 }
 
 cl_int clEnqueueBarrier(cl_command_queue queue) {
-    return API_CALL(queue, mark(&(struct request){queue, CL_COMMAND_BARRIER}));
+    return API_CALL(queue, enqueue_wait(&(struct request){queue, CL_COMMAND_BARRIER}));
 }
 
 static cl_int mark_with_event(cl_command_queue queue, cl_event *event) {

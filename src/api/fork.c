@@ -29,7 +29,7 @@ static void in_child(void) {
     graph_after_fork();
     monitor_after_fork();
     callbacks_after_fork();
-    errands_after_fork();
+    tuning_after_fork();
     trace_after_fork();
     timeline_after_fork();
 

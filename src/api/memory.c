@@ -159,7 +159,7 @@ cl_mem clCreateSubBuffer(cl_mem parent, cl_mem_flags flags, cl_buffer_create_typ
 static cl_int release_memory(cl_mem memory) {
     REQUIRE_HANDLE(memory, OBJECT_MEMORY);
     cl_int status = release_checked(retain(memory), OBJECT_MEMORY);
-    if (!memory->object.handles) memory_disown(memory);
+    if (!memory->object.handles) memory_mark_released(memory);
     release(memory);
     return status;
 }

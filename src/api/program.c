@@ -80,7 +80,7 @@ cl_int clReleaseProgram(cl_program program) { return API_CALL(program, release_c
 static void *hold(cl_program program) { return object_is(program, OBJECT_PROGRAM) ? retain(program) : NULL; }
 
 // It may be the last, and unloading code takes locks that a fork must not find held.
-static void let_go(void *held) {
+static void release_held(void *held) {
     gate_enter();
     release(held);
     gate_leave();
@@ -107,7 +107,7 @@ static cl_int check_input(cl_context context, cl_program input) {
     return CL_SUCCESS;
 }
 
-static cl_int build(cl_program program, const struct build_request *request) {
+static cl_int build_program(cl_program program, const struct build_request *request) {
     TRY(check_build_request(program, request));
     REQUIRE(program->origin != PROGRAM_FROM_LINK, CL_INVALID_OPERATION, "a linked program cannot be built");
     return program_build(program, request);
@@ -117,8 +117,8 @@ cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id *dev
                       program_callback callback, void *data) {
     void *held = hold(program);
     cl_int status =
-        API_CALL(program, build(program, &(struct build_request){{devices, count}, options, callback, data}));
-    let_go(held);
+        API_CALL(program, build_program(program, &(struct build_request){{devices, count}, options, callback, data}));
+    release_held(held);
     return status;
 }
 
@@ -133,8 +133,8 @@ static cl_int check_headers(cl_context context, cl_uint count, const cl_program 
     return CL_SUCCESS;
 }
 
-static cl_int compile(cl_program program, const struct build_request *request, cl_uint count, const cl_program *headers,
-                      const char **names) {
+static cl_int compile_program(cl_program program, const struct build_request *request, cl_uint count,
+                              const cl_program *headers, const char **names) {
     TRY(check_build_request(program, request));
     if (program->origin == PROGRAM_FROM_IL) return program_compile(program, request, NULL, 0);
     TRY(check_headers(program->context, count, headers, names));
@@ -152,8 +152,8 @@ cl_int clCompileProgram(cl_program program, cl_uint count, const cl_device_id *d
                         program_callback callback, void *data) {
     struct build_request request = {{devices, count}, options, callback, data};
     void *held = hold(program);
-    cl_int status = API_CALL(program, compile(program, &request, header_count, headers, header_names));
-    let_go(held);
+    cl_int status = API_CALL(program, compile_program(program, &request, header_count, headers, header_names));
+    release_held(held);
     return status;
 }
 

@@ -201,11 +201,11 @@ static cl_int check_system_use(cl_kernel kernel, size_t size, const void *value)
     return CL_SUCCESS;
 }
 
-static cl_int set_roaming(cl_kernel kernel, cl_kernel_exec_info name, size_t size, const void *value) {
+static cl_int set_indirect_access(cl_kernel kernel, cl_kernel_exec_info name, size_t size, const void *value) {
     cl_bool may_use;
     TRY(read_flag(size, value, &may_use));
     unsigned bit = 1U << (name - CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL);
-    kernel->roams = may_use ? kernel->roams | bit : kernel->roams & ~bit;
+    kernel->indirect_access = may_use ? kernel->indirect_access | bit : kernel->indirect_access & ~bit;
     if (may_use) kernel->uses_addresses = true;
     return CL_SUCCESS;
 }
@@ -225,7 +225,7 @@ cl_int set_execution_info(cl_kernel kernel, cl_kernel_exec_info name, size_t siz
     case CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT: return set_list(kernel, LIST_DEVICE_ADDRESSES, size, value);
     case CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL:
     case CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL:
-    case CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL: return set_roaming(kernel, name, size, value);
+    case CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL: return set_indirect_access(kernel, name, size, value);
     default: return FAIL(CL_INVALID_VALUE, "unknown kind of execution information %#x", name);
     }
 }

@@ -89,22 +89,23 @@ void spin_pause(uint64_t elapsed) {
         sched_yield();
 }
 
-void bell_ring(struct bell *bell, int most_sleepers) {
-    atomic_store_explicit(&bell->ringer, pthread_self(), memory_order_relaxed);
-    atomic_store_explicit(&bell->ringer_core, sched_getcpu(), memory_order_relaxed);
-    atomic_fetch_add(&bell->rings, 1);
-    if (atomic_load(&bell->sleepers)) syscall(SYS_futex, &bell->rings, FUTEX_WAKE_PRIVATE, most_sleepers);
+void eventcount_notify(struct eventcount *eventcount, int most_sleepers) {
+    atomic_store_explicit(&eventcount->notifier, pthread_self(), memory_order_relaxed);
+    atomic_store_explicit(&eventcount->notifier_core, sched_getcpu(), memory_order_relaxed);
+    atomic_fetch_add(&eventcount->count, 1);
+    if (atomic_load(&eventcount->sleepers)) syscall(SYS_futex, &eventcount->count, FUTEX_WAKE_PRIVATE, most_sleepers);
 }
 
-void bell_wait(struct bell *bell, unsigned seen, uint64_t spin, uint64_t sleep) {
-    // Spinning on the ringer's core only gets in its way, whereas a sleeper is woken on an idle one.
-    if (bell->ringer_core == sched_getcpu() && !pthread_equal(bell->ringer, pthread_self())) spin = 0;
+void eventcount_wait(struct eventcount *eventcount, unsigned seen, uint64_t spin, uint64_t sleep) {
+    // Spinning on the notifier's core only gets in its way, whereas a sleeper is woken on an idle one.
+    if (eventcount->notifier_core == sched_getcpu() && !pthread_equal(eventcount->notifier, pthread_self())) spin = 0;
     for (uint64_t start = clock_now(), elapsed = 0; elapsed < spin; elapsed = clock_now() - start) {
-        if (bell_read(bell) != seen) return;
+        if (eventcount_read(eventcount) != seen) return;
         spin_pause(elapsed);
     }
     struct timespec timeout = {.tv_sec = (time_t)(sleep / SECOND), .tv_nsec = (long)(sleep % SECOND)};
-    atomic_fetch_add(&bell->sleepers, 1);
-    OUTSIDE_THE_GATE(syscall(SYS_futex, &bell->rings, FUTEX_WAIT_PRIVATE, seen, sleep == FOR_EVER ? NULL : &timeout));
-    atomic_fetch_sub(&bell->sleepers, 1);
+    atomic_fetch_add(&eventcount->sleepers, 1);
+    OUTSIDE_THE_GATE(
+        syscall(SYS_futex, &eventcount->count, FUTEX_WAIT_PRIVATE, seen, sleep == FOR_EVER ? NULL : &timeout));
+    atomic_fetch_sub(&eventcount->sleepers, 1);
 }

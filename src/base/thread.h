@@ -13,19 +13,19 @@ cl_int thread_start(const char *name, size_t stack_size, void *(*run)(void *), v
 // One turn of a loop that has spun for `elapsed` nanoseconds. Soon it lets other threads have the core.
 void spin_pause(uint64_t elapsed);
 
-// Wakes threads that wait for some state to change. A waiter reads the bell, checks the state, and only then waits
-// with the value that it read, so no ring is missed. Ringing is cheap while nobody sleeps. Zero-initialise it.
-struct bell {
-    atomic_uint rings, sleepers;
-    _Atomic pthread_t ringer; // the last, and the core that it was on
-    atomic_int ringer_core;
+// Wakes threads that wait for some state to change. A waiter reads the count, checks the state, and only then waits
+// with the value that it read, so no change is missed. Notifying is cheap while nobody sleeps. Zero-initialise it.
+struct eventcount {
+    atomic_uint count, sleepers;
+    _Atomic pthread_t notifier; // the last, and the core that it was on
+    atomic_int notifier_core;
 };
 
 #define FOR_EVER UINT64_MAX
 
-static inline unsigned bell_read(struct bell *bell) { return atomic_load(&bell->rings); }
-void bell_ring(struct bell *bell, int most_sleepers);
+static inline unsigned eventcount_read(struct eventcount *eventcount) { return atomic_load(&eventcount->count); }
+void eventcount_notify(struct eventcount *eventcount, int most_sleepers);
 
-// Spins for `spin` nanoseconds, then sleeps for `sleep`, until the bell rings. It may return early. Call it
+// Spins for `spin` nanoseconds, then sleeps for `sleep`, until the count changes. It may return early. Call it
 // with no lock held.
-void bell_wait(struct bell *bell, unsigned seen, uint64_t spin, uint64_t sleep);
+void eventcount_wait(struct eventcount *eventcount, unsigned seen, uint64_t spin, uint64_t sleep);

@@ -53,8 +53,8 @@ static void dequeue(struct workers *workers, struct task *task) {
 static bool choose_share(struct task *task) {
     int core = sched_getcpu();
     bool is_crowded = false;
-    for (own_share = (unsigned)core % task->seats; task->shares[own_share].has_owner;
-         own_share = (own_share + 1) % task->seats)
+    for (own_share = (unsigned)core % task->max_threads; task->shares[own_share].has_owner;
+         own_share = (own_share + 1) % task->max_threads)
         is_crowded |= task->shares[own_share].core == core;
     task->shares[own_share].has_owner = true;
     task->shares[own_share].core = core;
@@ -75,10 +75,10 @@ static void leave_core(void) {
 static void take_part(struct workers *workers, struct task *task) {
     task->active++;
     bool is_crowded = task->shares && choose_share(task);
-    if (++task->taken == task->seats) dequeue(workers, task);
+    if (++task->taken == task->max_threads) dequeue(workers, task);
     bool more_wanted = workers->first;
     pthread_mutex_unlock(&workers->lock);
-    if (more_wanted) bell_ring(&workers->bell, 2);
+    if (more_wanted) eventcount_notify(&workers->wakeups, 2);
     if (is_crowded && is_worker) leave_core();
 
     OUTSIDE_THE_GATE(task->run(task));
@@ -86,7 +86,7 @@ static void take_part(struct workers *workers, struct task *task) {
     lock(workers);
     dequeue(workers, task);
     bool is_last = --task->active == 0;
-    if (is_last) workers->wanted -= task->seats;
+    if (is_last) workers->wanted -= task->max_threads;
     pthread_mutex_unlock(&workers->lock);
     if (!is_last) return;
     free(task->shares);
@@ -97,14 +97,14 @@ static void *work(void *data) {
     struct workers *workers = data;
     is_worker = true;
     for (;;) {
-        unsigned seen = bell_read(&workers->bell);
+        unsigned seen = eventcount_read(&workers->wakeups);
         lock(workers);
         if (workers->first) {
             take_part(workers, workers->first);
             continue;
         }
         pthread_mutex_unlock(&workers->lock);
-        bell_wait(&workers->bell, seen, IDLE_SPIN, FOR_EVER);
+        eventcount_wait(&workers->wakeups, seen, IDLE_SPIN, FOR_EVER);
     }
 }
 
@@ -117,11 +117,11 @@ static cl_int start_threads(struct workers *workers, unsigned wanted) {
 }
 
 static cl_int divide_into_shares(struct task *task) {
-    task->shares = aligned_alloc(_Alignof(struct share), task->seats * sizeof(struct share));
+    task->shares = aligned_alloc(_Alignof(struct share), task->max_threads * sizeof(struct share));
     if (!task->shares) return OUT_OF_MEMORY();
     uint64_t start = 0;
-    for (unsigned i = 0; i < task->seats; i++) {
-        uint64_t end = start + (task->items - start) / (task->seats - i);
+    for (unsigned i = 0; i < task->max_threads; i++) {
+        uint64_t end = start + (task->items - start) / (task->max_threads - i);
         task->shares[i] = (struct share){start, end};
         start = end;
     }
@@ -129,11 +129,11 @@ static cl_int divide_into_shares(struct task *task) {
 }
 
 cl_int workers_submit(struct workers *workers, struct task *task) {
-    if (task->seats > 1) TRY(divide_into_shares(task));
+    if (task->max_threads > 1) TRY(divide_into_shares(task));
     lock(workers);
-    cl_int status = start_threads(workers, workers->wanted + task->seats);
+    cl_int status = start_threads(workers, workers->wanted + task->max_threads);
     if (status == CL_SUCCESS) {
-        workers->wanted += task->seats;
+        workers->wanted += task->max_threads;
         atomic_store_explicit(&task->queued_in, workers, memory_order_relaxed);
         task->previous = workers->last;
         *(workers->last ? &workers->last->next : &workers->first) = task;
@@ -141,15 +141,15 @@ cl_int workers_submit(struct workers *workers, struct task *task) {
     } else {
         free(task->shares);
     }
-    int sleepers_wanted = task->seats > 1 ? 2 : 1;
+    int sleepers_wanted = task->max_threads > 1 ? 2 : 1;
     pthread_mutex_unlock(&workers->lock);
-    bell_ring(&workers->bell, sleepers_wanted);
+    eventcount_notify(&workers->wakeups, sleepers_wanted);
     return status;
 }
 
 bool workers_join(struct workers *workers, struct task *task) {
     lock(workers);
-    bool can_join = task->queued_in == workers && task->guests_allowed;
+    bool can_join = task->queued_in == workers && task->callers_may_join;
     if (can_join)
         take_part(workers, task);
     else
@@ -175,8 +175,8 @@ bool task_claim(struct task *task, uint64_t most, uint64_t *first, uint64_t *end
         *end = task->claimed += min_size(most, task->items - *first);
         return *end > *first;
     }
-    for (unsigned i = 0; i < task->seats; i++)
-        if (claim_from(&task->shares[(own_share + i) % task->seats], max_size(task->grain, 1), most, first, end))
+    for (unsigned i = 0; i < task->max_threads; i++)
+        if (claim_from(&task->shares[(own_share + i) % task->max_threads], max_size(task->grain, 1), most, first, end))
             return true;
     return false;
 }

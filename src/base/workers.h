@@ -10,11 +10,11 @@ struct task {
     void (*run)(struct task *task);  // by each thread that takes part, outside the gate, until task_claim fails
     void (*done)(struct task *task); // called once, by the last of them to return
     uint64_t items;
-    uint64_t grain;      // fewer items than this are not worth a claim of their own
-    unsigned seats;      // how many threads may take part: no more than the pool's limit
-    bool guests_allowed; // whether a thread from outside the pool may, with whatever stack it has
+    uint64_t grain;        // fewer items than this are not worth a claim of their own
+    unsigned max_threads;  // how many threads may take part: no more than the pool's limit
+    bool callers_may_join; // whether a thread from outside the pool may, with whatever stack it has
     // The pool's own.
-    struct share *shares; // one for each seat; null if there is only one
+    struct share *shares; // one for each thread; null if there is only one
     uint64_t claimed;     // without shares
     unsigned taken, active;
     struct workers *_Atomic queued_in;
@@ -27,7 +27,7 @@ struct workers {
     size_t stack_size;
     // The pool's own.
     pthread_mutex_t lock;
-    struct bell bell;
+    struct eventcount wakeups;
     unsigned started, wanted;
     struct task *first, *last;
 };
@@ -41,7 +41,8 @@ void workers_after_fork(struct workers *workers);
 // Fails if memory runs out, or if the pool has no thread and cannot start one.
 cl_int workers_submit(struct workers *workers, struct task *task);
 
-// Takes part in the task on the calling thread, if it is in the pool and has a seat free. Returns whether it did.
+// Takes part in the task on the calling thread, if it is in the pool and can take another thread. Returns whether it
+// did.
 bool workers_join(struct workers *workers, struct task *task);
 
 // Claims some items, at most `most` of them. Each core starts on its own share of them, the same in every task of that

@@ -56,10 +56,10 @@ void *library_function(const char *name);
 // Stops the command with the driver's reason, unless the status is CL_SUCCESS.
 void require_success(cl_int status);
 
-// ---- absence.c ----
+// ---- missing.c ----
 
 // After a search for GPUs, writes why any are missing and what to do about it.
-void explain_absences(FILE *stream);
+void explain_missing_gpus(FILE *out);
 
 // ---- source.c: the program that a subcommand is given ----
 
@@ -88,7 +88,7 @@ void take_options(const char *options);
 // ---- help.c and manual.c ----
 
 // Writes the term, and fills lines with its meaning from the margin on.
-void print_entry(FILE *stream, const char *term, const char *meaning, size_t margin);
+void print_entry(FILE *out, const char *term, const char *meaning, size_t margin);
 
 void print_help(const struct subcommand *subcommand);
 void print_overview(const struct subcommand *const *subcommands, size_t count);

@@ -7,24 +7,24 @@
 enum { WIDTH = 80, HELP_COLUMN = 25 };
 
 // Fills lines with words, from `column` on the first and from `margin` on the others. A newline starts a paragraph.
-static void print_wrapped(FILE *stream, const char *words, size_t column, size_t margin) {
+static void print_wrapped(FILE *out, const char *words, size_t column, size_t margin) {
     for (const char *gap = ""; *words; gap = " ") {
         size_t length = strcspn(words, " \n");
         if (column > margin && column + strlen(gap) + length > WIDTH)
-            column = fprintf(stream, "\n%*s", (int)margin, "") - 1;
-        column += fprintf(stream, "%s%.*s", column > margin ? gap : "", (int)length, words);
+            column = fprintf(out, "\n%*s", (int)margin, "") - 1;
+        column += fprintf(out, "%s%.*s", column > margin ? gap : "", (int)length, words);
         words += length;
-        if (*words == '\n') column = fprintf(stream, "\n\n%*s", (int)margin, "") - 2;
+        if (*words == '\n') column = fprintf(out, "\n\n%*s", (int)margin, "") - 2;
         if (*words) words++;
     }
-    fputc('\n', stream);
+    fputc('\n', out);
 }
 
-void print_entry(FILE *stream, const char *term, const char *meaning, size_t margin) {
-    int length = fprintf(stream, "  %s", term);
-    if (length + 2 > (int)margin) length = fprintf(stream, "\n") - 1;
-    fprintf(stream, "%*s", (int)margin - length, "");
-    print_wrapped(stream, meaning, margin, margin);
+void print_entry(FILE *out, const char *term, const char *meaning, size_t margin) {
+    int length = fprintf(out, "  %s", term);
+    if (length + 2 > (int)margin) length = fprintf(out, "\n") - 1;
+    fprintf(out, "%*s", (int)margin - length, "");
+    print_wrapped(out, meaning, margin, margin);
 }
 
 static void print_flag(const struct flag *flag) {

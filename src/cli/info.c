@@ -58,7 +58,7 @@ static int info(char **operands) {
     printf("Weft %s in %s\n", string_of(devices[0], CL_DRIVER_VERSION), library_path());
     for (cl_uint i = 0; i < min_size(count, MOST_DEVICES); i++) print_device(i, devices[i]);
     if (*choice) printf("\nPrograms see only what WEFT_DEVICE=%s chooses.\n", choice);
-    explain_absences(stdout);
+    explain_missing_gpus(stdout);
     return 0;
 }
 

@@ -64,7 +64,7 @@ static _Noreturn void look_for_device(void) {
     cl_uint count;
     if (CALL(clGetDeviceIDs, NULL, CL_DEVICE_TYPE_ALL, 0, NULL, &count) == CL_SUCCESS) _exit(0);
     fprintf(stderr, "weft: there is no device '%s'; see 'weft info'\n", device);
-    explain_absences(stderr);
+    explain_missing_gpus(stderr);
     _exit(STATUS_FAILED);
 }
 

@@ -41,13 +41,13 @@ cl_int recording_add(struct recording *recording, struct recorded item) {
         free(after);
         return OUT_OF_MEMORY();
     }
-    if (item.model) retain(item.model);
+    if (item.prototype) retain(item.prototype);
     return CL_SUCCESS;
 }
 
 void recording_free(struct recording *recording) {
     for (cl_uint i = 0; i < recording->count; i++) {
-        release(recording->items[i].model);
+        release(recording->items[i].prototype);
         free(recording->items[i].after);
     }
     free(recording->items);
@@ -88,9 +88,9 @@ static bool stays_in_place(const struct command *transfer, unsigned place) {
     return place == HOST_PLACE || !image_written_by(transfer);
 }
 
-static bool can_batch(cl_device_id device, const struct command *model) {
-    const struct work *work = &model->work;
-    if (work->kind == WORK_LAUNCH ? work->launch.description->needs_report : !stays_in_place(model, device->place))
+static bool can_batch(cl_device_id device, const struct command *prototype) {
+    const struct work *work = &prototype->work;
+    if (work->kind == WORK_LAUNCH ? work->launch.description->needs_report : !stays_in_place(prototype, device->place))
         return false;
     return device->ops->can_batch(work);
 }
@@ -99,8 +99,9 @@ static bool can_batch(cl_device_id device, const struct command *model) {
 static cl_uint find_end(const struct scheduler *scheduler, cl_uint first, cl_uint *works) {
     const struct recording *recorded = scheduler->recorded;
     cl_uint end = first;
-    for (*works = 0; end < recorded->count && can_batch(scheduler->queue->device, recorded->items[end].model); end++)
-        *works += recorded->items[end].model->work.kind != WORK_NOTHING;
+    for (*works = 0; end < recorded->count && can_batch(scheduler->queue->device, recorded->items[end].prototype);
+         end++)
+        *works += recorded->items[end].prototype->work.kind != WORK_NOTHING;
     return max_size(end, first + 1);
 }
 
@@ -114,22 +115,22 @@ static void destroy_batch(struct object *object) {
 }
 
 static cl_int add_step(struct scheduler *scheduler, struct recorded_batch *batch, const struct recorded *item) {
-    struct command *model = item->model;
-    if (model->tuning) TRY(tuning_settle(model->tuning, model));
-    model->tuning = NULL;
-    struct recorded step = {model, item->version, scheduler->scratch};
+    struct command *prototype = item->prototype;
+    if (prototype->tuning) TRY(tuning_settle(prototype->tuning, prototype));
+    prototype->tuning = NULL;
+    struct recorded step = {prototype, item->version, scheduler->scratch};
     for (cl_uint i = 0; i < item->after_count; i++)
         if (item->after[i] >= batch->first) step.after[step.after_count++] = item->after[i] - batch->first;
     TRY(recording_add(&batch->steps, step));
     step = batch->steps.items[batch->base.step_count];
     batch->device_steps[batch->base.step_count++] =
-        (struct batch_step){&model->work, step.version, step.after, step.after_count};
+        (struct batch_step){&prototype->work, step.version, step.after, step.after_count};
     return CL_SUCCESS;
 }
 
 static struct object *inherit_code(struct scheduler *scheduler, const struct recorded_batch *batch) {
     for (; scheduler->next_old < scheduler->old->count; scheduler->next_old++) {
-        const struct work *work = &scheduler->old->items[scheduler->next_old].model->work;
+        const struct work *work = &scheduler->old->items[scheduler->next_old].prototype->work;
         if (work->kind != WORK_BATCH) continue;
         const struct recorded_batch *old = (const struct recorded_batch *)work->batch;
         if (old->first < batch->first) continue;
@@ -172,12 +173,12 @@ static size_t merge_accesses(struct access *accesses, size_t count) {
 // Null if memory runs out.
 static struct access *gather_accesses(const struct recording *steps, size_t *count) {
     size_t total = 0;
-    for (cl_uint i = 0; i < steps->count; i++) total += steps->items[i].model->access_count;
+    for (cl_uint i = 0; i < steps->count; i++) total += steps->items[i].prototype->access_count;
     struct access *accesses = malloc((total + 1) * sizeof *accesses), *next = accesses;
     if (!accesses) return NULL;
     for (cl_uint i = 0; i < steps->count; i++) {
-        const struct command *model = steps->items[i].model;
-        for (unsigned j = 0; j < model->access_count; j++) *next++ = model->accesses[j];
+        const struct command *prototype = steps->items[i].prototype;
+        for (unsigned j = 0; j < prototype->access_count; j++) *next++ = prototype->accesses[j];
     }
     *count = merge_accesses(accesses, total);
     return accesses;
@@ -194,7 +195,8 @@ static struct command *command_for(cl_command_queue queue, struct recorded_batch
         command->work.batch = command->held = retain(batch);
         command_copy_accesses(command, accesses, count);
         command->is_opaque = count > MOST_HAZARDS;
-        for (cl_uint i = 0; i < batch->steps.count; i++) command->is_opaque |= batch->steps.items[i].model->is_opaque;
+        for (cl_uint i = 0; i < batch->steps.count; i++)
+            command->is_opaque |= batch->steps.items[i].prototype->is_opaque;
     }
     free(accesses);
     return command;
@@ -203,8 +205,8 @@ static struct command *command_for(cl_command_queue queue, struct recorded_batch
 // ---- The schedule ----
 
 // Adds a command that stands for some recorded items, and waits for whatever they do.
-static cl_int add_for(struct scheduler *scheduler, struct command *model, cl_uint first, cl_uint end) {
-    struct recorded added = {model, .after = scheduler->scratch};
+static cl_int add_for(struct scheduler *scheduler, struct command *prototype, cl_uint first, cl_uint end) {
+    struct recorded added = {prototype, .after = scheduler->scratch};
     for (cl_uint i = first; i < end; i++) {
         const struct recorded *item = &scheduler->recorded->items[i];
         for (cl_uint j = 0; j < item->after_count && item->after[j] < first; j++)
@@ -236,7 +238,7 @@ static cl_int add_all(struct scheduler *scheduler) {
         end = find_end(scheduler, first, &works);
         if (works > 1) TRY(add_batch(scheduler, first, end));
         for (cl_uint i = first; works <= 1 && i < end; i++)
-            TRY(add_for(scheduler, scheduler->recorded->items[i].model, i, i + 1));
+            TRY(add_for(scheduler, scheduler->recorded->items[i].prototype, i, i + 1));
     }
     return CL_SUCCESS;
 }

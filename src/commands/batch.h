@@ -8,9 +8,9 @@
 // A list of commands that were built but not enqueued, and the order among them.
 
 struct recorded {
-    struct command *model; // retained; null for a launch that lacks arguments
-    uint64_t version;      // changes when the model is replaced
-    cl_uint *after;        // the earlier items that it waits for, in ascending order
+    struct command *prototype; // retained; null for a launch that lacks arguments
+    uint64_t version;          // changes when the prototype is replaced
+    cl_uint *after;            // the earlier items that it waits for, in ascending order
     cl_uint after_count;
 };
 
@@ -19,7 +19,7 @@ struct recording {
     size_t count, capacity;
 };
 
-// Retains the item's model and copies its list, which may be in any order and have duplicates.
+// Retains the item's prototype and copies its list, which may be in any order and have duplicates.
 cl_int recording_add(struct recording *recording, struct recorded item);
 
 // Leaves it empty. No lock may be held.

@@ -21,19 +21,19 @@ struct replay {
 };
 
 // Null if memory runs out. The pieces of a launch are copied too, since each run gives them its own report.
-static struct command *copy_model(cl_command_queue queue, struct command *model) {
+static struct command *copy_prototype(cl_command_queue queue, struct command *prototype) {
     size_t pieces = 0;
-    if (model->work.kind == WORK_LAUNCH)
-        for (const struct launch *piece = model->work.launch.next; piece; piece = piece->next) pieces++;
-    struct command *command =
-        command_create(queue->context, queue, model->event.type, model->access_count, pieces * sizeof(struct launch));
+    if (prototype->work.kind == WORK_LAUNCH)
+        for (const struct launch *piece = prototype->work.launch.next; piece; piece = piece->next) pieces++;
+    struct command *command = command_create(queue->context, queue, prototype->event.type, prototype->access_count,
+                                             pieces * sizeof(struct launch));
     if (!command) return NULL;
-    command->model = retain(model);
-    command->held = model->held ? retain(model->held) : NULL;
-    command->work = model->work;
-    command->engine = model->engine;
-    command->is_opaque = model->is_opaque;
-    command_copy_accesses(command, model->accesses, model->access_count);
+    command->prototype = retain(prototype);
+    command->held = prototype->held ? retain(prototype->held) : NULL;
+    command->work = prototype->work;
+    command->engine = prototype->engine;
+    command->is_opaque = prototype->is_opaque;
+    command_copy_accesses(command, prototype->accesses, prototype->access_count);
     for (struct launch *piece = &command->work.launch, *spare = command->payload; pieces--; piece = spare++) {
         *spare = *piece->next;
         piece->next = spare;
@@ -42,7 +42,7 @@ static struct command *copy_model(cl_command_queue queue, struct command *model)
 }
 
 // As for a command that is enqueued now, an image that is mapped is written beside its mapping.
-static cl_int heed_mapping(struct command *command) {
+static cl_int avoid_mapping(struct command *command) {
     struct access *access = image_written_by(command);
     if (!access || !access->buffer->map_count) return CL_SUCCESS;
     char *storage;
@@ -59,15 +59,15 @@ static cl_int heed_mapping(struct command *command) {
 }
 
 static cl_int add_command(cl_command_queue queue, const struct recorded *item, struct replay *replay) {
-    struct command *command = copy_model(queue, item->model);
+    struct command *command = copy_prototype(queue, item->prototype);
     if (!command) return OUT_OF_MEMORY();
     replay->commands[replay->count++] = command;
     for (cl_uint i = 0; i < item->after_count; i++)
         TRY(command_depend(command, replay->commands[item->after[i]], true));
-    if (item->model->tuning) TRY(tuning_select(item->model->tuning, command));
+    if (item->prototype->tuning) TRY(tuning_select(item->prototype->tuning, command));
     if (queue->properties & CL_QUEUE_PROFILING_ENABLE) command->work.is_timed = true;
     if (command->work.is_timed) command->event.queued_at = replay->commands[0]->event.queued_at ?: clock_now();
-    return heed_mapping(command);
+    return avoid_mapping(command);
 }
 
 // Every item of the schedule comes after its first and before its last. The caller makes sure that it does not change
@@ -87,7 +87,7 @@ static cl_int join_queue(const struct request *request, const struct replay *rep
     struct command *first = replay->commands[0], *last = replay->commands[replay->count - 1];
     last->event.type = request->type;
     last->work.is_watched = request->event;
-    if (last != first && queue->properties & CL_QUEUE_PROFILING_ENABLE) last->opening = retain(first);
+    if (last != first && queue->properties & CL_QUEUE_PROFILING_ENABLE) last->replay_start = retain(first);
 
     graph_lock();
     cl_int status = order_add(first, request->waits, request->wait_count);
@@ -135,26 +135,26 @@ static void free_launches(cl_mutable_command_khr launch) {
 }
 
 // A marker is opaque for the sake of its queue, whereas what a recorded one waits for is spelt out.
-static void adopt(cl_command_buffer_khr buffer, struct command *model) {
-    if (!model) return;
-    model->work.device = buffer->queue->device;
-    if (model->work.kind == WORK_NOTHING) model->is_opaque = false;
+static void adopt(cl_command_buffer_khr buffer, struct command *prototype) {
+    if (!prototype) return;
+    prototype->work.device = buffer->queue->device;
+    if (prototype->work.kind == WORK_NOTHING) prototype->is_opaque = false;
 }
 
-void mutable_command_exchange(cl_mutable_command_khr launch, struct launch_state *state, struct command **model) {
+void mutable_command_exchange(cl_mutable_command_khr launch, struct launch_state *state, struct command **prototype) {
     cl_command_buffer_khr buffer = launch->buffer;
     struct recorded *item = &buffer->recorded.items[launch->index];
     struct launch_state old_state = launch->state;
-    struct command *old_model = item->model;
-    adopt(buffer, *model);
+    struct command *old_prototype = item->prototype;
+    adopt(buffer, *prototype);
     kernel_keep_buffers(state->kernel);
     launch->state = *state;
-    item->model = *model;
+    item->prototype = *prototype;
     item->version++;
-    buffer->incomplete += !*model - !old_model;
+    buffer->incomplete += !*prototype - !old_prototype;
     buffer->is_scheduled = false;
     *state = old_state;
-    *model = old_model;
+    *prototype = old_prototype;
 }
 
 // ---- Recording. The lock is held. ----
@@ -172,7 +172,7 @@ static cl_uint list_loose_ends(cl_command_buffer_khr buffer, cl_uint *list) {
 }
 
 // With a list, the last barrier goes without saying if something on the list came after that.
-static cl_uint list_waits(cl_command_buffer_khr buffer, const struct entry *entry, cl_uint *list) {
+static cl_uint list_waits(cl_command_buffer_khr buffer, const struct record_entry *entry, cl_uint *list) {
     bool follows_barrier = false;
     for (cl_uint i = 0; i < entry->wait_count; i++) {
         list[i] = entry->waits[i] - 1;
@@ -182,14 +182,14 @@ static cl_uint list_waits(cl_command_buffer_khr buffer, const struct entry *entr
     return entry->wait_count + !follows_barrier;
 }
 
-static cl_int add_out_of_order(cl_command_buffer_khr buffer, const struct entry *entry) {
+static cl_int add_out_of_order(cl_command_buffer_khr buffer, const struct record_entry *entry) {
     cl_uint index = buffer->recorded.count;
     bool is_full_barrier = entry->is_barrier && !entry->wait_count;
     cl_uint *after =
         calloc(is_full_barrier ? index - buffer->full_barrier : (size_t)entry->wait_count + 1, sizeof *after);
     if (!after) return OUT_OF_MEMORY();
     cl_uint count = is_full_barrier ? list_loose_ends(buffer, after) : list_waits(buffer, entry, after);
-    cl_int status = recording_add(&buffer->recorded, (struct recorded){entry->model, 0, after, count});
+    cl_int status = recording_add(&buffer->recorded, (struct recorded){entry->prototype, 0, after, count});
     free(after);
     TRY(status);
     if (entry->is_barrier) buffer->barrier = index;
@@ -197,15 +197,15 @@ static cl_int add_out_of_order(cl_command_buffer_khr buffer, const struct entry 
     return CL_SUCCESS;
 }
 
-static cl_int add(cl_command_buffer_khr buffer, const struct entry *entry) {
+static cl_int add(cl_command_buffer_khr buffer, const struct record_entry *entry) {
     REQUIRE(!buffer->is_finalized, CL_INVALID_OPERATION, "the command buffer has been finalized");
     cl_uint index = buffer->recorded.count;
-    adopt(buffer, entry->model);
+    adopt(buffer, entry->prototype);
     if (buffer->is_in_order || index == 0)
-        TRY(recording_add(&buffer->recorded, (struct recorded){entry->model, 0, &(cl_uint){index - 1}, index > 0}));
+        TRY(recording_add(&buffer->recorded, (struct recorded){entry->prototype, 0, &(cl_uint){index - 1}, index > 0}));
     else
         TRY(add_out_of_order(buffer, entry));
-    buffer->incomplete += !entry->model;
+    buffer->incomplete += !entry->prototype;
     if (entry->point) *entry->point = index + 1;
     if (!entry->launch) return CL_SUCCESS;
     entry->launch->buffer = buffer;
@@ -216,10 +216,10 @@ static cl_int add(cl_command_buffer_khr buffer, const struct entry *entry) {
 }
 
 static cl_int add_own_barrier(cl_command_buffer_khr buffer) {
-    struct entry entry = {.is_barrier = true};
-    TRY(enqueue_marker(&(struct request){buffer->queue, CL_COMMAND_COMMAND_BUFFER_KHR, .built = &entry.model}));
+    struct record_entry entry = {.is_barrier = true};
+    TRY(enqueue_marker(&(struct request){buffer->queue, CL_COMMAND_COMMAND_BUFFER_KHR, .built = &entry.prototype}));
     cl_int status = add(buffer, &entry);
-    release(entry.model);
+    release(entry.prototype);
     return status;
 }
 
@@ -279,11 +279,11 @@ bool command_buffer_has_point(cl_command_buffer_khr buffer, cl_sync_point_khr po
     return has_it;
 }
 
-cl_int command_buffer_add(cl_command_buffer_khr buffer, const struct entry *entry) {
+cl_int command_buffer_add(cl_command_buffer_khr buffer, const struct record_entry *entry) {
     pthread_mutex_lock(&buffer->lock);
     cl_int status = add(buffer, entry);
     pthread_mutex_unlock(&buffer->lock);
-    release(entry->model);
+    release(entry->prototype);
     if (status != CL_SUCCESS) free_launches(entry->launch);
     return status;
 }

@@ -1,4 +1,4 @@
-// Command buffers: commands that are built once, by the functions of enqueue.h, and replayed many times.
+// Command buffers: commands that are built once, by the functions of launch.h and transfer.h, and replayed many times.
 #pragma once
 
 #include "base/command_buffer_khr.h"
@@ -56,8 +56,8 @@ cl_int command_buffer_create(cl_command_queue queue, cl_command_buffer_khr *buff
 bool command_buffer_has_point(cl_command_buffer_khr buffer, cl_sync_point_khr point);
 
 // What every clCommand call has.
-struct entry {
-    struct command *model; // null for a launch that lacks arguments
+struct record_entry {
+    struct command *prototype; // null for a launch that lacks arguments
     bool is_barrier;
     const cl_sync_point_khr *waits;
     cl_uint wait_count;
@@ -65,8 +65,9 @@ struct entry {
     cl_mutable_command_khr launch; // may be null
 };
 
-// Takes the entry's model and launch, even on failure. These two fail with CL_INVALID_OPERATION once it is finalized.
-cl_int command_buffer_add(cl_command_buffer_khr buffer, const struct entry *entry);
+// Takes the entry's prototype and launch, even on failure. These two fail with CL_INVALID_OPERATION once it is
+// finalized.
+cl_int command_buffer_add(cl_command_buffer_khr buffer, const struct record_entry *entry);
 cl_int command_buffer_finalize(cl_command_buffer_khr buffer);
 
 cl_command_buffer_state_khr command_buffer_state(cl_command_buffer_khr buffer);
@@ -77,5 +78,5 @@ cl_int enqueue_command_buffer(const struct request *request, cl_command_buffer_k
 // The launch retains the two kernels. Null if memory runs out.
 cl_mutable_command_khr mutable_command_create(cl_kernel original, const struct launch_state *state);
 
-// Exchanges a launch's state and model for those given. The buffer's lock is held.
-void mutable_command_exchange(cl_mutable_command_khr launch, struct launch_state *state, struct command **model);
+// Exchanges a launch's state and prototype for those given. The buffer's lock is held.
+void mutable_command_exchange(cl_mutable_command_khr launch, struct launch_state *state, struct command **prototype);

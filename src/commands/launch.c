@@ -160,7 +160,7 @@ static cl_int bind_arguments(struct command *command, cl_kernel kernel, struct l
 
 // The accesses that svm_bind may add to a launch, beyond one for each argument.
 static size_t svm_access_count(cl_kernel kernel) {
-    size_t count = kernel->roams != 0;
+    size_t count = kernel->indirect_access != 0;
     for (int i = 0; i < LIST_KINDS; i++) count += kernel->indirect[i].count;
     return count;
 }
@@ -222,7 +222,7 @@ static cl_int svm_bind(struct command *command, cl_kernel kernel) {
     for (uint32_t i = 0; i < kernel->description->argument_count; i++)
         if (kernel->arguments[i].is_address) TRY(bind_address(command, kernel, i));
     for (int i = 0; i < LIST_KINDS; i++) TRY(bind_list(command, &kernel->indirect[i]));
-    if (!kernel->roams) return CL_SUCCESS;
+    if (!kernel->indirect_access) return CL_SUCCESS;
     // An allocation is current wherever it can be reached, so nothing need move, however many there are.
     command->is_opaque = true;
     command_use_host(command, NULL, SIZE_MAX, ACCESS_UPDATE);
@@ -236,15 +236,15 @@ static cl_int svm_bind(struct command *command, cl_kernel kernel) {
 // Of each buffer. A launch may use a small part of a large one.
 enum { MOST_BYTES_PER_ITEM = 64 };
 
-static bool launch_streams(const struct command *command) {
-    size_t threshold = command->event.queue->device->info.streaming_size, total = 0;
+static bool launch_bypasses_cache(const struct command *command) {
+    size_t threshold = command->event.queue->device->info.non_temporal_size, total = 0;
     if (!threshold) return false;
     const uint64_t *size = command->work.launch.info.global_size;
     size_t most = min_size(size[0] * size[1] * size[2], UINT32_MAX) * MOST_BYTES_PER_ITEM;
     const struct access *end = command->accesses + command->access_count;
     for (const struct access *access = command->accesses; access < end; access++)
         total += min_size(access->end - access->start, most);
-    return total >= threshold && launch_is_separate(command);
+    return total >= threshold && accesses_are_separate(command);
 }
 
 // ---- The checking mode ----
@@ -369,9 +369,9 @@ static cl_int prepare(struct build *build, cl_context context) {
 // Preparing waits for commands, which a fork does not. So this is no lock: a child takes over its parent's claim.
 static void claim(struct build *build) {
     for (pid_t self = getpid();;) {
-        unsigned seen = bell_read(&build->preparer_left);
+        unsigned seen = eventcount_read(&build->preparer_left);
         if (atomic_exchange(&build->preparer, self) != self) return;
-        bell_wait(&build->preparer_left, seen, 0, FOR_EVER);
+        eventcount_wait(&build->preparer_left, seen, 0, FOR_EVER);
     }
 }
 
@@ -383,7 +383,7 @@ static cl_int variables_prepare(struct build *build, cl_context context) {
     claim(build);
     cl_int status = build->is_prepared ? CL_SUCCESS : prepare(build, context);
     build->preparer = 0;
-    bell_ring(&build->preparer_left, INT_MAX);
+    eventcount_notify(&build->preparer_left, INT_MAX);
     return status;
 }
 
@@ -406,7 +406,7 @@ static size_t pieces_offset(cl_device_id device, const struct kernel_description
     return round_up(bounds_offset(description) + bounds_size(device, description), _Alignof(struct launch));
 }
 
-// The command's launch, which has its arguments, becomes the first piece and the model for the others.
+// The command's launch, which has its arguments, becomes the first piece and the pattern for the others.
 static cl_int add_pieces(struct command *command, struct variant_set *variants, const struct range *range,
                          unsigned pieces, struct launch_facts *facts) {
     struct launch *launch = &command->work.launch;
@@ -414,7 +414,7 @@ static cl_int add_pieces(struct command *command, struct variant_set *variants, 
     struct launch *spare = (struct launch *)((char *)command->payload + pieces_offset(device, launch->description));
     for (;;) {
         describe_piece(device, range, __builtin_ctz(pieces), &launch->info, facts);
-        facts->streams = facts->uniform_groups && launch_streams(command);
+        facts->streams = facts->uniform_groups && launch_bypasses_cache(command);
         struct tuning *tuning;
         TRY(select_code(variants, facts, launch, &tuning));
         if (launch == &command->work.launch) command->tuning = tuning;

@@ -300,7 +300,7 @@ cl_int enqueue_svm_free(const struct request *request, void *const *addresses, c
     for (cl_uint i = 0; i < count; i++) {
         freeing->addresses[i] = addresses[i];
         cl_mem allocation = svm_find(request->queue->context, addresses[i]);
-        if (allocation) memory_disown(allocation);
+        if (allocation) memory_mark_released(allocation);
         release(allocation);
     }
     command->is_opaque = true;

@@ -24,7 +24,7 @@ struct device_info {
     cl_uint vendor_id;
     cl_uint compute_units, clock_mhz;
     cl_ulong global_memory, max_allocation, cache_size, local_memory, max_constant_buffer;
-    size_t streaming_size; // what a launch touches if it has the fact `streams`; 0 where the fact is of no use
+    size_t non_temporal_size; // what a launch touches if it has the fact `streams`; 0 where the fact is of no use
     cl_uint cache_line;
     cl_device_local_mem_type local_memory_type;
     size_t max_group_size, max_item_sizes[3];
@@ -69,7 +69,7 @@ struct sharing_ops {
     // The three are called on the application's thread, with a stream of its own, which the first checks. A point is
     // the end of the work that a stream has now. It is an object, and is what WORK_WAIT waits for.
     cl_int (*check_stream)(cl_device_id device, void *stream);
-    cl_int (*mark_stream)(cl_device_id device, void *stream, struct stream_point **point);
+    cl_int (*record_point)(cl_device_id device, void *stream, struct stream_point **point);
 
     // Has whatever comes next in the stream wait for work that has been submitted to one of the device's.
     cl_int (*hold_stream)(const struct work *work, void *stream);
@@ -156,7 +156,8 @@ struct _cl_device_id {
     struct device_info info;
     struct target target;
     unsigned place;
-    bool has_left; // in a forked child: the device stayed with the parent, and so did host memory that came from it
+    bool stayed_with_parent; // in a forked child: the device stayed with the parent, and so did host memory that came
+                             // from it
     // Of a sub-device: its parent, retained, and the properties that made it, with their terminator.
     cl_device_id parent;
     cl_device_partition_property *partition;

@@ -59,7 +59,7 @@ static void move_ended(struct command *command) {
 struct plan {
     struct command *command;
     size_t own_dependencies;
-    struct command_list *agenda;
+    struct command_list *worklist;
 };
 
 static cl_int add_move(const struct plan *plan, cl_mem buffer, struct move range) {
@@ -81,7 +81,7 @@ static cl_int add_move(const struct plan *plan, cl_mem buffer, struct move range
     // A move that could not be ordered goes through the graph as a failed one, which undoes its record.
     work_set_status(&command->work, order_move(move, plan->command, plan->own_dependencies));
     tree_insert(&residency->moves, &move->node, move->start);
-    list_push(plan->agenda, command);
+    list_push(plan->worklist, command);
     return CL_SUCCESS;
 }
 
@@ -163,7 +163,7 @@ static cl_int bind_source(struct command *command, struct access *access) {
 static cl_int plan_reading(const struct plan *plan, struct access *access) {
     struct residency *residency = access->buffer->residency;
     cl_device_id provider = residency->host_provider;
-    if (provider && provider->has_left) return provider->ops->status(provider);
+    if (provider && provider->stayed_with_parent) return provider->ops->status(provider);
     bool is_managed = residency->host_kind == MEMORY_MANAGED;
     if (residency->is_shared && !is_managed) use_on_host(plan->command, access);
     if (access->mode == ACCESS_READ_ANYWHERE) TRY(bind_source(plan->command, access));
@@ -188,9 +188,9 @@ static cl_int with_lock(cl_int (*step)(const struct plan *, struct access *), co
 }
 
 // Gets a command's data to where it needs it, and records what it will write. The moves that this takes become
-// dependencies of the command and are put on the agenda.
-static cl_int plan_accesses(struct command *command, struct command_list *agenda) {
-    struct plan plan = {command, command->dependency_count, agenda};
+// dependencies of the command and are put on the work list.
+static cl_int plan_accesses(struct command *command, struct command_list *worklist) {
+    struct plan plan = {command, command->dependency_count, worklist};
     struct access *end = command->accesses + command->access_count;
     // All reads come first: a command may be given the same bytes twice.
     for (struct access *access = command->accesses; access < end; access++)

@@ -94,8 +94,8 @@ void release_weak(cl_mem memory) {
     if (memory && atomic_fetch_sub_explicit(&memory->weak_references, 1, memory_order_acq_rel) == 1) free(memory);
 }
 
-void memory_disown(cl_mem memory) {
-    if (memory->residency && !atomic_exchange(&memory->is_disowned, true)) residency_drop_owner(memory->residency);
+void memory_mark_released(cl_mem memory) {
+    if (memory->residency && !atomic_exchange(&memory->is_released, true)) residency_drop_owner(memory->residency);
 }
 
 static void withdraw_addresses(cl_mem buffer) {
@@ -107,7 +107,7 @@ static void withdraw_addresses(cl_mem buffer) {
 static void destroy(struct object *object) {
     cl_mem buffer = (cl_mem)object;
     forget(buffer);
-    if (buffer->parent || buffer->allocation) memory_disown(buffer);
+    if (buffer->parent || buffer->allocation) memory_mark_released(buffer);
     if (buffer->has_addresses && !buffer->parent) withdraw_addresses(buffer);
     destructors_run(&buffer->destructors, buffer);
     mappings_discard(buffer);

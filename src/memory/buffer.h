@@ -29,7 +29,7 @@ struct _cl_mem {
     struct image *image;             // null for a buffer
     struct destructor *_Atomic destructors;
     struct residency *residency; // the root buffer's, which sub-buffers share
-    atomic_bool is_disowned;
+    atomic_bool is_released;
     pthread_mutex_t lock; // of the mappings
     struct tree mappings; // by their pointers
     atomic_uint map_count;
@@ -47,7 +47,7 @@ char *buffer_address_on(cl_mem buffer, cl_device_id device);
 cl_int buffer_import(cl_context context, cl_mem_flags flags, char *address, size_t size, cl_mem *buffer);
 
 // Says that the application has let go of the object, or has enqueued a command that will. Only the first call counts.
-void memory_disown(cl_mem memory);
+void memory_mark_released(cl_mem memory);
 
 // A weak reference keeps nothing but the struct, so that no other object can take its address. All that it allows is
 // retain_if_alive. Both accept null, and the first returns its argument.

@@ -19,7 +19,7 @@ enum { MOST_ROUNDS = 16 };
 
 static atomic_size_t expected, expected_host_bytes;
 static _Atomic uint64_t arrivals;
-static struct bell bell;
+static struct eventcount wakeups;
 
 // These bracket the time from the release of some storage until it has been freed. Of it, so much is host memory.
 static void reclaim_expect(size_t host_bytes) {
@@ -31,7 +31,7 @@ static void reclaim_arrived(size_t host_bytes) {
     expected_host_bytes -= host_bytes;
     arrivals++;
     expected--;
-    bell_ring(&bell, INT_MAX);
+    eventcount_notify(&wakeups, INT_MAX);
 }
 
 // Under the graph's lock.
@@ -59,12 +59,12 @@ static bool is_worth_waiting(struct reclaim *reclaim) {
 bool reclaim_wait(struct reclaim *reclaim) {
     if (reclaim->is_over) return false;
     for (uint64_t start = clock_now();;) {
-        unsigned seen = bell_read(&bell);
+        unsigned seen = eventcount_read(&wakeups);
         // One more attempt follows even so, for what has been freed since the last.
         reclaim->is_over = !is_worth_waiting(reclaim);
         if (reclaim->is_over || arrivals != reclaim->arrivals) break;
         poll_devices();
-        bell_wait(&bell, seen, 0, polling_interval(clock_now() - start));
+        eventcount_wait(&wakeups, seen, 0, polling_interval(clock_now() - start));
     }
     reclaim->arrivals = arrivals;
     clear_reason();

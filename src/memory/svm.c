@@ -9,7 +9,7 @@ bool svm_free(cl_context context, const void *address) {
     cl_mem allocation = svm_find(context, address);
     bool is_start = allocation && address_tree_remove(&context->allocations, address, allocation);
     if (is_start) {
-        memory_disown(allocation);
+        memory_mark_released(allocation);
         release(allocation);
     }
     release(allocation);
@@ -40,7 +40,7 @@ static enum memory_kind choose_memory(cl_context context, cl_svm_mem_flags flags
     return may_migrate && can_copy_directly(context) ? MEMORY_MANAGED : MEMORY_PINNED;
 }
 
-static void give_room_back(void *allocation, void *data) {
+static void unreserve(void *allocation, void *data) {
     cl_device_id device = data;
     gate_enter();
     if (!context_has_lost(((cl_mem)allocation)->context, device))
@@ -48,14 +48,14 @@ static void give_room_back(void *allocation, void *data) {
     gate_leave();
 }
 
-static cl_int reserve_room(cl_mem allocation, cl_device_id device) {
+static cl_int reserve(cl_mem allocation, cl_device_id device) {
     struct reclaim reclaim = {0};
     cl_int status;
     do status = device->ops->reserve(device, allocation->size);
     while (status != CL_SUCCESS && reclaim_wait(&reclaim));
     TRY(status);
-    status = destructors_add(&allocation->destructors, give_room_back, device);
-    if (status != CL_SUCCESS) give_room_back(allocation, device);
+    status = destructors_add(&allocation->destructors, unreserve, device);
+    if (status != CL_SUCCESS) unreserve(allocation, device);
     return status;
 }
 
@@ -65,7 +65,7 @@ static cl_int give_storage(cl_mem allocation, cl_svm_mem_flags flags, size_t ali
     cl_device_id provider;
     enum memory_kind kind = choose_memory(context, flags, &provider);
     for (cl_uint i = 0; i < context->device_count && kind == MEMORY_MANAGED; i++)
-        if (context->devices[i]->ops->reserve) TRY(reserve_room(allocation, context->devices[i]));
+        if (context->devices[i]->ops->reserve) TRY(reserve(allocation, context->devices[i]));
     return buffer_give_shared_storage(allocation, provider, kind, alignment);
 }
 

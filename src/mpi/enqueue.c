@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-struct request {
+struct enqueue_call {
     cl_command_queue queue;
     weft_mpi communicator;
     cl_uint wait_count;
@@ -14,7 +14,7 @@ struct request {
 
 // ---- Checks ----
 
-static cl_int find_port(const struct request *request, const struct port **port) {
+static cl_int find_port(const struct enqueue_call *request, const struct port **port) {
     weft_mpi communicator = request->communicator;
     REQUIRE(communicator, !communicator->is_closed, CL_INVALID_OPERATION, "MPI has been finalised");
     cl_context context;
@@ -67,7 +67,7 @@ static cl_int check_transfer(const struct transfer *transfer) {
 
 // ---- Commands ----
 
-static struct command *create_command(const struct request *request, size_t capacity) {
+static struct command *create_command(const struct enqueue_call *request, size_t capacity) {
     struct command *command = malloc(sizeof *command + capacity * sizeof(struct transfer));
     if (command)
         *command = (struct command){.communicator = request->communicator, .has_event = request->event != NULL};
@@ -84,14 +84,14 @@ static void add_transfer(struct command *command, struct transfer transfer) {
 }
 
 // On an out-of-order queue, a marker with no wait list would wait for all earlier commands.
-static cl_int mark_start(const struct request *request, cl_event *ready) {
+static cl_int mark_start(const struct enqueue_call *request, cl_event *ready) {
     bool has_list = request->wait_count || request->waits;
     TRY_CL(request->communicator, clEnqueueMarkerWithWaitList, request->queue, has_list ? request->wait_count : 1,
            has_list ? request->waits : &request->communicator->already_complete, ready);
     return CL_SUCCESS;
 }
 
-static cl_int mark_end(const struct request *request, cl_event *done) {
+static cl_int mark_end(const struct enqueue_call *request, cl_event *done) {
     cl_int status;
     *done = clCreateUserEvent(request->communicator->context, &status);
     if (*done) status = clEnqueueMarkerWithWaitList(request->queue, 1, done, request->event);
@@ -101,7 +101,7 @@ static cl_int mark_end(const struct request *request, cl_event *done) {
     return CL_SUCCESS;
 }
 
-static cl_int check_command(const struct request *request, struct command *command) {
+static cl_int check_command(const struct enqueue_call *request, struct command *command) {
     const struct port *port = NULL;
     TRY(find_port(request, &port));
     for (size_t i = 0; i < command->count; i++) {
@@ -111,7 +111,7 @@ static cl_int check_command(const struct request *request, struct command *comma
     return CL_SUCCESS;
 }
 
-static cl_int start(const struct request *request, struct command *command) {
+static cl_int start(const struct enqueue_call *request, struct command *command) {
     cl_event ready;
     TRY(mark_start(request, &ready));
     cl_int status = mark_end(request, &command->done);
@@ -126,7 +126,7 @@ static cl_int start(const struct request *request, struct command *command) {
 
 // Commands join their channels in the order in which they join their queues. Otherwise one could wait in its queue for
 // another that waits for it in their channel.
-static cl_int start_in_order(const struct request *request, struct command *command) {
+static cl_int start_in_order(const struct enqueue_call *request, struct command *command) {
     pthread_mutex_lock(&request->communicator->enqueue_lock);
     cl_int status = start(request, command);
     pthread_mutex_unlock(&request->communicator->enqueue_lock);
@@ -134,7 +134,7 @@ static cl_int start_in_order(const struct request *request, struct command *comm
 }
 
 // Takes over the command.
-static cl_int enqueue(const struct request *request, struct command *command) {
+static cl_int enqueue(const struct enqueue_call *request, struct command *command) {
     bool is_empty = command->count == 0;
     cl_int status = check_command(request, command);
     if (status == CL_SUCCESS)
@@ -159,7 +159,7 @@ cl_int weft_mpi_exchange(cl_command_queue queue, cl_uint send_count, const weft_
     if (!communicator) return CL_INVALID_VALUE;
     REQUIRE(communicator, (sends || !send_count) && (receives || !receive_count), CL_INVALID_VALUE,
             "a list of messages is null");
-    struct request request = {queue, communicator, wait_count, waits, event};
+    struct enqueue_call request = {queue, communicator, wait_count, waits, event};
     struct command *command = create_command(&request, (size_t)send_count + receive_count);
     if (!command) return CL_OUT_OF_HOST_MEMORY;
     add_messages(command, SEND, sends, send_count);
@@ -181,7 +181,7 @@ cl_int weft_mpi_receive(cl_command_queue queue, cl_mem buffer, size_t offset, si
 
 // ---- Collectives ----
 
-static cl_int enqueue_collective(const struct request *request, struct transfer transfer) {
+static cl_int enqueue_collective(const struct enqueue_call *request, struct transfer transfer) {
     struct command *command = create_command(request, 1);
     if (!command) return CL_OUT_OF_HOST_MEMORY;
     add_transfer(command, transfer);
@@ -192,7 +192,7 @@ cl_int weft_mpi_broadcast(cl_command_queue queue, cl_mem buffer, size_t offset, 
                           weft_mpi communicator, cl_uint wait_count, const cl_event *waits, cl_event *event) {
     if (!communicator) return CL_INVALID_VALUE;
     return enqueue_collective(
-        &(struct request){queue, communicator, wait_count, waits, event},
+        &(struct enqueue_call){queue, communicator, wait_count, waits, event},
         (struct transfer){BROADCAST, buffer, offset, size, root, .type = MPI_BYTE, .element_size = 1});
 }
 
@@ -218,7 +218,7 @@ cl_int weft_mpi_allreduce(cl_command_queue queue, cl_mem buffer, size_t offset, 
             "the offset %zu is not a multiple of the type's %zu bytes", offset, element_size);
     REQUIRE(communicator, !__builtin_mul_overflow(count, element_size, &size), CL_INVALID_VALUE,
             "%zu elements fit in no buffer", count);
-    return enqueue_collective(&(struct request){queue, communicator, wait_count, waits, event},
+    return enqueue_collective(&(struct enqueue_call){queue, communicator, wait_count, waits, event},
                               (struct transfer){ALLREDUCE, buffer, offset, size, .type = type, .operation = operation,
                                                 .element_size = element_size});
 }

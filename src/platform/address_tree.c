@@ -3,35 +3,35 @@
 #include <search.h>
 #include <stdlib.h>
 
-struct extent {
+struct address_range {
     uintptr_t start;
     size_t size;
     cl_mem buffer;
 };
 
-// Extents never overlap, so a probe of one byte is equal to the one that holds it.
+// Ranges never overlap, so a probe of one byte is equal to the one that holds it.
 static int compare(const void *first, const void *second) {
-    const struct extent *a = first, *b = second;
+    const struct address_range *a = first, *b = second;
     if (a->start < b->start) return b->start - a->start < a->size ? 0 : -1;
     return a->start - b->start < b->size ? 0 : 1;
 }
 
 // The lock is held.
-static struct extent *look_up(struct address_tree *tree, const void *address) {
-    struct extent **node = tfind(&(struct extent){(uintptr_t)address, 1}, &tree->root, compare);
+static struct address_range *look_up(struct address_tree *tree, const void *address) {
+    struct address_range **node = tfind(&(struct address_range){(uintptr_t)address, 1}, &tree->root, compare);
     return node ? *node : NULL;
 }
 
 cl_int address_tree_add(struct address_tree *tree, const void *start, size_t size, cl_mem buffer) {
-    struct extent *extent = malloc(sizeof *extent);
-    if (!extent) return OUT_OF_MEMORY();
-    *extent = (struct extent){(uintptr_t)start, size, buffer};
+    struct address_range *range = malloc(sizeof *range);
+    if (!range) return OUT_OF_MEMORY();
+    *range = (struct address_range){(uintptr_t)start, size, buffer};
     pthread_mutex_lock(&tree->lock);
-    struct extent **node = tsearch(extent, &tree->root, compare);
-    bool is_added = node && *node == extent;
+    struct address_range **node = tsearch(range, &tree->root, compare);
+    bool is_added = node && *node == range;
     pthread_mutex_unlock(&tree->lock);
     if (is_added) return CL_SUCCESS;
-    free(extent);
+    free(range);
     if (!node) return OUT_OF_MEMORY();
     return FAIL(CL_INVALID_HOST_PTR, "the %zu bytes at %p overlap another buffer that is found by its address", size,
                 start);
@@ -39,19 +39,19 @@ cl_int address_tree_add(struct address_tree *tree, const void *start, size_t siz
 
 bool address_tree_remove(struct address_tree *tree, const void *start, cl_mem buffer) {
     pthread_mutex_lock(&tree->lock);
-    struct extent *extent = look_up(tree, start);
-    bool is_found = extent && extent->start == (uintptr_t)start && extent->buffer == buffer;
-    if (is_found) tdelete(extent, &tree->root, compare);
+    struct address_range *range = look_up(tree, start);
+    bool is_found = range && range->start == (uintptr_t)start && range->buffer == buffer;
+    if (is_found) tdelete(range, &tree->root, compare);
     pthread_mutex_unlock(&tree->lock);
-    if (is_found) free(extent);
+    if (is_found) free(range);
     return is_found;
 }
 
 // A buffer that has lost its last reference is on its way out of the tree.
 cl_mem address_tree_find(struct address_tree *tree, const void *address) {
     pthread_mutex_lock(&tree->lock);
-    const struct extent *extent = look_up(tree, address);
-    cl_mem buffer = extent && retain_if_alive(extent->buffer) ? extent->buffer : NULL;
+    const struct address_range *range = look_up(tree, address);
+    cl_mem buffer = range && retain_if_alive(range->buffer) ? range->buffer : NULL;
     pthread_mutex_unlock(&tree->lock);
     return buffer;
 }

@@ -81,7 +81,7 @@ cl_device_id context_pinning_device(cl_context context) {
     return NULL;
 }
 
-void context_report(cl_context context, const char *where, const char *reason) {
+void context_notify(cl_context context, const char *where, const char *reason) {
     // An error that the callback itself causes goes to the log alone, or the two could recurse without end.
     static _Thread_local bool in_callback;
     char message[2 * MAX_REASON];

@@ -21,7 +21,7 @@ struct _cl_context {
     struct address_tree allocations;       // of shared virtual memory and of unified shared memory
     struct address_tree addressed;         // the buffers that have device addresses, by each of those
     pthread_mutex_t lock;                  // of what follows
-    struct host_functions *host_functions; // or null; see core/host_functions.h
+    struct host_functions *host_functions; // or null; see program/host_functions.h
 };
 
 // Copies the lists and drops duplicate devices.
@@ -44,4 +44,4 @@ static inline bool context_has_lost(cl_context context, cl_device_id device) {
 cl_int context_status(cl_context context);
 
 // Sends "WHERE: REASON" to the log and, if the context is not null, to its callback. Call it with no lock held.
-void context_report(cl_context context, const char *where, const char *reason);
+void context_notify(cl_context context, const char *where, const char *reason);

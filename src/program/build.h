@@ -13,7 +13,7 @@ struct build {
     const struct kernel_description **by_name; // the executable's kernels, sorted
     // The first launch prepares the program's variables.
     _Atomic pid_t preparer; // the process in which a thread is doing so, or 0
-    struct bell preparer_left;
+    struct eventcount preparer_left;
     atomic_bool is_prepared;
     cl_mem variables; // or null
     uint64_t variables_address;

@@ -32,9 +32,10 @@
 // total. Only a writer that passes the limit lists the folder: it removes the least recently used entries until a
 // quarter is free, and corrects the ledger.
 
-// Follows the digits of the key in an entry's name. No other file is ever removed, but for the entries' drafts.
+// Follows the digits of the key in an entry's name. No other file is ever removed, but for the entries' temporary
+// files.
 #define ENTRY_SUFFIX ".weft"
-#define DRAFT_SUFFIX ".XXXXXX"
+#define TEMPORARY_SUFFIX ".XXXXXX"
 
 #define BLOCK (4 * KIB)
 #define LEDGER "ledger" ENTRY_SUFFIX
@@ -114,21 +115,21 @@ static int newest_first(const void *a, const void *b) {
 }
 
 // Returns the blocks that stay.
-static size_t keep_newest(struct listing *listing, size_t room) {
+static size_t keep_newest(struct listing *listing, size_t limit) {
     struct listed *entries = listing->entries.items;
     size_t count = listing->entries.count, kept = 0, i = 0;
     if (count) qsort(entries, count, sizeof *entries, newest_first);
-    for (; i < count && kept + entries[i].blocks <= room; i++) kept += entries[i].blocks;
+    for (; i < count && kept + entries[i].blocks <= limit; i++) kept += entries[i].blocks;
     for (; i < count; i++) remove_file(listing, entries[i].name);
     return kept;
 }
 
 static bool evict(int ledger, const char *path, size_t coming) {
-    size_t before = counted_blocks(ledger), room = most_blocks() / 4 * 3;
+    size_t before = counted_blocks(ledger), limit = most_blocks() / 4 * 3;
     if (before <= most_blocks()) return true; // another process has just done it
     struct listing listing;
     if (!open_listing(path, &listing)) return false;
-    size_t kept = keep_newest(&listing, room - min_size(room, coming));
+    size_t kept = keep_newest(&listing, limit - min_size(limit, coming));
     close_listing(&listing);
     size_t meanwhile = max_size(counted_blocks(ledger), before) - before;
     return !ftruncate(ledger, (off_t)(kept + coming + meanwhile));
@@ -143,14 +144,14 @@ static bool count_blocks(int ledger, size_t blocks) {
 
 // Counts an entry that is about to be written, and removes others if the folder would be too full.
 // Nobody waits for the lock, which only spares a second process the same work.
-static bool ledger_make_room(int ledger, const char *folder, size_t size) {
+static bool ledger_reserve(int ledger, const char *folder, size_t size) {
     size_t blocks = divide_up(size, BLOCK);
     if (counted_blocks(ledger) <= most_blocks() && !count_blocks(ledger, blocks)) return false;
     if (counted_blocks(ledger) <= most_blocks()) return true;
     if (flock(ledger, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK) return count_blocks(ledger, blocks);
-    bool has_room = evict(ledger, folder, blocks);
+    bool fits = evict(ledger, folder, blocks);
     flock(ledger, LOCK_UN); // closing would leave it to a child that was forked meanwhile
-    return has_room;
+    return fits;
 }
 
 // These set errno when they fail. Clearing removes the entries and the ledger.
@@ -233,14 +234,14 @@ static int open_ledger(void) {
 
 // ---- Entries ----
 
-struct entry {
+struct cache_entry {
     struct hash key;
     char path[PATH_MAX];
 };
 
 // Under WEFT_LOG=info the compiler keeps source lines and makes remarks, so its results have entries of their own.
-static struct entry entry_for(struct hash key) {
-    struct entry entry = {key};
+static struct cache_entry entry_for(struct hash key) {
+    struct cache_entry entry = {key};
     hash_add_number(&entry.key, log_is_wanted(LOG_INFO));
     char digits[HASH_DIGITS + 1];
     hash_format(&entry.key, digits);
@@ -248,10 +249,10 @@ static struct entry entry_for(struct hash key) {
     return entry;
 }
 
-static struct hash seal_of(const struct entry *entry, const void *content, size_t size) {
-    struct hash seal = entry->key;
-    hash_add(&seal, content, size);
-    return seal;
+static struct hash checksum_of(const struct cache_entry *entry, const void *content, size_t size) {
+    struct hash checksum = entry->key;
+    hash_add(&checksum, content, size);
+    return checksum;
 }
 
 // It holds code that will run, so nobody else may have written it.
@@ -259,21 +260,21 @@ static bool is_trusted(const struct stat *status) {
     return S_ISREG(status->st_mode) && status->st_uid == geteuid() && !(status->st_mode & (S_IWGRP | S_IWOTH));
 }
 
-static bool read_entry(const struct entry *entry, int file, struct blob *content) {
+static bool read_entry(const struct cache_entry *entry, int file, struct blob *content) {
     struct stat status;
     if (fstat(file, &status) || !is_trusted(&status)) return false;
     size_t size = status.st_size;
     if (size < sizeof(struct hash) || size > settings()->cache_size || !file_read(file, size, content)) return false;
     content->size -= sizeof(struct hash);
-    struct hash seal = seal_of(entry, content->data, content->size);
-    if (!memcmp(&seal, (char *)content->data + content->size, sizeof seal)) return true;
+    struct hash checksum = checksum_of(entry, content->data, content->size);
+    if (!memcmp(&checksum, (char *)content->data + content->size, sizeof checksum)) return true;
     free(content->data);
     return false;
 }
 
 bool cache_read(struct hash key, struct blob *content) {
     if (!cache_is_on()) return false;
-    struct entry entry = entry_for(key);
+    struct cache_entry entry = entry_for(key);
     int file = open(entry.path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
     if (file < 0) return false;
     bool is_read = read_entry(&entry, file, content);
@@ -282,24 +283,24 @@ bool cache_read(struct hash key, struct blob *content) {
     return is_read;
 }
 
-static bool write_entry(const struct entry *entry, const void *content, size_t size) {
-    char draft[sizeof entry->path];
-    stpcpy(stpcpy(draft, entry->path), DRAFT_SUFFIX);
-    int file = mkostemp(draft, O_CLOEXEC);
+static bool write_entry(const struct cache_entry *entry, const void *content, size_t size) {
+    char temporary[sizeof entry->path];
+    stpcpy(stpcpy(temporary, entry->path), TEMPORARY_SUFFIX);
+    int file = mkostemp(temporary, O_CLOEXEC);
     if (file < 0) return false;
-    struct hash seal = seal_of(entry, content, size);
-    bool is_written = file_write(file, content, size) && file_write(file, &seal, sizeof seal);
-    if (!close(file) && is_written && !rename(draft, entry->path)) return true;
+    struct hash checksum = checksum_of(entry, content, size);
+    bool is_written = file_write(file, content, size) && file_write(file, &checksum, sizeof checksum);
+    if (!close(file) && is_written && !rename(temporary, entry->path)) return true;
     int error = errno;
-    unlink(draft);
+    unlink(temporary);
     errno = error;
     return false;
 }
 
 static void store(struct hash key, const void *content, size_t size) {
-    struct entry entry = entry_for(key);
+    struct cache_entry entry = entry_for(key);
     int ledger = open_ledger();
-    if (ledger < 0 || !ledger_make_room(ledger, cache_folder, size + sizeof(struct hash)) ||
+    if (ledger < 0 || !ledger_reserve(ledger, cache_folder, size + sizeof(struct hash)) ||
         !write_entry(&entry, content, size))
         log_message(LOG_INFO, "cannot write to the cache in %s: %s", cache_folder, strerrordesc_np(errno));
     if (ledger >= 0) close(ledger);
@@ -315,8 +316,8 @@ void cache_write(struct hash key, const void *content, size_t size) {
     writers--;
 }
 
-// Other threads compile on while the process ends. A draft that one left would never be read, but would take room until
-// it was evicted. A destructor runs after the application's exit handlers, whose builds are thus kept.
+// Other threads compile on while the process ends. A temporary file that one left would never be read, but would take
+// room until it was evicted. A destructor runs after the application's exit handlers, whose builds are thus kept.
 __attribute__((destructor)) static void close_cache(void) {
     is_closed = true;
     for (uint64_t start = clock_now(); writers && clock_now() - start < 50 * MILLISECOND;) usleep(100);

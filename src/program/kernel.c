@@ -228,7 +228,7 @@ cl_int kernel_clone(cl_kernel original, cl_kernel *kernel) {
         free_kernel(clone);
         return OUT_OF_MEMORY();
     }
-    clone->roams = original->roams;
+    clone->indirect_access = original->indirect_access;
     clone->uses_addresses = original->uses_addresses;
     for (uint32_t i = 0; i < description->argument_count; i++) {
         clone->arguments[i] = original->arguments[i];

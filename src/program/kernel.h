@@ -33,7 +33,7 @@ struct _cl_kernel {
     char *block;                              // the argument block, in which only values are filled in
     bool uses_addresses;                      // it has at some time been given one, as an argument or by what follows
     struct pointer_list indirect[LIST_KINDS]; // into the memory that it reaches through pointers that it finds
-    unsigned roams;                           // a bit for each type of unified shared memory of which it may reach any
+    unsigned indirect_access;                 // a bit for each type of unified shared memory of which it may reach any
     // By the device's position in the context: null where the program is not built.
     struct device_kernel {
         const struct kernel_description *description;

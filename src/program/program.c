@@ -158,11 +158,11 @@ void program_prepare_binaries(cl_program program) {
 
 // ---- What building, compiling and linking have in common ----
 
-struct job {
+struct build_call {
     cl_program program;
     const struct build_request *request;
     // Makes the binary for the device at a position, and writes the log.
-    cl_int (*make_binary)(struct job *job, cl_uint position, struct program_state *result);
+    cl_int (*make_binary)(struct build_call *call, cl_uint position, struct program_state *result);
     // Of compiling: what, to which kind, and the last success, which the next device may share.
     struct source source;
     struct spirv il;
@@ -215,20 +215,20 @@ static void replace_state(cl_program program, cl_uint position, const struct pro
     free_state(&old);
 }
 
-static cl_int make_state(struct job *job, cl_uint position, struct program_state *result) {
-    const char *options = job->request->options;
+static cl_int make_state(struct build_call *call, cl_uint position, struct program_state *result) {
+    const char *options = call->request->options;
     result->options = options ? strdup(options) : NULL;
-    cl_int status = job->make_binary(job, position, result);
+    cl_int status = call->make_binary(call, position, result);
     if (options && !result->options) return OUT_OF_MEMORY();
     if (status != CL_SUCCESS || !result->binary || binary_kind(result->binary) != MODULE_EXECUTABLE) return status;
-    return build_create(job->program->context, job->program->devices[position], result->binary,
-                        job->needs_uniform_groups, &result->log, &result->build);
+    return build_create(call->program->context, call->program->devices[position], result->binary,
+                        call->needs_uniform_groups, &result->log, &result->build);
 }
 
-static cl_int run_on_device(struct job *job, cl_uint position) {
-    cl_program program = job->program;
+static cl_int run_on_device(struct build_call *call, cl_uint position) {
+    cl_program program = call->program;
     struct program_state result = {0};
-    cl_int status = make_state(job, position, &result);
+    cl_int status = make_state(call, position, &result);
     result.status = result.binary ? CL_BUILD_SUCCESS : CL_BUILD_NONE;
     if (status != CL_SUCCESS) {
         // A binary that the application gave is all there is to try again with.
@@ -240,14 +240,14 @@ static cl_int run_on_device(struct job *job, cl_uint position) {
     return status;
 }
 
-static cl_int run_job(struct job *job) {
-    cl_program program = job->program;
-    TRY(claim(program, job->request));
+static cl_int run_call(struct build_call *call) {
+    cl_program program = call->program;
+    TRY(claim(program, call->request));
     struct first_failure failure = {0};
     for (cl_uint i = 0; i < program->device_count; i++)
-        if (is_requested(program, job->request, i)) note_status(&failure, run_on_device(job, i));
-    free_state(&job->previous.result);
-    if (job->request->callback) OUTSIDE_THE_GATE(job->request->callback(program, job->request->callback_data));
+        if (is_requested(program, call->request, i)) note_status(&failure, run_on_device(call, i));
+    free_state(&call->previous.result);
+    if (call->request->callback) OUTSIDE_THE_GATE(call->request->callback(program, call->request->callback_data));
     return first_status(&failure);
 }
 
@@ -258,27 +258,27 @@ static void share_result(struct program_state *to, const struct program_state *f
     text_append(&to->log, text_string(&from->log), from->log.length);
 }
 
-static cl_int compile(struct job *job, cl_uint position, struct program_state *result) {
-    cl_device_id device = job->program->devices[position];
+static cl_int compile_for_device(struct build_call *call, cl_uint position, struct program_state *result) {
+    cl_device_id device = call->program->devices[position];
     struct hash target = target_hash(&device->target);
-    if (hash_equal(&target, &job->previous.target)) {
-        share_result(result, &job->previous.result);
+    if (hash_equal(&target, &call->previous.target)) {
+        share_result(result, &call->previous.result);
         return CL_SUCCESS;
     }
-    const struct source *source = job->program->origin == PROGRAM_FROM_IL ? NULL : &job->source;
-    struct compilation compilation = {source, &job->il, job->request->options, job->kind};
+    const struct source *source = call->program->origin == PROGRAM_FROM_IL ? NULL : &call->source;
+    struct compilation compilation = {source, &call->il, call->request->options, call->kind};
     TRY(binary_compile(device, &compilation, &result->log, &result->binary));
-    free_state(&job->previous.result);
-    job->previous.result = (struct program_state){0};
-    job->previous.target = target;
-    share_result(&job->previous.result, result);
+    free_state(&call->previous.result);
+    call->previous.result = (struct program_state){0};
+    call->previous.target = target;
+    share_result(&call->previous.result, result);
     return CL_SUCCESS;
 }
 
-static cl_int use_given_binary(struct job *job, cl_uint position, struct program_state *result) {
-    const struct target *target = &job->program->devices[position]->target;
-    struct binary *given = job->program->states[position].binary;
-    TRY(binary_read_options(target, job->request->options, &job->needs_uniform_groups));
+static cl_int use_given_binary(struct build_call *call, cl_uint position, struct program_state *result) {
+    const struct target *target = &call->program->devices[position]->target;
+    struct binary *given = call->program->states[position].binary;
+    TRY(binary_read_options(target, call->request->options, &call->needs_uniform_groups));
     if (binary_kind(given) == MODULE_EXECUTABLE) {
         result->binary = retain(given);
         return CL_SUCCESS;
@@ -286,29 +286,29 @@ static cl_int use_given_binary(struct job *job, cl_uint position, struct program
     struct module *module;
     cl_int status = module_link(target, &given->module, 1, NULL, &result->log, &module);
     if (status != CL_SUCCESS) return status == CL_LINK_PROGRAM_FAILURE ? CL_BUILD_PROGRAM_FAILURE : status;
-    return binary_create(job->program->devices[position], module, &result->binary);
+    return binary_create(call->program->devices[position], module, &result->binary);
 }
 
 // All devices get the specialisation constants as they were when the call began.
-static cl_int run_compiler(struct job *job) {
-    cl_program program = job->program;
+static cl_int run_compiler(struct build_call *call) {
+    cl_program program = call->program;
     size_t size = program->il.constant_count * sizeof *program->il.constants;
-    job->il = program->il;
-    if (!size) return run_job(job);
-    if (!(job->il.constants = malloc(size))) return OUT_OF_MEMORY();
+    call->il = program->il;
+    if (!size) return run_call(call);
+    if (!(call->il.constants = malloc(size))) return OUT_OF_MEMORY();
     pthread_mutex_lock(&program->lock);
-    memcpy(job->il.constants, program->il.constants, size);
+    memcpy(call->il.constants, program->il.constants, size);
     pthread_mutex_unlock(&program->lock);
-    cl_int status = run_job(job);
-    free(job->il.constants);
+    cl_int status = run_call(call);
+    free(call->il.constants);
     return status;
 }
 
 cl_int program_build(cl_program program, const struct build_request *request) {
-    return run_compiler(&(struct job){
+    return run_compiler(&(struct build_call){
         .program = program,
         .request = request,
-        .make_binary = program->origin == PROGRAM_FROM_BINARY ? use_given_binary : compile,
+        .make_binary = program->origin == PROGRAM_FROM_BINARY ? use_given_binary : compile_for_device,
         .source = {text_string(&program->source), program->source.length},
         .kind = MODULE_EXECUTABLE,
     });
@@ -316,10 +316,10 @@ cl_int program_build(cl_program program, const struct build_request *request) {
 
 cl_int program_compile(cl_program program, const struct build_request *request, const struct header *headers,
                        size_t header_count) {
-    return run_compiler(&(struct job){
+    return run_compiler(&(struct build_call){
         .program = program,
         .request = request,
-        .make_binary = compile,
+        .make_binary = compile_for_device,
         .source = {text_string(&program->source), program->source.length, headers, header_count},
         .kind = MODULE_OBJECT,
     });
@@ -339,19 +339,19 @@ static cl_int take_input(cl_program program, cl_device_id device, struct binary 
     return CL_SUCCESS;
 }
 
-static cl_int take_inputs(struct job *job, const cl_program *inputs) {
-    struct binary **next = job->inputs;
+static cl_int take_inputs(struct build_call *call, const cl_program *inputs) {
+    struct binary **next = call->inputs;
     bool has_work = false;
-    for (cl_uint position = 0; position < job->program->device_count; position++) {
-        cl_device_id device = job->program->devices[position];
-        TRY(check_link_options(&device->target, job->request->options));
+    for (cl_uint position = 0; position < call->program->device_count; position++) {
+        cl_device_id device = call->program->devices[position];
+        TRY(check_link_options(&device->target, call->request->options));
         cl_uint found = 0;
-        for (cl_uint i = 0; i < job->input_count; i++, next++) {
+        for (cl_uint i = 0; i < call->input_count; i++, next++) {
             TRY(take_input(inputs[i], device, next));
             found += *next != NULL;
         }
-        REQUIRE(found == 0 || found == job->input_count, CL_INVALID_OPERATION,
-                "only %u of the %u input programs are compiled objects or libraries for %s", found, job->input_count,
+        REQUIRE(found == 0 || found == call->input_count, CL_INVALID_OPERATION,
+                "only %u of the %u input programs are compiled objects or libraries for %s", found, call->input_count,
                 device->info.name);
         has_work |= found != 0;
     }
@@ -359,17 +359,17 @@ static cl_int take_inputs(struct job *job, const cl_program *inputs) {
     return CL_SUCCESS;
 }
 
-static cl_int link_inputs(struct job *job, cl_uint position, struct program_state *result) {
-    struct binary **inputs = &job->inputs[(size_t)position * job->input_count];
+static cl_int link_inputs(struct build_call *call, cl_uint position, struct program_state *result) {
+    struct binary **inputs = &call->inputs[(size_t)position * call->input_count];
     if (!inputs[0]) return CL_SUCCESS;
-    struct module **modules = calloc(job->input_count, sizeof(struct module *));
+    struct module **modules = calloc(call->input_count, sizeof(struct module *));
     if (!modules) return OUT_OF_MEMORY();
-    for (cl_uint i = 0; i < job->input_count; i++) modules[i] = inputs[i]->module;
+    for (cl_uint i = 0; i < call->input_count; i++) modules[i] = inputs[i]->module;
     struct module *module;
-    cl_int status = module_link(&job->program->devices[position]->target, modules, job->input_count,
-                                job->request->options, &result->log, &module);
+    cl_int status = module_link(&call->program->devices[position]->target, modules, call->input_count,
+                                call->request->options, &result->log, &module);
     free(modules);
-    return status == CL_SUCCESS ? binary_create(job->program->devices[position], module, &result->binary) : status;
+    return status == CL_SUCCESS ? binary_create(call->program->devices[position], module, &result->binary) : status;
 }
 
 cl_int program_link(cl_context context, const struct build_request *request, const cl_program *inputs, cl_uint count,
@@ -377,11 +377,11 @@ cl_int program_link(cl_context context, const struct build_request *request, con
     cl_program created = new_program(context, PROGRAM_FROM_LINK, request->devices);
     if (!created) return OUT_OF_MEMORY();
     size_t total = (size_t)created->device_count * count;
-    struct job job = {.program = created, .request = request, .make_binary = link_inputs, .input_count = count};
-    job.inputs = calloc(total, sizeof(struct binary *));
-    cl_int status = HAND_OVER(job.inputs ? take_inputs(&job, inputs) : OUT_OF_MEMORY(), created, program);
-    if (status == CL_SUCCESS) status = run_job(&job);
-    for (size_t i = 0; job.inputs && i < total; i++) release(job.inputs[i]);
-    free(job.inputs);
+    struct build_call call = {.program = created, .request = request, .make_binary = link_inputs, .input_count = count};
+    call.inputs = calloc(total, sizeof(struct binary *));
+    cl_int status = HAND_OVER(call.inputs ? take_inputs(&call, inputs) : OUT_OF_MEMORY(), created, program);
+    if (status == CL_SUCCESS) status = run_call(&call);
+    for (size_t i = 0; call.inputs && i < total; i++) release(call.inputs[i]);
+    free(call.inputs);
     return status == CL_BUILD_PROGRAM_FAILURE ? CL_LINK_PROGRAM_FAILURE : status;
 }

@@ -15,20 +15,20 @@ static double weight_of(double items, double other_items) {
     return smaller * likeness * likeness;
 }
 
-static double share_of_wins(const struct trial_side *incumbent, const struct trial_side *contender) {
+static double share_of_wins(const struct trial_side *incumbent, const struct trial_side *candidate) {
     double won = 0, total = 0;
     for (unsigned i = 0; i < incumbent->count; i++) {
-        for (unsigned j = 0; j < contender->count; j++) {
-            double weight = weight_of(incumbent->items[i], contender->items[j]);
+        for (unsigned j = 0; j < candidate->count; j++) {
+            double weight = weight_of(incumbent->items[i], candidate->items[j]);
             total += weight;
-            if (contender->time_per_item[j] < (1 - LEAST_GAIN) * incumbent->time_per_item[i]) won += weight;
+            if (candidate->time_per_item[j] < (1 - LEAST_GAIN) * incumbent->time_per_item[i]) won += weight;
         }
     }
     return won / total;
 }
 
-enum verdict trial_add(struct trial *trial, bool is_contender, double items, uint64_t time) {
-    struct trial_side *side = &trial->sides[is_contender];
+enum verdict trial_add(struct trial *trial, bool is_candidate, double items, uint64_t time) {
+    struct trial_side *side = &trial->sides[is_candidate];
     // The first launch of new code also loads it.
     if (side->is_warm && side->count < MOST_TRIAL_TIMES) {
         side->items[side->count] = (float)items;

@@ -11,10 +11,10 @@ struct trial {
         unsigned count;
         bool is_warm;
         float items[MOST_TRIAL_TIMES], time_per_item[MOST_TRIAL_TIMES];
-    } sides[2]; // the incumbent's, then the contender's
+    } sides[2]; // the incumbent's, then the candidate's
 };
 
 enum verdict { VERDICT_OPEN, VERDICT_FASTER, VERDICT_NOT_FASTER };
 
-// Adds a launch, and returns what is known of the contender by now.
-enum verdict trial_add(struct trial *trial, bool is_contender, double items, uint64_t time);
+// Adds a launch, and returns what is known of the candidate by now.
+enum verdict trial_add(struct trial *trial, bool is_candidate, double items, uint64_t time);

@@ -1,5 +1,5 @@
 // A tuning watches a few of a variant's launches, for their time and for the facts that they share. When they have used
-// enough time, code for those facts is compiled in the background: a contender. It then takes turns with the code that
+// enough time, code for those facts is compiled in the background: a candidate. It then takes turns with the code that
 // would have run, until a trial has shown which is faster.
 #include "program/tuning.h"
 
@@ -39,7 +39,8 @@ static void facts_observe(const struct command *command, struct strong_facts *fa
         if (argument->is_integer && fact < STRONG_FACT_COUNT) learn(facts, fact++, value_of(launch, argument));
     }
     if (address_bits % FACT_ALIGNMENT == 0) learn(facts, FACT_ALIGNED, 0);
-    if (launch->has_only_buffers && !command->is_opaque && launch_is_separate(command)) learn(facts, FACT_SEPARATE, 0);
+    if (launch->has_only_buffers && !command->is_opaque && accesses_are_separate(command))
+        learn(facts, FACT_SEPARATE, 0);
     learn(facts, FACT_DIMENSIONS, launch->info.work_dim);
     for (int d = 0; d < 3; d++) learn(facts, FACT_GLOBAL_SIZE + d, launch->info.global_size[d]);
 }
@@ -83,14 +84,14 @@ static size_t read_winners(struct code_source *source, size_t kernel, struct lau
     return size / sizeof *winners;
 }
 
-static void notes_add_winner(struct code_source *source, size_t kernel, const struct launch_facts *winner) {
+static void store_winner(struct code_source *source, size_t kernel, const struct launch_facts *winner) {
     struct launch_facts winners[1 + MOST_WINNERS] = {*winner};
     size_t count = 1 + read_winners(source, kernel, winners + 1);
     cache_write(winners_key(source, kernel), winners, min_size(count, MOST_WINNERS) * sizeof *winners);
 }
 
 // Looks for the newest winner that suits a launch with these facts, and makes the strong ones its own.
-static bool notes_find_winner(struct code_source *source, size_t kernel, struct launch_facts *facts) {
+static bool find_stored_winner(struct code_source *source, size_t kernel, struct launch_facts *facts) {
     struct launch_facts winners[MOST_WINNERS];
     size_t count = read_winners(source, kernel, winners);
     for (const struct launch_facts *winner = winners; winner < winners + count; winner++) {
@@ -106,76 +107,76 @@ static bool notes_find_winner(struct code_source *source, size_t kernel, struct 
 // ---- The thread ----
 
 // The one thread that compiles in the background. The process does not wait for it to end: neither LLVM nor CUDA is
-// taken apart at exit (compiler/statics.c, cuda/driver.c), and the cache looks after its own writes.
+// taken apart at exit (compiler/statics.c, device/cuda/libcuda.c), and the cache looks after its own writes.
 
-struct errand {
-    void (*run)(struct errand *errand);
-    struct object *owner; // of the errand's memory: retained until it is over
-    struct errand *next;
+struct background_task {
+    void (*run)(struct background_task *task);
+    struct object *owner; // of the task's memory: retained until it is over
+    struct background_task *next;
 };
 
-static pthread_mutex_t errands_lock = PTHREAD_MUTEX_INITIALIZER;
-static struct errand *first_errand, **errands_tail = &first_errand;
+static pthread_mutex_t tasks_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct background_task *first_task, **tasks_tail = &first_task;
 static bool has_thread;
 
 // Null ends the thread.
-static struct errand *take_errand(void) {
-    pthread_mutex_lock(&errands_lock);
-    struct errand *errand = first_errand;
-    if (errand) first_errand = errand->next;
-    if (!first_errand) errands_tail = &first_errand;
-    has_thread = errand;
-    pthread_mutex_unlock(&errands_lock);
-    return errand;
+static struct background_task *take_task(void) {
+    pthread_mutex_lock(&tasks_lock);
+    struct background_task *task = first_task;
+    if (task) first_task = task->next;
+    if (!first_task) tasks_tail = &first_task;
+    has_thread = task;
+    pthread_mutex_unlock(&tasks_lock);
+    return task;
 }
 
-static void *run_errands(void *unused) {
-    for (struct errand *errand; (errand = take_errand());) {
-        struct object *owner = errand->owner;
-        if (owner->references > 1) errand->run(errand);
+static void *run_tasks(void *unused) {
+    for (struct background_task *task; (task = take_task());) {
+        struct object *owner = task->owner;
+        if (owner->references > 1) task->run(task);
         release(owner);
-        gate_resume(gate_pause()); // a fork waits for one errand, and not for all
+        gate_resume(gate_pause()); // a fork waits for one task, and not for all
     }
     return unused;
 }
 
-// The errand is dropped if by its turn nothing else holds its owner, or if there is no thread.
-static void errand_post(struct errand *errand) {
-    pthread_mutex_lock(&errands_lock);
+// The task is dropped if by its turn nothing else holds its owner, or if there is no thread.
+static void post_task(struct background_task *task) {
+    pthread_mutex_lock(&tasks_lock);
     if (!has_thread) {
-        has_thread = thread_start("weft tuning", 0, run_errands, NULL) == CL_SUCCESS;
+        has_thread = thread_start("weft tuning", 0, run_tasks, NULL) == CL_SUCCESS;
         if (!has_thread) clear_reason();
     }
     if (has_thread) {
-        retain(errand->owner);
-        errand->next = NULL;
-        *errands_tail = errand;
-        errands_tail = &errand->next;
+        retain(task->owner);
+        task->next = NULL;
+        *tasks_tail = task;
+        tasks_tail = &task->next;
     }
-    pthread_mutex_unlock(&errands_lock);
+    pthread_mutex_unlock(&tasks_lock);
 }
 
-void errands_after_fork(void) { has_thread = false; }
+void tuning_after_fork(void) { has_thread = false; }
 
 // ---- Tunings ----
 
 enum {
-    MOST_CONTENDERS = 8,
+    MOST_CANDIDATES = 8,
     FEWEST_SAMPLES = 6,                              // that have to agree on a fact
     MOST_TRIAL_LAUNCHES = 2 * MOST_TRIAL_TIMES + 16, // a few may fail
-    MOST_TRIAL_MISSES = 1000,                        // launches in a row that the contender does not suit
+    MOST_TRIAL_MISSES = 1000,                        // launches in a row that the candidate does not suit
     LONGEST_GAP = 1 << 16,                           // launches between two samples
 };
 #define SHORTEST_LAUNCH (10 * MICROSECOND) // no code could make a shorter one much faster
 #define SHORTEST_WATCH (80 * MILLISECOND)
 #define SAMPLE_PERIOD (20 * MILLISECOND)
 
-struct contender {
+struct candidate {
     struct tuning *tuning;
     struct launch_facts facts;
     struct loaded_kernel *kernel; // it stays loaded even if it loses, since queued launches may have it
     atomic_bool has_won;
-    struct errand compiling, noting;
+    struct background_task compiling, saving;
     struct trial trial;
     unsigned launches, misses; // in the trial
     bool goes_second;          // in the current pair of launches
@@ -191,18 +192,18 @@ struct tuning {
     // Launches read these without the lock.
     atomic_int countdown; // to the next sample
     atomic_uint count;
-    struct contender *contenders[MOST_CONTENDERS];
-    struct contender *_Atomic on_trial;
+    struct candidate *candidates[MOST_CANDIDATES];
+    struct candidate *_Atomic on_trial;
     atomic_bool has_winner;
 
     pthread_mutex_t lock;
-    bool is_busy; // with a contender, from its compilation to its verdict
-    bool has_read_notes;
-    struct errand recalling;
+    bool is_busy; // with a candidate, from its compilation to its verdict
+    bool has_read_winners;
+    struct background_task restoring;
     uint64_t launches, random;
     uint32_t gap;
-    uint64_t latest_time; // of a sample
-    uint64_t price;       // the time to be watched for the next contender
+    uint64_t latest_time;   // of a sample
+    uint64_t time_to_watch; // the time to be watched for the next candidate
     struct watch {
         struct strong_facts common;
         unsigned samples;
@@ -226,7 +227,7 @@ struct tuning *tuning_create(struct code_source *source, size_t kernel, const st
         .countdown = 1,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .gap = 2,
-        .price = max_size(SHORTEST_WATCH, compile_time),
+        .time_to_watch = max_size(SHORTEST_WATCH, compile_time),
     };
     return tuning;
 }
@@ -235,18 +236,18 @@ void tuning_free(struct tuning *tuning) {
     if (!tuning) return;
     cl_device_id device = tuning->source->device;
     for (unsigned i = 0; i < tuning->count; i++) {
-        if (tuning->contenders[i]->kernel) device->ops->unload(device, tuning->contenders[i]->kernel);
-        free(tuning->contenders[i]);
+        if (tuning->candidates[i]->kernel) device->ops->unload(device, tuning->candidates[i]->kernel);
+        free(tuning->candidates[i]);
     }
     free(tuning);
 }
 
-// ---- Contenders. The lock is held, except by errands and where that is noted. ----
+// ---- Candidates. The lock is held, except by tasks and where that is noted. ----
 
-static void report(const struct contender *contender, const char *outcome) {
+static void log_outcome(const struct candidate *candidate, const char *outcome) {
     static const char *const TACTICS[] = {"", ", further unrolling", ", merged work-groups"};
-    const struct tuning *tuning = contender->tuning;
-    const struct strong_facts *facts = &contender->facts.strong;
+    const struct tuning *tuning = candidate->tuning;
+    const struct strong_facts *facts = &candidate->facts.strong;
     log_message(LOG_INFO, "a variant of %s with %d settled integers%s%s %s",
                 tuning->source->executable->kernels[tuning->index].name,
                 __builtin_popcount(facts->known >> FACT_INTEGER),
@@ -254,20 +255,20 @@ static void report(const struct contender *contender, const char *outcome) {
 }
 
 // Needs no lock. A later winner has beaten the earlier ones.
-static const struct contender *find_winner(const struct tuning *tuning, const struct strong_facts *observed) {
+static const struct candidate *find_winner(const struct tuning *tuning, const struct strong_facts *observed) {
     for (unsigned i = tuning->count; i-- > 0;) {
-        const struct contender *contender = tuning->contenders[i];
-        if (contender->has_won && facts_hold(&contender->facts.strong, observed)) return contender;
+        const struct candidate *candidate = tuning->candidates[i];
+        if (candidate->has_won && facts_hold(&candidate->facts.strong, observed)) return candidate;
     }
     return NULL;
 }
 
 // A fact for which code has been made with two different values would probably take a third.
-static void drop_fickle_facts(const struct tuning *tuning, struct strong_facts *facts) {
+static void drop_varying_facts(const struct tuning *tuning, struct strong_facts *facts) {
     for (unsigned i = 1; i < tuning->count; i++) {
         for (unsigned j = 0; j < i; j++) {
-            const struct strong_facts *a = &tuning->contenders[i]->facts.strong,
-                                      *b = &tuning->contenders[j]->facts.strong;
+            const struct strong_facts *a = &tuning->candidates[i]->facts.strong,
+                                      *b = &tuning->candidates[j]->facts.strong;
             facts_keep(facts, ~(a->known & b->known) | facts_agreed(a, b));
         }
     }
@@ -275,42 +276,42 @@ static void drop_fickle_facts(const struct tuning *tuning, struct strong_facts *
 
 static bool has_tried(const struct tuning *tuning, const struct strong_facts *facts) {
     for (unsigned i = 0; i < tuning->count; i++) {
-        const struct strong_facts *tried = &tuning->contenders[i]->facts.strong;
+        const struct strong_facts *tried = &tuning->candidates[i]->facts.strong;
         if (tried->known == facts->known && facts_hold(tried, facts)) return true;
     }
     return false;
 }
 
 // Null if there is no room for another.
-static struct contender *add_contender(struct tuning *tuning, const struct strong_facts *facts) {
-    struct contender *contender = tuning->count < MOST_CONTENDERS ? malloc(sizeof *contender) : NULL;
-    if (!contender) return NULL;
-    *contender = (struct contender){tuning, *tuning->facts};
-    contender->facts.strong = *facts;
-    tuning->contenders[tuning->count] = contender;
+static struct candidate *add_candidate(struct tuning *tuning, const struct strong_facts *facts) {
+    struct candidate *candidate = tuning->count < MOST_CANDIDATES ? malloc(sizeof *candidate) : NULL;
+    if (!candidate) return NULL;
+    *candidate = (struct candidate){tuning, *tuning->facts};
+    candidate->facts.strong = *facts;
+    tuning->candidates[tuning->count] = candidate;
     tuning->count++;
-    return contender;
+    return candidate;
 }
 
 // Needs no lock.
-static cl_int load(struct contender *contender) {
+static cl_int load_candidate(struct candidate *candidate) {
     struct text log = {0};
     struct loaded_kernel *kernel;
-    cl_int status = code_load(contender->tuning->source, contender->tuning->index, &contender->facts, &log, &kernel);
+    cl_int status = code_load(candidate->tuning->source, candidate->tuning->index, &candidate->facts, &log, &kernel);
     text_free(&log);
-    if (status == CL_SUCCESS) contender->kernel = kernel;
+    if (status == CL_SUCCESS) candidate->kernel = kernel;
     return status;
 }
 
 // Needs no lock. The application loses nothing by a failure, and is not told.
-static bool load_quietly(struct contender *contender) {
-    if (load(contender) == CL_SUCCESS) return true;
-    report(contender, "cannot be compiled");
+static bool load_quietly(struct candidate *candidate) {
+    if (load_candidate(candidate) == CL_SUCCESS) return true;
+    log_outcome(candidate, "cannot be compiled");
     clear_reason();
     return false;
 }
 
-static void crown(struct contender *contender) { contender->tuning->has_winner = contender->has_won = true; }
+static void declare_winner(struct candidate *candidate) { candidate->tuning->has_winner = candidate->has_won = true; }
 
 static bool can_merge(const struct tuning *tuning, const struct strong_facts *facts) {
     uint64_t groups = facts->values[FACT_GLOBAL_SIZE] / tuning->facts->local_size[0];
@@ -325,54 +326,54 @@ static enum tactic tactic_for(const struct tuning *tuning, const struct strong_f
     return has_tactics(&tuning->source->device->target) ? TACTIC_UNROLL : TACTIC_NONE;
 }
 
-// ---- Errands ----
+// ---- Tasks ----
 
-static void post(struct tuning *tuning, struct errand *errand, void (*run)(struct errand *errand)) {
-    *errand = (struct errand){run, &tuning->source->object};
-    errand_post(errand);
+static void post(struct tuning *tuning, struct background_task *task, void (*run)(struct background_task *task)) {
+    *task = (struct background_task){run, &tuning->source->object};
+    post_task(task);
 }
 
-static void compile(struct errand *errand) {
-    struct contender *contender = CONTAINER_OF(errand, struct contender, compiling);
-    struct tuning *tuning = contender->tuning;
-    bool is_loaded = load_quietly(contender);
+static void compile_candidate(struct background_task *task) {
+    struct candidate *candidate = CONTAINER_OF(task, struct candidate, compiling);
+    struct tuning *tuning = candidate->tuning;
+    bool is_loaded = load_quietly(candidate);
     pthread_mutex_lock(&tuning->lock);
-    tuning->on_trial = is_loaded ? contender : NULL;
+    tuning->on_trial = is_loaded ? candidate : NULL;
     tuning->is_busy = is_loaded;
     pthread_mutex_unlock(&tuning->lock);
 }
 
-static void note(struct errand *errand) {
-    const struct contender *contender = CONTAINER_OF(errand, struct contender, noting);
-    notes_add_winner(contender->tuning->source, contender->tuning->index, &contender->facts);
+static void save_winner(struct background_task *task) {
+    const struct candidate *candidate = CONTAINER_OF(task, struct candidate, saving);
+    store_winner(candidate->tuning->source, candidate->tuning->index, &candidate->facts);
 }
 
 // What has won before needs no second trial.
-static void recall(struct errand *errand) {
-    struct tuning *tuning = CONTAINER_OF(errand, struct tuning, recalling);
+static void restore_winner(struct background_task *task) {
+    struct tuning *tuning = CONTAINER_OF(task, struct tuning, restoring);
     struct launch_facts facts = *tuning->facts;
     pthread_mutex_lock(&tuning->lock);
     facts.strong = tuning->watch.common;
     pthread_mutex_unlock(&tuning->lock);
-    bool is_found = notes_find_winner(tuning->source, tuning->index, &facts) &&
+    bool is_found = find_stored_winner(tuning->source, tuning->index, &facts) &&
                     (facts.strong.tactic < TACTIC_MERGE ||
                      (facts.strong.tactic == TACTIC_MERGE && can_merge(tuning, &facts.strong)));
 
     pthread_mutex_lock(&tuning->lock);
-    struct contender *contender = is_found ? add_contender(tuning, &facts.strong) : NULL;
+    struct candidate *candidate = is_found ? add_candidate(tuning, &facts.strong) : NULL;
     tuning->is_busy = false;
     pthread_mutex_unlock(&tuning->lock);
-    if (!contender || !load_quietly(contender)) return;
-    crown(contender);
-    report(contender, "was faster in an earlier run");
+    if (!candidate || !load_quietly(candidate)) return;
+    declare_winner(candidate);
+    log_outcome(candidate, "was faster in an earlier run");
 }
 
 // ---- Trials ----
 
-static void challenge(struct tuning *tuning, const struct strong_facts *facts) {
-    struct contender *contender = add_contender(tuning, facts);
-    tuning->is_busy = contender;
-    if (contender) post(tuning, &contender->compiling, compile);
+static void start_candidate(struct tuning *tuning, const struct strong_facts *facts) {
+    struct candidate *candidate = add_candidate(tuning, facts);
+    tuning->is_busy = candidate;
+    if (candidate) post(tuning, &candidate->compiling, compile_candidate);
 }
 
 static void end_trial(struct tuning *tuning) {
@@ -387,32 +388,32 @@ static uint32_t next_random(struct tuning *tuning) {
 }
 
 // Each code gets one launch of a pair. Chance decides which, so that no rhythm of the application's favours either.
-static void take_turn(struct contender *contender, struct command *command, const struct strong_facts *observed) {
-    struct tuning *tuning = contender->tuning;
-    contender->misses = facts_hold(&contender->facts.strong, observed) ? 0 : contender->misses + 1;
-    if (contender->misses == MOST_TRIAL_MISSES) end_trial(tuning);
-    if (contender->misses || contender->launches == MOST_TRIAL_LAUNCHES) return;
-    bool is_second = contender->launches++ % 2;
-    if (!is_second) contender->goes_second = next_random(tuning) % 2;
-    command->sample = (struct sample){tuning, contender, .runs_contender = is_second == contender->goes_second};
+static void take_turn(struct candidate *candidate, struct command *command, const struct strong_facts *observed) {
+    struct tuning *tuning = candidate->tuning;
+    candidate->misses = facts_hold(&candidate->facts.strong, observed) ? 0 : candidate->misses + 1;
+    if (candidate->misses == MOST_TRIAL_MISSES) end_trial(tuning);
+    if (candidate->misses || candidate->launches == MOST_TRIAL_LAUNCHES) return;
+    bool is_second = candidate->launches++ % 2;
+    if (!is_second) candidate->goes_second = next_random(tuning) % 2;
+    command->sample = (struct sample){tuning, candidate, .runs_candidate = is_second == candidate->goes_second};
 }
 
-static void judge(struct contender *contender, const struct command *command, uint64_t time) {
-    struct tuning *tuning = contender->tuning;
+static void add_trial_time(struct candidate *candidate, const struct command *command, uint64_t time) {
+    struct tuning *tuning = candidate->tuning;
     const uint64_t *size = command->work.launch.info.global_size;
     double items = (double)size[0] * (double)size[1] * (double)size[2];
-    enum verdict verdict = trial_add(&contender->trial, command->sample.runs_contender, items, time);
+    enum verdict verdict = trial_add(&candidate->trial, command->sample.runs_candidate, items, time);
     if (verdict == VERDICT_OPEN) return;
-    report(contender, verdict == VERDICT_FASTER ? "is faster" : "is not faster");
+    log_outcome(candidate, verdict == VERDICT_FASTER ? "is faster" : "is not faster");
     end_trial(tuning);
     if (verdict == VERDICT_FASTER) {
-        crown(contender);
-        post(tuning, &contender->noting, note);
+        declare_winner(candidate);
+        post(tuning, &candidate->saving, save_winner);
     }
-    struct strong_facts next = contender->facts.strong;
+    struct strong_facts next = candidate->facts.strong;
     if (next.tactic) return;
-    next.tactic = tactic_for(tuning, &next, contender->kernel);
-    if (next.tactic) challenge(tuning, &next);
+    next.tactic = tactic_for(tuning, &next, candidate->kernel);
+    if (next.tactic) start_candidate(tuning, &next);
 }
 
 // ---- Watching ----
@@ -432,17 +433,17 @@ static void watch(struct tuning *tuning, struct command *command, const struct s
     command->sample = (struct sample){tuning, .launches = tuning->gap};
     tuning->launches += tuning->gap;
     tuning->gap = next_gap(tuning);
-    tuning->countdown = tuning->count < MOST_CONTENDERS ? (int)tuning->gap - 1 : INT32_MAX;
+    tuning->countdown = tuning->count < MOST_CANDIDATES ? (int)tuning->gap - 1 : INT32_MAX;
 }
 
-// Each contender costs twice the time of the one before, so compiling takes an ever smaller share.
+// Each candidate costs twice the time of the one before, so compiling takes an ever smaller share.
 static void close_watch(struct tuning *tuning) {
     struct strong_facts facts = tuning->watch.common;
     tuning->watch = (struct watch){0};
-    drop_fickle_facts(tuning, &facts);
+    drop_varying_facts(tuning, &facts);
     if (!facts.known || has_tried(tuning, &facts)) return;
-    tuning->price *= 2;
-    challenge(tuning, &facts);
+    tuning->time_to_watch *= 2;
+    start_candidate(tuning, &facts);
 }
 
 static void count_time(struct tuning *tuning, uint32_t launches, uint64_t time) {
@@ -450,10 +451,10 @@ static void count_time(struct tuning *tuning, uint32_t launches, uint64_t time) 
     if (time < SHORTEST_LAUNCH) return;
     tuning->watch.time += launches * time;
     if (tuning->is_busy) return;
-    if (!tuning->has_read_notes) {
-        tuning->has_read_notes = tuning->is_busy = true;
-        post(tuning, &tuning->recalling, recall);
-    } else if (tuning->watch.time >= tuning->price && tuning->watch.samples >= FEWEST_SAMPLES) {
+    if (!tuning->has_read_winners) {
+        tuning->has_read_winners = tuning->is_busy = true;
+        post(tuning, &tuning->restoring, restore_winner);
+    } else if (tuning->watch.time >= tuning->time_to_watch && tuning->watch.samples >= FEWEST_SAMPLES) {
         close_watch(tuning);
     }
 }
@@ -467,28 +468,28 @@ static void record_sample(struct command *command) {
     if (!sample->trial)
         count_time(tuning, sample->launches, time);
     else if (sample->trial == tuning->on_trial)
-        judge(sample->trial, command, time);
+        add_trial_time(sample->trial, command, time);
     pthread_mutex_unlock(&tuning->lock);
 }
 
 // ---- Launches ----
 
-static cl_int force(struct tuning *tuning, struct strong_facts *observed, const struct contender **chosen) {
+static cl_int force(struct tuning *tuning, struct strong_facts *observed, const struct candidate **chosen) {
     *chosen = find_winner(tuning, observed);
     if (*chosen) return CL_SUCCESS;
-    drop_fickle_facts(tuning, observed);
+    drop_varying_facts(tuning, observed);
     observed->tactic = tactic_for(tuning, observed, tuning->kernel);
-    struct contender *contender = observed->known ? add_contender(tuning, observed) : NULL;
-    if (!contender) return CL_SUCCESS;
-    if (load(contender) != CL_SUCCESS)
+    struct candidate *candidate = observed->known ? add_candidate(tuning, observed) : NULL;
+    if (!candidate) return CL_SUCCESS;
+    if (load_candidate(candidate) != CL_SUCCESS)
         return FAIL(CL_OUT_OF_RESOURCES, "the forced variant cannot be compiled: %s", failure_reason());
-    crown(contender);
-    *chosen = contender;
+    declare_winner(candidate);
+    *chosen = candidate;
     return CL_SUCCESS;
 }
 
 static cl_int take_part(struct tuning *tuning, struct command *command, struct strong_facts *observed,
-                        const struct contender **chosen) {
+                        const struct candidate **chosen) {
     cl_int status = CL_SUCCESS;
     pthread_mutex_lock(&tuning->lock);
     if (tuning->is_forced)
@@ -502,7 +503,7 @@ static cl_int take_part(struct tuning *tuning, struct command *command, struct s
         command->work.is_timed = true;
         command->finished = record_sample;
     }
-    if (command->sample.runs_contender) *chosen = command->sample.trial;
+    if (command->sample.runs_candidate) *chosen = command->sample.trial;
     return status;
 }
 
@@ -513,9 +514,9 @@ static bool count_down(struct tuning *tuning) {
     return left <= 0;
 }
 
-static void use_code(const struct contender *contender, struct launch *launch) {
-    launch->kernel = contender->kernel;
-    if (contender->facts.strong.tactic == TACTIC_MERGE)
+static void use_code(const struct candidate *candidate, struct launch *launch) {
+    launch->kernel = candidate->kernel;
+    if (candidate->facts.strong.tactic == TACTIC_MERGE)
         launch->info.group_count[0] /= merged_groups(launch->info.group_count[0]);
 }
 
@@ -524,7 +525,7 @@ cl_int tuning_select(struct tuning *tuning, struct command *command) {
     if (!needs_lock && !tuning->has_winner) return CL_SUCCESS;
     struct strong_facts observed;
     facts_observe(command, &observed);
-    const struct contender *chosen = find_winner(tuning, &observed);
+    const struct candidate *chosen = find_winner(tuning, &observed);
     if (needs_lock) TRY(take_part(tuning, command, &observed, &chosen));
     if (chosen) use_code(chosen, &command->work.launch);
     return CL_SUCCESS;
@@ -534,7 +535,7 @@ cl_int tuning_settle(struct tuning *tuning, struct command *command) {
     if (tuning->is_forced) return tuning_select(tuning, command);
     struct strong_facts observed;
     facts_observe(command, &observed);
-    const struct contender *winner = find_winner(tuning, &observed);
+    const struct candidate *winner = find_winner(tuning, &observed);
     if (winner) use_code(winner, &command->work.launch);
     return CL_SUCCESS;
 }

@@ -19,4 +19,4 @@ cl_int tuning_select(struct tuning *tuning, struct command *command);
 cl_int tuning_settle(struct tuning *tuning, struct command *command);
 
 // Those that were waiting run once a child posts another.
-void errands_after_fork(void);
+void tuning_after_fork(void);

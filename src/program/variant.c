@@ -86,7 +86,7 @@ static void count_variant(struct variant_set *set, uint64_t time) {
     set->has_had_enough = ++set->count >= MOST_EXACT_VARIANTS || set->time_spent >= MOST_EXACT_TIME;
 }
 
-static cl_int generate(struct variant_set *set, struct variant *variant, struct text *log) {
+static cl_int load_variant(struct variant_set *set, struct variant *variant, struct text *log) {
     uint64_t start = clock_now();
     struct loaded_kernel *kernel;
     cl_int status = code_load(set->source, set->index, &variant->facts, log, &kernel);
@@ -106,7 +106,7 @@ static cl_int find_or_add(struct variant_set *set, const struct launch_facts *fa
     struct variant *variant = malloc(sizeof *variant);
     if (!variant) return OUT_OF_MEMORY();
     *variant = (struct variant){.facts = *facts, .next = set->variants};
-    cl_int status = generate(set, variant, log);
+    cl_int status = load_variant(set, variant, log);
     if (status == CL_SUCCESS)
         *found = set->variants = variant;
     else

@@ -32,9 +32,9 @@ void command_drop_resources(struct command *command) {
         report_free(command->work.device, command->report);
     command->report = NULL;
     release(command->held);
-    release(command->model);
-    release(command->opening);
-    command->held = command->model = command->opening = NULL;
+    release(command->prototype);
+    release(command->replay_start);
+    command->held = command->prototype = command->replay_start = NULL;
 }
 
 static void destroy(struct object *object) {
@@ -68,7 +68,7 @@ struct command *command_create(cl_context context, cl_command_queue queue, cl_co
     return command;
 }
 
-bool launch_is_separate(const struct command *command) {
+bool accesses_are_separate(const struct command *command) {
     enum { MOST_ACCESSES = 64 }; // each is compared with every other
     if (command->access_count > MOST_ACCESSES) return false;
     for (unsigned i = 1; i < command->access_count; i++)
@@ -168,7 +168,7 @@ struct callback {
 };
 
 static struct callback *_Atomic due; // newest first
-static struct bell bell;
+static struct eventcount wakeups;
 static bool is_started; // under the graph's lock
 
 static struct callback *reversed(struct callback *list) {
@@ -184,14 +184,14 @@ static struct callback *reversed(struct callback *list) {
 static void *run_callbacks(void *unused) {
     (void)unused;
     for (;;) {
-        unsigned seen = bell_read(&bell);
+        unsigned seen = eventcount_read(&wakeups);
         for (struct callback *callback = reversed(atomic_exchange(&due, NULL)), *next; callback; callback = next) {
             next = callback->next;
             OUTSIDE_THE_GATE(callback->function(&callback->command->event, callback->status, callback->data));
             release(callback->command);
             free(callback);
         }
-        bell_wait(&bell, seen, IDLE_SPIN, FOR_EVER);
+        eventcount_wait(&wakeups, seen, IDLE_SPIN, FOR_EVER);
     }
 }
 
@@ -207,7 +207,7 @@ static void post(struct callback *callback) {
     if (callback->command->status < 0) callback->status = callback->command->status;
     callback->next = due;
     while (!atomic_compare_exchange_weak(&due, &callback->next, callback)) continue;
-    bell_ring(&bell, 1);
+    eventcount_notify(&wakeups, 1);
 }
 
 // Posts the callbacks for one status, oldest first, and returns the others.

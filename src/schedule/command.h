@@ -73,9 +73,9 @@ struct queue_entry {
 // Why a launch is timed.
 struct sample {
     struct tuning *tuning;   // null if it is not
-    struct contender *trial; // the code on trial, or null for a launch that is only watched
+    struct candidate *trial; // the code on trial, or null for a launch that is only watched
     uint32_t launches;       // that a watched one stands for
-    bool runs_contender;     // rather than the code that it is compared with
+    bool runs_candidate;     // rather than the code that it is compared with
 };
 
 struct command {
@@ -93,22 +93,22 @@ struct command {
     struct sample sample;         // of a launch that is timed for the sake of its variants
     struct span span;             // in the trace
     struct tuning *tuning;        // of a launch for which there may be stronger code
-    struct command *model;        // of a replayed command: what was recorded, retained, whose payload it uses
-    struct command *opening;      // of the last command of a replay that is profiled: its first, retained
+    struct command *prototype;    // of a replayed command: what was recorded, retained, whose payload it uses
+    struct command *replay_start; // of the last command of a replay that is profiled: its first, retained
 
     // How the layers above take part. Each may be null, and is called with no lock held.
-    cl_int (*plan)(struct command *command, struct command_list *agenda); // gets its data to where it needs it
+    cl_int (*plan)(struct command *command, struct command_list *worklist); // gets its data to where it needs it
     void (*finished)(struct command *command); // before its resources are released, whatever its status
 
     // These belong to whoever holds the command: one thread, one list or one device.
     enum step step;
     struct dependency *dependencies, few_dependencies[3];
     size_t dependency_count, dependency_capacity;
-    size_t satisfied;      // dependencies that the current step need not look at again
-    bool is_polled;        // it went to a stream, and the monitor counts it
-    bool writes_host_late; // it, or unfinished work before it, is on ROUTE_LATE_WRITE
-    uint64_t cause;        // of its failure: see fault.h
-    uint64_t taint;        // the latest cause that it came after and that its queue had yet to report
+    size_t satisfied;       // dependencies that the current step need not look at again
+    bool is_polled;         // it went to a stream, and the monitor counts it
+    bool writes_host_late;  // it, or unfinished work before it, is on ROUTE_LATE_WRITE
+    uint64_t cause;         // of its failure: see failure.h
+    uint64_t earlier_cause; // the latest cause that it came after and that its queue had yet to report
     struct command *next;
 
     // Under the graph's lock.
@@ -144,7 +144,7 @@ struct command *command_create(cl_context context, cl_command_queue queue, cl_co
                                size_t payload_size);
 
 // Whether no two of its accesses clash. With very many, the answer is no.
-bool launch_is_separate(const struct command *command);
+bool accesses_are_separate(const struct command *command);
 
 cl_int command_depend(struct command *command, struct command *on, bool is_needed);
 

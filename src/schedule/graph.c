@@ -12,7 +12,7 @@
 #include "base/clock.h"
 #include "device/work.h"
 #include "schedule/command.h"
-#include "schedule/fault.h"
+#include "schedule/failure.h"
 #include "schedule/monitor.h"
 #include "schedule/queue.h"
 #include "schedule/timeline.h"
@@ -56,9 +56,9 @@ static bool hold_on(struct command *dependency, struct command *command) {
 }
 
 // Called with the lock held.
-static void release_waiters(struct command *command, struct command_list *agenda) {
+static void release_waiters(struct command *command, struct command_list *worklist) {
     for (struct command *waiter = command->waiters.first; waiter; waiter = waiter->next) waiter->is_held = false;
-    list_move_all(agenda, &command->waiters);
+    list_move_all(worklist, &command->waiters);
 }
 
 // Returns false if the command is now held, and no longer the caller's.
@@ -66,7 +66,7 @@ static bool pass_dependencies(struct command *command) {
     for (; command->satisfied < command->dependency_count; command->satisfied++) {
         const struct dependency *dependency = &command->dependencies[command->satisfied];
         if (!is_far_enough(dependency->on, command) && hold_on(dependency->on, command)) return false;
-        if (dependency->on->stage >= STAGE_FINISHED) fault_inherit(command, dependency->on, dependency->is_needed);
+        if (dependency->on->stage >= STAGE_FINISHED) failure_inherit(command, dependency->on, dependency->is_needed);
     }
     return true;
 }
@@ -92,12 +92,12 @@ static cl_device_id choose_device(const struct command *command) {
     return own && own->place == place ? own : device_at(place);
 }
 
-static void plan(struct command *command, struct command_list *agenda) {
+static void plan(struct command *command, struct command_list *worklist) {
     struct work *work = &command->work;
     cl_command_queue queue = command->event.queue;
     // A lost device must not become the only holder of anything more.
     if (queue) work_set_status(work, queue->device->ops->status(queue->device));
-    if (work->status == CL_SUCCESS && command->plan) work_set_status(work, command->plan(command, agenda));
+    if (work->status == CL_SUCCESS && command->plan) work_set_status(work, command->plan(command, worklist));
     if (work->status != CL_SUCCESS) {
         go_to(command, STEP_FINISH);
         return;
@@ -122,7 +122,7 @@ static void set_status(struct command *command, cl_int status) {
     graph_unlock();
 }
 
-static void enter_stream(struct command *command, struct command_list *agenda) {
+static void enter_stream(struct command *command, struct command_list *worklist) {
     graph_lock();
     // Another thread may have seen the work end already.
     if (command->stage == STAGE_PENDING) {
@@ -131,7 +131,7 @@ static void enter_stream(struct command *command, struct command_list *agenda) {
             make_urgent(command);
         } else {
             command->stage = STAGE_IN_STREAM;
-            release_waiters(command, agenda);
+            release_waiters(command, worklist);
         }
     }
     bool wake_waiters = command->is_awaited;
@@ -142,7 +142,7 @@ static void enter_stream(struct command *command, struct command_list *agenda) {
 static void carry_on(struct work *list);
 
 // Returns true if the device now has the command.
-static bool submit_after(struct command *command, struct work **after, struct command_list *agenda) {
+static bool submit_after(struct command *command, struct work **after, struct command_list *worklist) {
     struct work *work = &command->work;
     size_t count = 0;
     work->ended = carry_on;
@@ -163,7 +163,7 @@ static bool submit_after(struct command *command, struct work **after, struct co
     monitor_work_begins(work->device);
     retain(command);
     bool is_taken = work->device->ops->submit(work, after, count);
-    if (is_taken) enter_stream(command, agenda);
+    if (is_taken) enter_stream(command, worklist);
     release(command);
     return is_taken;
 }
@@ -175,7 +175,7 @@ static cl_int attach_report(struct command *command) {
     return CL_SUCCESS;
 }
 
-static bool submit(struct command *command, struct command_list *agenda) {
+static bool submit(struct command *command, struct command_list *worklist) {
     go_to(command, STEP_FINISH);
     work_set_status(&command->work, context_status(command->event.context));
     if (needs_report(command) && command->work.status == CL_SUCCESS)
@@ -185,7 +185,7 @@ static bool submit(struct command *command, struct command_list *agenda) {
     struct work **after = count <= COUNT_OF(few) ? few : malloc(count * sizeof *after);
     if (!after) work_set_status(&command->work, OUT_OF_MEMORY());
     if (command->work.route != ROUTE_THREADS) work_set_status(&command->work, monitor_start());
-    bool is_taken = after && command->work.status == CL_SUCCESS && submit_after(command, after, agenda);
+    bool is_taken = after && command->work.status == CL_SUCCESS && submit_after(command, after, worklist);
     if (after != few) free(after);
     return is_taken;
 }
@@ -202,7 +202,7 @@ static void settle_times(struct command *command) {
 }
 
 // Everything that has to happen, without the lock, before anyone learns that the command is over.
-static void wind_up(struct command *command) {
+static void clean_up(struct command *command) {
     struct work *work = &command->work;
     if (work->device && work->device->ops->retire) work->device->ops->retire(work);
     if (command->report)
@@ -210,12 +210,12 @@ static void wind_up(struct command *command) {
     if (work->is_timed && work->status == CL_SUCCESS) settle_times(command);
     if (work->is_timed && timeline_is_wanted()) timeline_add(command);
     // To the application, a replay is one command.
-    if (command->opening) {
-        command->event.submitted_at = command->opening->event.submitted_at;
-        command->event.started_at = command->opening->event.started_at;
+    if (command->replay_start) {
+        command->event.submitted_at = command->replay_start->event.submitted_at;
+        command->event.started_at = command->replay_start->event.started_at;
     }
 
-    if (work->reason) context_report(command->event.context, command_name(command), work->reason);
+    if (work->reason) context_notify(command->event.context, command_name(command), work->reason);
     if (command->finished) command->finished(command);
     command_drop_resources(command);
     if (command->is_polled) monitor_work_ends(work->device);
@@ -228,15 +228,15 @@ static void complete(struct command *command, bool *wake_waiters) {
     *wake_waiters |= command->is_awaited;
 }
 
-static void finish(struct command *command, struct command_list *agenda) {
-    wind_up(command);
+static void finish(struct command *command, struct command_list *worklist) {
+    clean_up(command);
     struct command_list completed = {0};
     bool wake_waiters = false;
 
     graph_lock();
-    fault_note(command);
+    failure_note(command);
     command->stage = STAGE_FINISHED;
-    release_waiters(command, agenda);
+    release_waiters(command, worklist);
     if (command->is_urgent) monitor_demand(-1);
     order_remove(command, &completed);
     for (struct command *each = completed.first; each; each = each->next) complete(each, &wake_waiters);
@@ -248,34 +248,34 @@ static void finish(struct command *command, struct command_list *agenda) {
 
 // ---- The work list ----
 
-static void advance(struct command *command, struct command_list *agenda) {
+static void advance(struct command *command, struct command_list *worklist) {
     while (pass_dependencies(command)) {
         switch (command->step) {
-        case STEP_PLAN: plan(command, agenda); break;
+        case STEP_PLAN: plan(command, worklist); break;
         case STEP_SUBMIT:
-            if (submit(command, agenda)) return;
+            if (submit(command, worklist)) return;
             break;
-        case STEP_FINISH: finish(command, agenda); return;
+        case STEP_FINISH: finish(command, worklist); return;
         }
     }
 }
 
-static void run_agenda(struct command_list *agenda) {
+static void run_worklist(struct command_list *worklist) {
     depth++;
-    for (struct command *command; (command = list_pop(agenda));) advance(command, agenda);
+    for (struct command *command; (command = list_pop(worklist));) advance(command, worklist);
     depth--;
 }
 
 void graph_run(struct command *command) {
-    struct command_list agenda = {0};
-    list_push(&agenda, command);
-    run_agenda(&agenda);
+    struct command_list worklist = {0};
+    list_push(&worklist, command);
+    run_worklist(&worklist);
 }
 
 static void carry_on(struct work *list) {
-    struct command_list agenda = {0};
-    for (; list; list = list->next) list_push(&agenda, CONTAINER_OF(list, struct command, work));
-    run_agenda(&agenda);
+    struct command_list worklist = {0};
+    for (; list; list = list->next) list_push(&worklist, CONTAINER_OF(list, struct command, work));
+    run_worklist(&worklist);
 }
 
 static cl_int join_queue(const struct request *request, struct command *command) {
@@ -293,10 +293,10 @@ static cl_int join_queue(const struct request *request, struct command *command)
 
 static cl_int wait_for_outcome(struct command *command) {
     command_wait(command);
-    cl_int fault = faults_take(command->event.queue);
+    cl_int failure = failures_take(command->event.queue);
     const char *reason = command->work.reason;
     REQUIRE(command->status == CL_COMPLETE, command->status, "%s", reason ? reason : "the command failed");
-    return fault;
+    return failure;
 }
 
 cl_int graph_enqueue(const struct request *request, struct command *command, cl_int status) {
@@ -355,7 +355,7 @@ cl_int user_event_set(cl_event event, cl_int status) {
 // One of the parent's threads may have been anywhere with the command, so what it holds is never released.
 static void abandon(struct command *command, struct command_list *completed) {
     work_set_status(&command->work, FAIL(CL_OUT_OF_RESOURCES, "it was not complete when the process forked"));
-    fault_note(command);
+    failure_note(command);
     command->stage = STAGE_FINISHED;
     command->callbacks = NULL;
     for (size_t i = 0; i < command->dependency_count; i++) {

@@ -21,7 +21,7 @@ static atomic_uint place_limit; // no device from this place on has ever been bu
 
 static atomic_int demand;
 static atomic_bool is_started, is_parked;
-static struct bell bell;
+static struct eventcount wakeups;
 static pthread_mutex_t starting = PTHREAD_MUTEX_INITIALIZER;
 
 static bool is_busy(unsigned place) { return counts[place].ended != counts[place].begun; }
@@ -48,7 +48,7 @@ uint64_t polling_interval(uint64_t waited) { return min_size(max_size(waited / N
 
 static void park(unsigned seen) {
     is_parked = true;
-    if (!any_is_busy()) bell_wait(&bell, seen, 0, FOR_EVER);
+    if (!any_is_busy()) eventcount_wait(&wakeups, seen, 0, FOR_EVER);
     is_parked = false;
 }
 
@@ -58,9 +58,9 @@ static void *watch(void *unused) {
     uint64_t called_at = 0, busy_at = 0;
     for (unsigned seen = 0;;) {
         uint64_t now = clock_now();
-        unsigned rings = bell_read(&bell);
-        if (rings != seen) called_at = busy_at = now;
-        seen = rings;
+        unsigned count = eventcount_read(&wakeups);
+        if (count != seen) called_at = busy_at = now;
+        seen = count;
         bool is_needed = demand > 0 && any_is_busy();
         uint64_t waited = now - called_at;
         if (is_needed || waited >= SPIN_TIME) poll_devices();
@@ -69,9 +69,9 @@ static void *watch(void *unused) {
         if (waited < SPIN_TIME)
             spin_pause(waited);
         else if (is_needed)
-            bell_wait(&bell, seen, 0, polling_interval(waited));
+            eventcount_wait(&wakeups, seen, 0, polling_interval(waited));
         else if (now - busy_at < IDLE_BEFORE_PARKING)
-            bell_wait(&bell, seen, 0, TIDY_INTERVAL);
+            eventcount_wait(&wakeups, seen, 0, TIDY_INTERVAL);
         else
             park(seen);
     }
@@ -93,14 +93,14 @@ void monitor_work_begins(cl_device_id device) {
     unsigned limit = place_limit;
     while (limit <= device->place && !atomic_compare_exchange_weak(&place_limit, &limit, device->place + 1)) continue;
     counts[device->place].begun++;
-    if (demand > 0 || is_parked) bell_ring(&bell, 1);
+    if (demand > 0 || is_parked) eventcount_notify(&wakeups, 1);
 }
 
 void monitor_work_ends(cl_device_id device) { counts[device->place].ended++; }
 
 void monitor_demand(int change) {
     demand += change;
-    if (change > 0 && any_is_busy()) bell_ring(&bell, 1);
+    if (change > 0 && any_is_busy()) eventcount_notify(&wakeups, 1);
 }
 
 void monitor_after_fork(void) {

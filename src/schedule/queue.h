@@ -9,7 +9,7 @@
 enum { NO_CAUSE, CAUSE_RETURNED }; // the second is that of a failure which its call has returned
 
 // The commands of a queue that one cause has reached.
-struct fault {
+struct failure {
     uint64_t cause;
     uint64_t first, last; // their positions
     cl_int status;        // of the first, which is CL_COMPLETE if it only ran after the failure
@@ -17,8 +17,8 @@ struct fault {
 };
 
 // Under the graph's lock.
-struct faults {
-    struct fault items[8];
+struct failures {
+    struct failure items[8];
     atomic_uint count;
     uint64_t reported; // the latest cause that the application has been told of
 };
@@ -41,7 +41,7 @@ struct _cl_command_queue {
     uint64_t awaited[ENGINE_COUNT][ENGINE_COUNT]; // how far the first engine has waited for the second
     struct command *barrier;                      // out of order: the last one, until it is complete
     uint64_t barrier_follows; // out of order: every new command comes after those up to this position
-    struct faults faults;
+    struct failures failures;
 };
 
 cl_int queue_create(cl_context context, cl_device_id device, cl_command_queue_properties properties,

@@ -4,7 +4,7 @@
 #include "schedule/wait.h"
 
 #include "base/clock.h"
-#include "schedule/fault.h"
+#include "schedule/failure.h"
 #include "schedule/monitor.h"
 #include "schedule/queue.h"
 
@@ -18,9 +18,9 @@
 // The monitor stops when the process exits, but exit handlers may still wait.
 #define LONGEST_SLEEP (100 * MILLISECOND)
 
-static struct bell completions;
+static struct eventcount completions;
 
-void wake_sleeping_waiters(void) { bell_ring(&completions, INT_MAX); }
+void wake_sleeping_waiters(void) { eventcount_notify(&completions, INT_MAX); }
 
 // Running work that the command cannot complete without, retained. Helping with any other could delay the waiter.
 static struct command *find_work_to_assist(struct command *command) {
@@ -41,11 +41,11 @@ static bool assist(struct command *command) {
 }
 
 static void sleep_on(struct command *command, enum stage goal, uint64_t time) {
-    unsigned seen = bell_read(&completions);
+    unsigned seen = eventcount_read(&completions);
     graph_lock();
     command->is_awaited = true;
     graph_unlock();
-    if (command->stage < goal) bell_wait(&completions, seen, 0, time);
+    if (command->stage < goal) eventcount_wait(&completions, seen, 0, time);
 }
 
 static void pause_for_streams(struct command *command, enum stage goal, uint64_t waited, uint64_t expected) {
@@ -95,9 +95,9 @@ cl_int event_status(cl_event event) {
     return status;
 }
 
-static cl_int report_failed(const cl_event *events, cl_uint count, cl_uint first) {
+static cl_int explain_failed(const cl_event *events, cl_uint count, cl_uint first) {
     for (cl_uint i = first; i < count; i++)
-        if (command_of(events[i])->status != CL_COMPLETE) fault_acknowledge(command_of(events[i]));
+        if (command_of(events[i])->status != CL_COMPLETE) failure_acknowledge(command_of(events[i]));
     const struct command *command = command_of(events[first]);
     return FAIL(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, "event %u failed with error %d%s%s", first,
                 command->status, command->work.reason ? ": " : "", command->work.reason ?: "");
@@ -106,9 +106,9 @@ static cl_int report_failed(const cl_event *events, cl_uint count, cl_uint first
 cl_int events_wait(const cl_event *events, cl_uint count) {
     for (cl_uint i = 0; i < count; i++) command_wait(command_of(events[i]));
     for (cl_uint i = 0; i < count; i++)
-        if (command_of(events[i])->status != CL_COMPLETE) return report_failed(events, count, i);
+        if (command_of(events[i])->status != CL_COMPLETE) return explain_failed(events, count, i);
     cl_int status = CL_SUCCESS;
-    for (cl_uint i = 0; i < count; i++) status = faults_take_before(command_of(events[i])) ?: status;
+    for (cl_uint i = 0; i < count; i++) status = failures_take_before(command_of(events[i])) ?: status;
     return status;
 }
 
@@ -129,7 +129,7 @@ cl_int queue_finish(cl_command_queue queue) {
         graph_lock();
     }
     graph_unlock();
-    return faults_take(queue);
+    return failures_take(queue);
 }
 
 cl_int queue_set_properties(cl_command_queue queue, cl_command_queue_properties properties) {

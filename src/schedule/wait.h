@@ -10,8 +10,8 @@ static inline void command_wait(struct command *command) { command_wait_until(co
 // The execution status, brought up to date.
 cl_int event_status(cl_event event);
 
-// Returns CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST if any of them failed, and otherwise the faults that they came
-// after (fault.h).
+// Returns CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST if any of them failed, and otherwise the failures that they came
+// after (failure.h).
 cl_int events_wait(const cl_event *events, cl_uint count);
 
 // Commands are submitted as soon as they are ready, so there is nothing to flush.

@@ -106,7 +106,7 @@ static cl_int check_points(const struct record_call *call) {
     return CL_SUCCESS;
 }
 
-// Sets up the request with which the work of a clEnqueue call builds the entry's model.
+// Sets up the request with which the work of a clEnqueue call builds the entry's prototype.
 static cl_int begin_record(struct record_call *call, cl_command_type type) {
     REQUIRE_HANDLE(call->buffer, OBJECT_COMMAND_BUFFER);
     REQUIRE(!call->queue, CL_INVALID_COMMAND_QUEUE, "the queue must be null, since a command buffer has only one");
@@ -116,8 +116,8 @@ static cl_int begin_record(struct record_call *call, cl_command_type type) {
         REQUIRE(!call->handle, CL_INVALID_VALUE, "only a launch has a mutable handle");
     }
     TRY(check_points(call));
-    call->entry = (struct entry){.waits = call->waits, .wait_count = call->wait_count, .point = call->point};
-    call->request = (struct request){call->buffer->queue, type, .built = &call->entry.model};
+    call->entry = (struct record_entry){.waits = call->waits, .wait_count = call->wait_count, .point = call->point};
+    call->request = (struct request){call->buffer->queue, type, .built = &call->entry.prototype};
     return CL_SUCCESS;
 }
 
@@ -130,7 +130,7 @@ static cl_int end_record(const struct record_call *call) {
 // Evaluates `build` only for a call that is valid so far.
 #define RECORD(call, type, build) (begin_record(call, type) ?: (build) ?: end_record(call))
 
-// Its model's type is not CL_COMMAND_BARRIER, with which it would hold up the queue's other commands too.
+// Its prototype's type is not CL_COMMAND_BARRIER, with which it would hold up the queue's other commands too.
 static cl_int build_barrier(struct record_call *call) {
     call->entry.is_barrier = true;
     return enqueue_marker(&call->request);

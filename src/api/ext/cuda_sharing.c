@@ -4,7 +4,7 @@
 #include "api/memory.h"
 #include "api/svm.h"
 #include "memory/buffer.h"
-#include "schedule/fault.h"
+#include "schedule/failure.h"
 #include "schedule/wait.h"
 
 #include <weft/cuda_sharing.h>
@@ -35,7 +35,7 @@ static cl_int enqueue_stream_wait(const struct request *request, void *stream) {
     command->is_opaque = true;
     command->ordered_as = CL_COMMAND_BARRIER;
     command->work.kind = WORK_WAIT;
-    cl_int status = device->ops->sharing->mark_stream(device, stream, &command->work.point);
+    cl_int status = device->ops->sharing->record_point(device, stream, &command->work.point);
     command->held = command->work.point;
     return graph_enqueue(request, command, status);
 }
@@ -46,10 +46,10 @@ static cl_int hold_stream(struct command *marker, void *stream) {
     command_wait_until(marker, STAGE_IN_STREAM);
     bool is_in_stream = marker->stage == STAGE_IN_STREAM;
     // The application's next wait may be for the stream, so this call reports what a blocking one would.
-    cl_int fault = faults_take(marker->event.queue);
+    cl_int failure = failures_take(marker->event.queue);
     REQUIRE(is_in_stream || marker->work.status == CL_SUCCESS, marker->work.status, "%s",
             marker->work.reason ?: "the command failed");
-    TRY(fault);
+    TRY(failure);
     return is_in_stream ? marker->work.device->ops->sharing->hold_stream(&marker->work, stream) : CL_SUCCESS;
 }
 

@@ -29,8 +29,8 @@ static bool has_arguments(cl_kernel kernel) {
     return true;
 }
 
-// Leaves the model null while the kernel lacks arguments.
-static cl_int build_model(cl_command_queue queue, const struct launch_state *state, struct command **model) {
+// Leaves the prototype null while the kernel lacks arguments.
+static cl_int build_prototype(cl_command_queue queue, const struct launch_state *state, struct command **prototype) {
     const struct range *kept = &state->range;
     struct given_range given = {kept->dimensions, kept->offset, kept->global,
                                 state->has_local_size ? kept->local : NULL};
@@ -38,7 +38,8 @@ static cl_int build_model(cl_command_queue queue, const struct launch_state *sta
     bool is_complete = has_arguments(state->kernel);
     TRY(read_launch(queue, state->kernel, &given, is_complete, &range));
     if (!is_complete) return CL_SUCCESS;
-    return enqueue_kernel(&(struct request){queue, CL_COMMAND_NDRANGE_KERNEL, .built = model}, state->kernel, &range);
+    return enqueue_kernel(&(struct request){queue, CL_COMMAND_NDRANGE_KERNEL, .built = prototype}, state->kernel,
+                          &range);
 }
 
 // ---- Recording ----
@@ -82,11 +83,11 @@ static cl_int read_properties(const struct record_call *call, bool has_local_siz
 
 static cl_int fill_entry(struct record_call *call, cl_kernel kernel, const struct launch_state *state,
                          const struct launch_properties *properties) {
-    TRY(build_model(call->request.queue, state, &call->entry.model));
+    TRY(build_prototype(call->request.queue, state, &call->entry.prototype));
     if (!call->handle) return CL_SUCCESS;
     cl_mutable_command_khr launch = call->entry.launch = mutable_command_create(kernel, state);
     if (!launch) {
-        release(call->entry.model);
+        release(call->entry.prototype);
         return OUT_OF_MEMORY();
     }
     launch->fields = properties->fields;
@@ -113,7 +114,7 @@ cl_int record_launch(struct record_call *call, cl_kernel kernel, const struct gi
 struct change {
     cl_mutable_command_khr launch;
     struct launch_state state;
-    struct command *model;
+    struct command *prototype;
 };
 
 struct update {
@@ -189,12 +190,12 @@ static cl_int apply(struct update *update, const struct mutable_dispatch_config 
     }
     struct change *end = update->changes + update->count;
     for (struct change *change = update->changes; change < end; change++) {
-        TRY(build_model(update->buffer->queue, &change->state, &change->model));
+        TRY(build_prototype(update->buffer->queue, &change->state, &change->prototype));
         REQUIRE(is_uniform(&change->state) == is_uniform(&change->launch->state), CL_INVALID_OPERATION,
                 "the sizes would change whether the work-groups are uniform");
     }
     for (struct change *change = update->changes; change < end; change++)
-        mutable_command_exchange(change->launch, &change->state, &change->model);
+        mutable_command_exchange(change->launch, &change->state, &change->prototype);
     return CL_SUCCESS;
 }
 
@@ -206,7 +207,7 @@ static cl_int apply_all_or_none(cl_command_buffer_khr buffer, const void **confi
     for (cl_uint i = 0; i < update.count; i++) update.changes[i].launch->change = NULL;
     pthread_mutex_unlock(&buffer->lock);
     for (cl_uint i = 0; i < update.count; i++) {
-        release(update.changes[i].model);
+        release(update.changes[i].prototype);
         release(update.changes[i].state.kernel);
     }
     free(update.changes);

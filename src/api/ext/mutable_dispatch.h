@@ -27,8 +27,8 @@ struct record_call {
     cl_sync_point_khr *point;
     cl_mutable_command_khr *handle;
     struct request request;
-    struct entry entry;
+    struct record_entry entry;
 };
 
-// Gives the entry of a call that has its request a model, and a launch if it asks for a handle.
+// Gives the entry of a call that has its request a prototype, and a launch if it asks for a handle.
 cl_int record_launch(struct record_call *call, cl_kernel kernel, const struct given_range *given);

@@ -13,7 +13,7 @@ enum { DEFAULT_CUDA_VERSION = 12000 };
 enum { CAPABILITY_LIMIT = 200 };
 
 const char *weft_reason(void) { return failure_reason(); }
-const struct absence *weft_absences(size_t *count) { return absences_noted(count); }
+const struct missing_gpu *weft_missing_gpus(size_t *count) { return missing_gpus(count); }
 const struct target *weft_device_target(cl_device_id device) { return &device->target; }
 
 // ---- Targets ----
@@ -92,7 +92,7 @@ const struct extension TOOLS_EXTENSION = {
     .functions =
         (const struct extension_function[]){
             FUNCTION(weft_reason),
-            FUNCTION(weft_absences),
+            FUNCTION(weft_missing_gpus),
             FUNCTION(weft_device_target),
             FUNCTION(weft_find_target),
             FUNCTION(weft_compile),

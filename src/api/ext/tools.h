@@ -3,7 +3,7 @@
 #pragma once
 
 #include "compiler/portability/portability.h"
-#include "device/cuda/absence.h"
+#include "device/cuda/missing.h"
 #include "program/cache.h"
 #include "program/offline.h"
 
@@ -11,7 +11,7 @@
 const char *weft_reason(void);
 
 // After a search for GPUs.
-const struct absence *weft_absences(size_t *count);
+const struct missing_gpu *weft_missing_gpus(size_t *count);
 
 const struct target *weft_device_target(cl_device_id device);
 

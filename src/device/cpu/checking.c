@@ -38,7 +38,7 @@ static void abandon_work(cl_int status) {
     longjmp(*running.exit, 1);
 }
 
-void heed_failure(void) {
+void stop_if_failed(void) {
     if (running.work->status != CL_SUCCESS) longjmp(*running.exit, 1);
 }
 
@@ -46,15 +46,15 @@ void heed_failure(void) {
 static const struct launch_bounds *running_bounds(void) { return bounds_of(&running.work->launch); }
 const struct extent *argument_extents(void) { return running_bounds()->extents; }
 
-// ---- Reports ----
+// ---- Messages ----
 
-static void add_tuple(struct text *report, const char *before, const int64_t *numbers, unsigned count) {
-    text_printf(report, "%s(", before);
-    for (unsigned i = 0; i < count; i++) text_printf(report, "%s%ld", i ? ", " : "", numbers[i]);
-    text_printf(report, ")");
+static void add_tuple(struct text *message, const char *before, const int64_t *numbers, unsigned count) {
+    text_printf(message, "%s(", before);
+    for (unsigned i = 0; i < count; i++) text_printf(message, "%s%ld", i ? ", " : "", numbers[i]);
+    text_printf(message, ")");
 }
 
-static void add_item(struct text *report, const struct launch *launch, uint64_t item) {
+static void add_item(struct text *message, const struct launch *launch, uint64_t item) {
     const struct launch_info *info = &launch->info;
     int64_t global[3], local[3], group[3];
     for (int d = 0; d < 3; item /= info->global_size[d++]) {
@@ -63,21 +63,21 @@ static void add_item(struct text *report, const struct launch *launch, uint64_t 
         local[d] = (int64_t)(id % size);
         group[d] = (int64_t)(id / size);
     }
-    text_printf(report, "; kernel '%s'", launch->description->name);
-    add_tuple(report, ", global id ", global, info->work_dim);
-    add_tuple(report, ", local id ", local, info->work_dim);
-    add_tuple(report, ", group ", group, info->work_dim);
+    text_printf(message, "; kernel '%s'", launch->description->name);
+    add_tuple(message, ", global id ", global, info->work_dim);
+    add_tuple(message, ", local id ", local, info->work_dim);
+    add_tuple(message, ", group ", group, info->work_dim);
 }
 
 // Threads may meet faults at once, and only the one that fails the work speaks.
-static _Noreturn void deliver(struct text *report, uint64_t item) {
+static _Noreturn void deliver(struct text *message, uint64_t item) {
     struct work *work = running.work;
-    add_item(report, &work->launch, item);
+    add_item(message, &work->launch, item);
     if (atomic_compare_exchange_strong(&work->status, &(cl_int){CL_SUCCESS}, CL_OUT_OF_RESOURCES)) {
-        work->reason = strdup(text_string(report));
-        log_message(LOG_ALWAYS, "%s", text_string(report));
+        work->reason = strdup(text_string(message));
+        log_message(LOG_ALWAYS, "%s", text_string(message));
     }
-    text_free(report);
+    text_free(message);
     longjmp(*running.exit, 1);
 }
 
@@ -85,25 +85,25 @@ static const char *plural(uint64_t count) { return count == 1 ? "" : "s"; }
 
 void fail_access(const char *site, uint64_t item, uint64_t address, uint64_t length, uint64_t start, uint64_t size,
                  const char *name) {
-    struct text report = {0};
-    text_printf(&report, "%s of %lu byte%s at offset %ld of %s", site, length, plural(length),
+    struct text message = {0};
+    text_printf(&message, "%s of %lu byte%s at offset %ld of %s", site, length, plural(length),
                 (int64_t)(address - start), name ?: "a null pointer");
     if (name && !start && !size)
-        text_printf(&report, ", which is null");
+        text_printf(&message, ", which is null");
     else if (name)
-        text_printf(&report, ", which has %lu byte%s", size, plural(size));
-    deliver(&report, item);
+        text_printf(&message, ", which has %lu byte%s", size, plural(size));
+    deliver(&message, item);
 }
 
 // ---- Images ----
 
-static void add_image(struct text *report, const struct launch *launch, const char *pixels, const int64_t *size) {
+static void add_image(struct text *message, const struct launch *launch, const char *pixels, const int64_t *size) {
     for (uint32_t i = 0; i < launch->description->argument_count; i++) {
         const struct argument_description *argument = &launch->description->arguments[i];
         if (argument->kind != ARGUMENT_IMAGE) continue;
         const struct image_argument *image = (const struct image_argument *)(launch->arguments + argument->offset);
         if (image->pixels != pixels || image->width != size[0]) continue;
-        text_printf(report, *argument->name ? " of argument %u ('%s')" : " of argument %u%s", i, argument->name);
+        text_printf(message, *argument->name ? " of argument %u ('%s')" : " of argument %u%s", i, argument->name);
         return;
     }
 }
@@ -116,12 +116,12 @@ void check_pixel(const char *site, uint64_t item, uint32_t state, const char *pi
     bool is_inside = true;
     for (unsigned d = 0; d < min_size(count, 3); d++) is_inside &= position[d] >= 0 && position[d] < size[d];
     if (is_inside) return;
-    struct text report = {0};
-    text_printf(&report, "%s", site);
-    add_tuple(&report, " at pixel ", position, min_size(count, 3));
-    add_image(&report, &running.work->launch, pixels, size);
-    add_tuple(&report, ", an image of size ", size, min_size(count, 3));
-    deliver(&report, item);
+    struct text message = {0};
+    text_printf(&message, "%s", site);
+    add_tuple(&message, " at pixel ", position, min_size(count, 3));
+    add_image(&message, &running.work->launch, pixels, size);
+    add_tuple(&message, ", an image of size ", size, min_size(count, 3));
+    deliver(&message, item);
 }
 
 // ---- Origins ----

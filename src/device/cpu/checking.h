@@ -8,7 +8,7 @@
 // Calls `run`, which a fault cuts short.
 void run_checked(struct work *work, void (*run)(struct work *work));
 
-// ---- The routines. `site` opens the report, and `item` is a global linear id. ----
+// ---- The routines. `site` opens the message, and `item` is a global linear id. ----
 
 const struct extent *argument_extents(void);
 
@@ -20,7 +20,7 @@ void check_pixel(const char *site, uint64_t item, uint32_t state, const char *pi
                  uint32_t width, uint32_t height, uint32_t depth);
 
 // Stops this thread too if the work has failed.
-void heed_failure(void);
+void stop_if_failed(void);
 
 // ---- Origins ----
 

@@ -155,7 +155,7 @@ static cl_ulong last_level_cache(void) {
 }
 
 // The C library reports the cache of the whole socket, of which a few cores reach or keep only a part.
-static size_t streaming_size(const struct device_info *info) {
+static size_t non_temporal_size(const struct device_info *info) {
     return min_size(info->cache_size, 16 * MIB * info->compute_units) / 2 * 3;
 }
 
@@ -196,7 +196,7 @@ static cl_uint find_devices(unsigned first_place, cl_device_id *devices, cl_uint
     info->max_allocation = info->global_memory / 2 / MIB * MIB;
     info->max_constant_buffer = 16 * MIB;
     info->cache_size = last_level_cache();
-    info->streaming_size = settings()->cpu_streaming ?: streaming_size(info);
+    info->non_temporal_size = settings()->cpu_streaming ?: non_temporal_size(info);
     info->vector_bytes = device.target.sub_group_size * sizeof(cl_int);
     if (settings()->cpu_as_gpu) info->type = CL_DEVICE_TYPE_GPU;
     *devices = &device;

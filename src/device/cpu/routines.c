@@ -83,7 +83,7 @@ const struct routine ROUTINES[] = {
     {EXTENTS_ROUTINE, argument_extents},
     {FAULT_ROUTINE, fail_access},
     {PIXEL_ROUTINE, check_pixel},
-    {HEED_ROUTINE, heed_failure},
+    {HEED_ROUTINE, stop_if_failed},
     {KEEP_ROUTINE, keep_origin},
     {RECALL_ROUTINE, recall_origin},
     {COPY_ROUTINE, copy_origins},

@@ -10,7 +10,7 @@
 #include <string.h>
 
 // What a kernel may take of the stack of an application's thread, whose size is unknown.
-#define GUEST_STACK (32 * KIB)
+#define CALLER_STACK (32 * KIB)
 
 size_t largest_frame(void) { return 63 * MIB + CHECKED_STACK_FACTOR * settings()->stack_size; }
 
@@ -124,7 +124,7 @@ static size_t launch_stack(const struct launch *launch) {
 static uint64_t plan_groups(struct work *work) {
     work->task.run = run_groups;
     work->task.items = 0;
-    work->task.guests_allowed = launch_stack(&work->launch) <= GUEST_STACK;
+    work->task.callers_may_join = launch_stack(&work->launch) <= CALLER_STACK;
     for (struct launch *piece = &work->launch; piece; piece = piece->next) {
         piece->info.report = work->launch.info.report;
         work->task.items += group_count(piece);
@@ -176,10 +176,10 @@ static void run_call(struct task *task) {
     for (uint64_t first, end; work_claim(work, 1, &first, &end);) work->call.function(work->call.arguments);
 }
 
-static void describe_task(struct task *task, void (*run)(struct task *), uint64_t items, bool guests_allowed) {
+static void describe_task(struct task *task, void (*run)(struct task *), uint64_t items, bool callers_may_join) {
     task->run = run;
     task->items = items;
-    task->guests_allowed = guests_allowed;
+    task->callers_may_join = callers_may_join;
 }
 
 static void run_batch(struct task *task);
@@ -225,7 +225,7 @@ static uint64_t step_time(struct work step) {
     if (step.kind == WORK_NOTHING) return 0;
     if (step.kind == WORK_LAUNCH && step.launch.next) return UINT64_MAX;
     uint64_t time = plan_task(&step);
-    return step.task.guests_allowed ? time : UINT64_MAX;
+    return step.task.callers_may_join ? time : UINT64_MAX;
 }
 
 bool cpu_can_batch(const struct work *work) { return step_time(*work) < SHORT_WORK; }
@@ -276,9 +276,9 @@ bool cpu_submit(struct work *work, struct work *const *after, size_t after_count
     struct task *task = &work->task;
     uint64_t time = plan_task(work);
     struct workers *workers = pool_for(stack_for(work));
-    size_t most_seats = min_size(work->device->info.compute_units, workers->limit);
-    task->seats = (unsigned)min_size(min_size(task->items, most_seats), time / SHORT_WORK + 1);
-    if (time < SHORT_WORK && task->guests_allowed) {
+    size_t most_threads = min_size(work->device->info.compute_units, workers->limit);
+    task->max_threads = (unsigned)min_size(min_size(task->items, most_threads), time / SHORT_WORK + 1);
+    if (time < SHORT_WORK && task->callers_may_join) {
         task->run(task);
         if (work->is_timed) work->ended_at = clock_now();
         return false;
@@ -286,7 +286,7 @@ bool cpu_submit(struct work *work, struct work *const *after, size_t after_count
     return work_give_to(work, workers);
 }
 
-// What a guest may take part in needs little stack.
+// What a waiting thread may take part in needs little stack.
 bool cpu_assist(struct work *work) { return workers_join(pool_for(0), &work->task); }
 
 void cpu_after_fork(cl_device_id device) {

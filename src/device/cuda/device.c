@@ -3,11 +3,11 @@
 
 #include "base/settings.h"
 #include "compiler/cuda_image.h"
-#include "device/cuda/absence.h"
 #include "device/cuda/gpu.h"
 #include "device/cuda/graph.h"
 #include "device/cuda/kernel.h"
 #include "device/cuda/memory.h"
+#include "device/cuda/missing.h"
 #include "device/cuda/sharing.h"
 #include "device/cuda/staging.h"
 #include "device/cuda/stream.h"
@@ -65,17 +65,17 @@ static void gpu_wake(cl_device_id device) {
     replace_if_reset(device);
     struct gpu *gpu = gpu_of(device);
     if (!gpu->context && thread_start("weft open", 0, open_in_background, gpu) != CL_SUCCESS) clear_reason();
-    driver_load_assembler();
+    cuda_load_assembler();
 }
 
 static cl_int gpu_status(cl_device_id device) {
     (void)device;
-    return driver_status();
+    return cuda_status();
 }
 
 static void gpu_after_fork(cl_device_id device) {
-    device->has_left = true;
-    driver_after_fork();
+    device->stayed_with_parent = true;
+    cuda_after_fork();
 }
 
 static const struct device_ops OPS = {
@@ -180,18 +180,18 @@ static cl_int check_age(const struct card *card) {
     return CL_SUCCESS;
 }
 
-static cl_int examine(struct card *card, int ordinal, struct absence *absence) {
-    TRY(blame(absence, ABSENCE_NO_SUCH_ORDINAL, CUDA(cuDeviceGet, &card->handle, ordinal)));
+static cl_int examine(struct card *card, int ordinal, struct missing_gpu *missing) {
+    TRY(with_cause(missing, MISSING_NO_SUCH_ORDINAL, CUDA(cuDeviceGet, &card->handle, ordinal)));
     TRY(describe(card));
-    TRY(blame(absence, ABSENCE_OLD_CARD, check_age(card)));
+    TRY(with_cause(missing, MISSING_OLD_CARD, check_age(card)));
     return gpu_renew(card, NULL);
 }
 
 static cl_device_id create_gpu(int ordinal, unsigned place) {
     struct card *card = calloc(1, sizeof *card);
-    struct absence absence = {ordinal};
-    if ((card ? examine(card, ordinal, &absence) : OUT_OF_MEMORY()) != CL_SUCCESS) {
-        absence_note(absence);
+    struct missing_gpu missing = {ordinal};
+    if ((card ? examine(card, ordinal, &missing) : OUT_OF_MEMORY()) != CL_SUCCESS) {
+        note_missing(missing);
         free(card);
         return NULL;
     }
@@ -213,15 +213,15 @@ static int read_ordinals(const char *list, int *ordinals, int most) {
     return count;
 }
 
-static cl_int choose_ordinals(int *ordinals, int most, int *count, struct absence *absence) {
+static cl_int choose_ordinals(int *ordinals, int most, int *count, struct missing_gpu *missing) {
     const char *list = settings()->cuda_devices;
     if (list) {
         *count = read_ordinals(list, ordinals, most);
         if (!*count)
-            return blame(absence, ABSENCE_TURNED_OFF, FAIL(CL_DEVICE_NOT_FOUND, "WEFT_CUDA_DEVICES lists none"));
-        return driver_load(absence);
+            return with_cause(missing, MISSING_TURNED_OFF, FAIL(CL_DEVICE_NOT_FOUND, "WEFT_CUDA_DEVICES lists none"));
+        return cuda_load(missing);
     }
-    TRY(driver_load(absence));
+    TRY(cuda_load(missing));
     TRY(CUDA(cuDeviceGetCount, count));
     if (*count > most) *count = most;
     for (int i = 0; i < *count; i++) ordinals[i] = i;
@@ -231,9 +231,9 @@ static cl_int choose_ordinals(int *ordinals, int most, int *count, struct absenc
 static cl_uint find_devices(unsigned first_place, cl_device_id *devices, cl_uint most) {
     int ordinals[MAX_PLACES], count = 0;
     cl_uint found = 0;
-    struct absence absence = {ALL_GPUS};
-    if (choose_ordinals(ordinals, (int)most, &count, &absence) != CL_SUCCESS) {
-        absence_note(absence);
+    struct missing_gpu missing = {ALL_GPUS};
+    if (choose_ordinals(ordinals, (int)most, &count, &missing) != CL_SUCCESS) {
+        note_missing(missing);
         count = 0;
     }
     for (int i = 0; i < count; i++) {

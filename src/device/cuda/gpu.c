@@ -2,7 +2,7 @@
 //
 // Any library in the process may reset that context, which destroys its streams, events, modules and memory. CUDA tells
 // nobody, and the handle stays the same, but the context's id does not. A driver before CUDA 12 has no such id. That of
-// a small allocation, the canary, then takes its place, and is several times slower to ask for.
+// a small allocation, the sentinel, then takes its place, and is several times slower to ask for.
 //
 // A GPU whose context has been reset never reaches CUDA again, and the next OpenCL context gives the card a new one.
 #include "device/cuda/gpu.h"
@@ -11,13 +11,13 @@
 
 // ---- Resets ----
 
-// A canary that is gone has the id 0.
+// A sentinel that is gone has the id 0.
 static CUresult find_id(const struct gpu *gpu, CUcontext context, unsigned long long *id) {
     *id = 0;
-    if (!gpu->canary) return cuda.cuCtxGetId(context, id);
+    if (!gpu->sentinel) return cuda.cuCtxGetId(context, id);
     CUresult result = cuda.cuCtxPushCurrent(context);
     if (result != CUDA_SUCCESS) return result;
-    result = cuda.cuPointerGetAttributes(1, (int[]){CU_POINTER_ATTRIBUTE_BUFFER_ID}, (void *[]){id}, gpu->canary);
+    result = cuda.cuPointerGetAttributes(1, (int[]){CU_POINTER_ATTRIBUTE_BUFFER_ID}, (void *[]){id}, gpu->sentinel);
     gpu_leave();
     return result;
 }
@@ -39,9 +39,9 @@ unsigned gpu_count_resets(cl_device_id device) {
 
 // ---- Opening ----
 
-static cl_int place_canary(struct gpu *gpu, CUcontext context) {
+static cl_int allocate_sentinel(struct gpu *gpu, CUcontext context) {
     TRY(CUDA(cuCtxPushCurrent, context));
-    cl_int status = CUDA(cuMemHostAlloc, (void **)&gpu->canary, 1, CU_MEMHOSTALLOC_PORTABLE);
+    cl_int status = CUDA(cuMemHostAlloc, (void **)&gpu->sentinel, 1, CU_MEMHOSTALLOC_PORTABLE);
     gpu_leave();
     return status;
 }
@@ -49,8 +49,8 @@ static cl_int place_canary(struct gpu *gpu, CUcontext context) {
 static cl_int open_locked(struct gpu *gpu) {
     CUcontext context;
     TRY(CUDA(cuDevicePrimaryCtxRetain, &context, card_of(gpu->device)->handle));
-    if (gpu->device->target.cuda_version < FIRST_CUDA_WITH_CONTEXT_IDS) TRY(place_canary(gpu, context));
-    TRY(driver_check(find_id(gpu, context, &gpu->id), "asking for the context's id"));
+    if (gpu->device->target.cuda_version < FIRST_CUDA_WITH_CONTEXT_IDS) TRY(allocate_sentinel(gpu, context));
+    TRY(cuda_check(find_id(gpu, context, &gpu->id), "asking for the context's id"));
     gpu->context = context;
     return CL_SUCCESS;
 }

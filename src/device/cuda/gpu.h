@@ -14,28 +14,28 @@ enum { BOUNCE_CLASSES = 3 };
 #define MANAGED_POOL (32 * MIB)
 
 // A CUDA event. It is reused but never destroyed, so waiting on one that has been given up is only ever too cautious.
-struct mark {
-    CUevent event;
+struct gpu_event {
+    CUevent handle;
     bool is_timed;
-    struct mark *next;
+    struct gpu_event *next;
 };
 
 // The end of the work that one of the application's streams had at some time.
 struct stream_point {
     struct object object;
     struct gpu *gpu;
-    struct mark *mark;
+    struct gpu_event *event;
 };
 
 struct stream {
     struct gpu *gpu;
     CUstream handle;
-    CUevent latest; // recorded when another stream has to wait for work that has no mark after it
+    CUevent latest; // recorded when another stream has to wait for work that has no event after it
 
     // Held while issuing, which blocks once CUDA's own queue is full.
     pthread_mutex_t issue_lock;
-    bool owes_mark;  // someone may wait for work since the last mark
-    size_t unmarked; // works since then
+    bool needs_event;   // someone may wait for work since the last event
+    size_t since_event; // works since then
 
     // Under the GPU's lock.
     unsigned claims;           // threads that are about to add work
@@ -50,7 +50,7 @@ struct __attribute__((may_alias)) gpu_work {
     struct gpu *gpu;
     struct stream *stream;
     uint64_t number; // in the stream
-    struct mark *start, *end;
+    struct gpu_event *start, *end;
     char *bounce; // or null
 };
 
@@ -81,16 +81,16 @@ struct gpu {
     atomic_bool was_reset;
     struct pool device_pool, pinned_pool, managed_pool;
 
-    pthread_mutex_t room_lock; // of these four
-    size_t allocated;          // bytes of device memory, the pool's included
-    size_t promised;           // to allocations of it that are under way
-    size_t reserved;           // for managed memory
-    size_t room;               // what the three may come to together, as far as is known
+    pthread_mutex_t budget_lock; // of these four
+    size_t allocated;            // bytes of device memory, the pool's included
+    size_t promised;             // to allocations of it that are under way
+    size_t reserved;             // for managed memory
+    size_t budget;               // what the three may come to together, as far as is known
 
     pthread_mutex_t open_lock; // of setting up the context
     _Atomic CUcontext context;
-    unsigned long long id; // of the context, or else of the canary
-    char *canary;
+    unsigned long long id; // of the context, or else of the sentinel
+    char *sentinel;
     struct gpu *_Atomic trusted[MAX_PLACES]; // the peers that have passed the test with it
 
     pthread_mutex_t bounce_lock;
@@ -101,11 +101,11 @@ struct gpu {
 
     pthread_mutex_t lock; // of what follows
     struct engine_streams engines[ENGINE_COUNT];
-    struct mark *free_marks[2]; // by is_timed
-    struct mark *anchor;        // a timed mark, and the host's time when the GPU reached it
+    struct gpu_event *free_events[2]; // by is_timed
+    struct gpu_event *anchor;         // a timed event, and the host's time when the GPU reached it
     uint64_t anchor_time;
     CUstream staging_streams[2]; // by whether they download
-    struct stager *free_stagers;
+    struct block_pair *free_pairs;
 };
 
 static inline bool is_gpu_too(cl_device_id device, cl_device_id other) { return other->ops == device->ops; }

@@ -33,17 +33,17 @@ static bool makes_calls(const char *ptx, unsigned capability) {
            (capability >= 70 && capability < 90 && has_any(ptx, SIGNS_OF_WARP_CALLS, COUNT_OF(SIGNS_OF_WARP_CALLS)));
 }
 
-static void replace_image(CUlinkState link, struct kernel_code *code) {
-    struct blob *image = &code->image, cubin;
-    if (cuda.cuLinkAddData(link, CU_JIT_INPUT_PTX, image->data, image->size, code->entry, 0, NULL, NULL)) return;
+static void replace_ptx(CUlinkState link, struct kernel_code *code) {
+    struct blob *binary = &code->image, cubin;
+    if (cuda.cuLinkAddData(link, CU_JIT_INPUT_PTX, binary->data, binary->size, code->entry, 0, NULL, NULL)) return;
     if (cuda.cuLinkComplete(link, &cubin.data, &cubin.size)) return;
     void *copy = malloc(cubin.size);
     if (!copy) return;
-    free(image->data);
-    *image = (struct blob){memcpy(copy, cubin.data, cubin.size), cubin.size};
+    free(binary->data);
+    *binary = (struct blob){memcpy(copy, cubin.data, cubin.size), cubin.size};
 }
 
-// After any failure the image is still PTX, and loading that reports what is wrong.
+// After any failure the code is still PTX, and loading that reports what is wrong.
 void gpu_assemble(cl_device_id device, struct kernel_code *code) {
     if (makes_calls(code->image.data, device->target.compute_capability)) return;
     if (gpu_enter(gpu_of(device)) != CL_SUCCESS) return;
@@ -52,7 +52,7 @@ void gpu_assemble(cl_device_id device, struct kernel_code *code) {
     void *values[] = {errors, (void *)sizeof errors}; // NOLINT(performance-no-int-to-ptr): as CUDA wants it
     CUlinkState link;
     if (cuda.cuLinkCreate(COUNT_OF(options), options, values, &link) == CUDA_SUCCESS) {
-        replace_image(link, code);
+        replace_ptx(link, code);
         cuda.cuLinkDestroy(link);
     }
     gpu_leave();
@@ -71,18 +71,18 @@ struct gpu_kernel {
 enum { ASSEMBLER_ERRORS_SIZE = 8 * KIB };
 
 // Leaves what NVIDIA's assembler has to say in `errors`. The GPU's context is current.
-static CUresult module_load(const void *image, char errors[ASSEMBLER_ERRORS_SIZE], CUmodule *module) {
+static CUresult module_load(const void *binary, char errors[ASSEMBLER_ERRORS_SIZE], CUmodule *module) {
     memset(errors, 0, ASSEMBLER_ERRORS_SIZE);
     int options[] = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
     // NOLINTNEXTLINE(performance-no-int-to-ptr): as CUDA wants it
     void *values[] = {errors, (void *)(uintptr_t)(ASSEMBLER_ERRORS_SIZE - 1)};
-    return cuda.cuModuleLoadDataEx(module, image, COUNT_OF(options), options, values);
+    return cuda.cuModuleLoadDataEx(module, binary, COUNT_OF(options), options, values);
 }
 
 static cl_int load_module(const struct kernel_code *code, struct text *log, CUmodule *module) {
     char errors[ASSEMBLER_ERRORS_SIZE];
     CUresult result = module_load(code->image.data, errors, module);
-    if (result != CUDA_ERROR_INVALID_PTX) return driver_check(result, "cuModuleLoadDataEx");
+    if (result != CUDA_ERROR_INVALID_PTX) return cuda_check(result, "cuModuleLoadDataEx");
     text_printf(log, "error: NVIDIA's assembler refused the PTX of kernel '%s':\n%s\n", code->entry, errors);
     return FAIL(CL_BUILD_PROGRAM_FAILURE, "NVIDIA's assembler refused the kernel: %s", errors);
 }
@@ -243,16 +243,16 @@ static void explain(cl_device_id device, CUresult result) {
         set_reason("CUDA cannot load the code for sm_%u: %s", capability, failure_reason());
 }
 
-static cl_int load_foreign_module(cl_device_id device, struct blob image, struct text *log, CUmodule *module) {
+static cl_int load_foreign_module(cl_device_id device, struct blob binary, struct text *log, CUmodule *module) {
     char *loadable, errors[ASSEMBLER_ERRORS_SIZE];
-    if (cuda_image_suits(&device->target, image) != CL_SUCCESS) return refuse(log, "");
-    TRY(cuda_image_prepare(image, &loadable));
+    if (cuda_image_suits(&device->target, binary) != CL_SUCCESS) return refuse(log, "");
+    TRY(cuda_image_prepare(binary, &loadable));
     CUmodule loaded;
     CUresult result = module_load(loadable, errors, &loaded);
     free(loadable);
-    cl_int status = driver_check(result, "cuModuleLoadDataEx");
+    cl_int status = cuda_check(result, "cuModuleLoadDataEx");
     if (status == CL_SUCCESS) *module = loaded;
-    if (status == CL_SUCCESS || result == CUDA_ERROR_OUT_OF_MEMORY || driver_status() != CL_SUCCESS) return status;
+    if (status == CL_SUCCESS || result == CUDA_ERROR_OUT_OF_MEMORY || cuda_status() != CL_SUCCESS) return status;
     explain(device, result);
     return refuse(log, errors);
 }
@@ -265,7 +265,7 @@ static cl_int count_parameters(CUfunction function, uint32_t *count) {
         size_t offset, size;
         CUresult result = cuda.cuFuncGetParamInfo(function, *count, &offset, &size);
         if (result == CUDA_ERROR_INVALID_VALUE) return CL_SUCCESS;
-        TRY(driver_check(result, "cuFuncGetParamInfo"));
+        TRY(cuda_check(result, "cuFuncGetParamInfo"));
     }
 }
 
@@ -339,23 +339,23 @@ static cl_int describe_kernels(struct gpu *gpu, struct gpu_code *code) {
 
 // ---- The device's operations ----
 
-static cl_int load_foreign(struct gpu *gpu, struct blob image, struct text *log, struct gpu_code *code) {
+static cl_int load_foreign(struct gpu *gpu, struct blob binary, struct text *log, struct gpu_code *code) {
     if (gpu->device->target.cuda_version < FIRST_CUDA_WITH_KERNEL_LISTS) {
         set_reason("CUDA's code needs the NVIDIA driver of CUDA 12.4 or later, which can list a module's kernels");
         return refuse(log, "");
     }
     TRY(gpu_enter(gpu));
-    cl_int status = load_foreign_module(gpu->device, image, log, &code->module);
+    cl_int status = load_foreign_module(gpu->device, binary, log, &code->module);
     if (status == CL_SUCCESS) status = describe_kernels(gpu, code);
     gpu_leave();
     return status;
 }
 
-cl_int gpu_load_foreign(cl_device_id device, struct blob image, struct text *log, struct foreign_code **code) {
+cl_int gpu_load_foreign(cl_device_id device, struct blob binary, struct text *log, struct foreign_code **code) {
     struct gpu_code *made = calloc(1, sizeof *made);
     if (!made) return OUT_OF_MEMORY();
     made->gpu = gpu_of(device);
-    cl_int status = load_foreign(made->gpu, image, log, made);
+    cl_int status = load_foreign(made->gpu, binary, log, made);
     if (status == CL_SUCCESS)
         *code = &made->base;
     else

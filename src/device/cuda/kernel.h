@@ -7,7 +7,7 @@
 void gpu_assemble(cl_device_id device, struct kernel_code *code);
 cl_int gpu_load(cl_device_id device, const struct kernel_code *code, struct text *log, struct loaded_kernel **kernel);
 void gpu_unload(cl_device_id device, struct loaded_kernel *kernel);
-cl_int gpu_load_foreign(cl_device_id device, struct blob image, struct text *log, struct foreign_code **code);
+cl_int gpu_load_foreign(cl_device_id device, struct blob binary, struct text *log, struct foreign_code **code);
 void gpu_unload_foreign(cl_device_id device, struct foreign_code *code);
 
 cl_int issue_launch(const struct gpu *gpu, const struct launch *launch, CUstream stream);

@@ -2,7 +2,7 @@
 
 #include "base/exit_handlers.h"
 #include "base/log.h"
-#include "device/cuda/absence.h"
+#include "device/cuda/missing.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
@@ -48,13 +48,13 @@ static void keep_to_the_end(void *library) {
     clear_reason();
 }
 
-cl_int driver_load(struct absence *absence) {
+cl_int cuda_load(struct missing_gpu *missing) {
     void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
-    if (!library) return blame(absence, ABSENCE_NO_LIBRARY, FAIL(CL_DEVICE_NOT_FOUND, "%s", dlerror()));
-    TRY(blame(absence, ABSENCE_OLD_DRIVER, find_functions(library)));
-    absence->cuda_error = cuda.cuInit(0);
+    if (!library) return with_cause(missing, MISSING_NO_LIBRARY, FAIL(CL_DEVICE_NOT_FOUND, "%s", dlerror()));
+    TRY(with_cause(missing, MISSING_OLD_DRIVER, find_functions(library)));
+    missing->cuda_error = cuda.cuInit(0);
     keep_to_the_end(library);
-    return blame(absence, ABSENCE_NO_START, driver_check(absence->cuda_error, "cuInit"));
+    return with_cause(missing, MISSING_NO_START, cuda_check(missing->cuda_error, "cuInit"));
 }
 
 // CUDA would load it in the middle of a call. Once its destructors have run, a call hangs or corrupts the heap.
@@ -63,7 +63,7 @@ static void load_assembler(void) {
     if (library) keep_to_the_end(library);
 }
 
-void driver_load_assembler(void) {
+void cuda_load_assembler(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, load_assembler);
 }
@@ -81,15 +81,15 @@ static bool is_fatal(CUresult result) {
            (result >= CUDA_ERROR_HARDWARE_STACK_ERROR && result <= CUDA_ERROR_LAUNCH_FAILED);
 }
 
-cl_int driver_check(CUresult result, const char *function) {
+cl_int cuda_check(CUresult result, const char *function) {
     if (result == CUDA_SUCCESS) return CL_SUCCESS;
     if (!is_fatal(result))
         return FAIL(CL_OUT_OF_RESOURCES, "%s: %s (CUDA error %d)", function, describe(result), result);
     atomic_compare_exchange_strong(&fatal_result, &(CUresult){CUDA_SUCCESS}, result);
-    return driver_status();
+    return cuda_status();
 }
 
-cl_int driver_status(void) {
+cl_int cuda_status(void) {
     REQUIRE(!is_forked, CL_OUT_OF_RESOURCES, "the GPU cannot be used in a process that was forked after CUDA started");
     CUresult result = atomic_load_explicit(&fatal_result, memory_order_relaxed);
     REQUIRE(result == CUDA_SUCCESS, CL_OUT_OF_RESOURCES,
@@ -101,7 +101,7 @@ cl_int driver_status(void) {
 static CUresult refuse(void) { return CUDA_ERROR_DEINITIALIZED; }
 
 // CUDA's locks and threads are in any state, and its connection to the card is the parent's.
-void driver_after_fork(void) {
+void cuda_after_fork(void) {
     is_forked = true;
     for (size_t i = 0; i < COUNT_OF(SYMBOLS); i++)
         if (*SYMBOLS[i].pointer) *SYMBOLS[i].pointer = (void *)refuse;

@@ -123,7 +123,7 @@ enum { FIRST_CUDA_WITH_KERNEL_LISTS = 12040 };
       int *options, void **values) \
     F(cuLinkComplete, , CUlinkState link, void **cubin, size_t *size) \
     F(cuLinkDestroy, , CUlinkState link) \
-    F(cuModuleLoadDataEx, , CUmodule *module, const void *image, unsigned count, int *options, void **values) \
+    F(cuModuleLoadDataEx, , CUmodule *module, const void *binary, unsigned count, int *options, void **values) \
     F(cuModuleUnload, , CUmodule module) \
     F(cuModuleGetFunction, , CUfunction *function, CUmodule module, const char *name) \
     F(cuFuncGetAttribute, , int *value, int attribute, CUfunction function) \
@@ -248,20 +248,20 @@ extern struct cuda_driver {
 } cuda;
 #undef DECLARE_POINTER
 
-struct absence;
+struct missing_gpu;
 
-// Opens libcuda.so.1, fills in `cuda` and initialises it. A failure leaves its cause in the absence.
-cl_int driver_load(struct absence *absence);
+// Opens libcuda.so.1, fills in `cuda` and initialises it. A failure leaves its cause in `missing`.
+cl_int cuda_load(struct missing_gpu *missing);
 
 // Loads CUDA's assembler, which like CUDA itself then works until the process is gone.
-void driver_load_assembler(void);
+void cuda_load_assembler(void);
 
 // Turns a result into an OpenCL code with a reason, and takes note of one that ends CUDA for the process.
-cl_int driver_check(CUresult result, const char *function);
-#define CUDA(function, ...) driver_check(cuda.function(__VA_ARGS__), #function)
+cl_int cuda_check(CUresult result, const char *function);
+#define CUDA(function, ...) cuda_check(cuda.function(__VA_ARGS__), #function)
 
 // An error with its reason once CUDA has ended.
-cl_int driver_status(void);
+cl_int cuda_status(void);
 
 // Ends CUDA for a forked child: every function fails from now on, without reaching the library.
-void driver_after_fork(void);
+void cuda_after_fork(void);

@@ -6,33 +6,33 @@
 // ---- The budget ----
 
 // Keeps managed memory within what the card has free. CUDA grants any amount of it, and a card that has to evict pages
-// to make room for others can hang. So each byte of it has room kept, which device memory may not take either.
+// for others can hang. So each byte of it is reserved in a budget, which device memory has to keep to as well.
 
-// For the pooled blocks, which have no room kept, and for page tables and code.
+// For the pooled blocks, which are not reserved, and for page tables and code.
 #define MARGIN (2 * MANAGED_POOL)
 
 static size_t read_count(struct gpu *gpu, const size_t *count) {
-    pthread_mutex_lock(&gpu->room_lock);
+    pthread_mutex_lock(&gpu->budget_lock);
     size_t value = *count;
-    pthread_mutex_unlock(&gpu->room_lock);
+    pthread_mutex_unlock(&gpu->budget_lock);
     return value;
 }
 
 static void subtract(struct gpu *gpu, size_t *count, size_t size) {
-    pthread_mutex_lock(&gpu->room_lock);
+    pthread_mutex_lock(&gpu->budget_lock);
     *count -= size;
-    pthread_mutex_unlock(&gpu->room_lock);
+    pthread_mutex_unlock(&gpu->budget_lock);
 }
 
 static bool add_if_fits(struct gpu *gpu, size_t *count, size_t size) {
-    pthread_mutex_lock(&gpu->room_lock);
-    bool fits = gpu->allocated + gpu->promised + gpu->reserved + size + MARGIN <= gpu->room;
+    pthread_mutex_lock(&gpu->budget_lock);
+    bool fits = gpu->allocated + gpu->promised + gpu->reserved + size + MARGIN <= gpu->budget;
     if (fits) *count += size;
-    pthread_mutex_unlock(&gpu->room_lock);
+    pthread_mutex_unlock(&gpu->budget_lock);
     return fits;
 }
 
-// CUDA counts as free the room of managed pages that are elsewhere, and does not say how many those are. So a
+// CUDA counts as free the space of managed pages that are elsewhere, and does not say how many those are. So a
 // measurement gives only two bounds, which meet when there is no managed memory.
 static cl_int measure(struct gpu *gpu) {
     size_t free, total, allocated_before = read_count(gpu, &gpu->allocated);
@@ -40,11 +40,11 @@ static cl_int measure(struct gpu *gpu) {
     cl_int status = CUDA(cuMemGetInfo, &free, &total);
     gpu_leave();
     TRY(status);
-    pthread_mutex_lock(&gpu->room_lock);
+    pthread_mutex_lock(&gpu->budget_lock);
     size_t least = free + min_size(allocated_before, gpu->allocated);
     size_t most = free + max_size(allocated_before, gpu->allocated) + gpu->promised + gpu->reserved;
-    gpu->room = min_size(max_size(gpu->room, least), most);
-    pthread_mutex_unlock(&gpu->room_lock);
+    gpu->budget = min_size(max_size(gpu->budget, least), most);
+    pthread_mutex_unlock(&gpu->budget_lock);
     return CL_SUCCESS;
 }
 
@@ -60,22 +60,22 @@ static cl_int measure_and_add(struct gpu *gpu, size_t *count, size_t size) {
 
 // The first two go round each allocation of device memory, and the third before it is freed.
 // Without managed memory, CUDA's own refusal is enough.
-static cl_int room_promise(struct gpu *gpu, size_t size) {
-    pthread_mutex_lock(&gpu->room_lock);
+static cl_int budget_promise(struct gpu *gpu, size_t size) {
+    pthread_mutex_lock(&gpu->budget_lock);
     bool has_managed = gpu->reserved;
     if (!has_managed) gpu->promised += size;
-    pthread_mutex_unlock(&gpu->room_lock);
+    pthread_mutex_unlock(&gpu->budget_lock);
     return has_managed ? measure_and_add(gpu, &gpu->promised, size) : CL_SUCCESS;
 }
 
-static void room_settle(struct gpu *gpu, size_t size, bool is_allocated) {
-    pthread_mutex_lock(&gpu->room_lock);
+static void budget_settle(struct gpu *gpu, size_t size, bool is_allocated) {
+    pthread_mutex_lock(&gpu->budget_lock);
     gpu->promised -= size;
     if (is_allocated) gpu->allocated += size;
-    pthread_mutex_unlock(&gpu->room_lock);
+    pthread_mutex_unlock(&gpu->budget_lock);
 }
 
-static void room_give(struct gpu *gpu, size_t size) { subtract(gpu, &gpu->allocated, size); }
+static void budget_give(struct gpu *gpu, size_t size) { subtract(gpu, &gpu->allocated, size); }
 
 // ---- Managed memory ----
 
@@ -102,10 +102,10 @@ void gpu_unreserve(cl_device_id device, size_t size) {
 
 static cl_int allocate_device(void *gpu, size_t size, char **address) {
     TRY(gpu_enter(gpu));
-    cl_int status = room_promise(gpu, size);
+    cl_int status = budget_promise(gpu, size);
     if (status == CL_SUCCESS) {
         status = CUDA(cuMemAlloc, address, size);
-        room_settle(gpu, size, status == CL_SUCCESS);
+        budget_settle(gpu, size, status == CL_SUCCESS);
     }
     gpu_leave();
     return status;
@@ -133,7 +133,7 @@ static void free_managed(void *gpu, char *address, size_t size) {
 }
 
 static void free_device(void *gpu, char *address, size_t size) {
-    room_give(gpu, size);
+    budget_give(gpu, size);
     free_managed(gpu, address, size);
 }
 
@@ -149,7 +149,7 @@ void gpu_init_memory(struct gpu *gpu) {
     gpu->device_pool = (struct pool){allocate_device, free_device, gpu, device_limit, PTHREAD_MUTEX_INITIALIZER};
     gpu->pinned_pool = (struct pool){allocate_pinned, free_pinned, gpu, 256 * MIB, PTHREAD_MUTEX_INITIALIZER};
     gpu->managed_pool = (struct pool){allocate_managed, free_managed, gpu, MANAGED_POOL, PTHREAD_MUTEX_INITIALIZER};
-    pthread_mutex_init(&gpu->room_lock, NULL);
+    pthread_mutex_init(&gpu->budget_lock, NULL);
 }
 
 static struct pool *pool_for(cl_device_id device, enum memory_kind kind) {
@@ -158,7 +158,7 @@ static struct pool *pool_for(cl_device_id device, enum memory_kind kind) {
 }
 
 cl_int gpu_allocate(cl_device_id device, enum memory_kind kind, size_t size, char **address) {
-    if (device->has_left) return driver_status(); // what the pools keep is the parent's
+    if (device->stayed_with_parent) return cuda_status(); // what the pools keep is the parent's
     TRY(gpu_check(gpu_of(device)));
     return pool_take(pool_for(device, kind), size, address);
 }

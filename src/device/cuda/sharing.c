@@ -88,7 +88,7 @@ static cl_int check_current(const struct gpu *gpu, CUstream stream) {
     CUresult result = cuda.cuStreamIsCapturing(stream, &is_captured);
     REQUIRE(result == CUDA_SUCCESS ? !is_captured : result != CUDA_ERROR_STREAM_CAPTURE_IMPLICIT, CL_INVALID_OPERATION,
             "the stream is being captured into a CUDA graph");
-    TRY(driver_check(result, "cuStreamIsCapturing"));
+    TRY(cuda_check(result, "cuStreamIsCapturing"));
     TRY(CUDA(cuStreamGetCtx, stream, &context));
     REQUIRE(context == gpu->context, CL_INVALID_VALUE, "the stream does not belong to the primary context of %s",
             gpu->device->info.name);
@@ -105,24 +105,24 @@ static cl_int check_stream(cl_device_id device, void *stream) {
 static void destroy_point(struct object *object) {
     struct stream_point *point = (struct stream_point *)object;
     pthread_mutex_lock(&point->gpu->lock);
-    mark_give_back(point->gpu, point->mark);
+    gpu_event_recycle(point->gpu, point->event);
     pthread_mutex_unlock(&point->gpu->lock);
     free(point);
 }
 
-static cl_int record_point(struct stream_point *point, void *stream) {
+static cl_int record_event(struct stream_point *point, void *stream) {
     TRY(gpu_enter(point->gpu));
-    cl_int status = mark_record(&(struct stream){point->gpu, handle_of(stream)}, false, &point->mark);
+    cl_int status = gpu_event_record(&(struct stream){point->gpu, handle_of(stream)}, false, &point->event);
     gpu_leave();
     return status;
 }
 
-static cl_int mark_stream(cl_device_id device, void *stream, struct stream_point **point) {
+static cl_int record_point(cl_device_id device, void *stream, struct stream_point **point) {
     struct stream_point *made = calloc(1, sizeof *made);
     if (!made) return OUT_OF_MEMORY();
     object_init(&made->object, OBJECT_INTERNAL, destroy_point);
     made->gpu = gpu_of(device);
-    return HAND_OVER(record_point(made, stream), made, point);
+    return HAND_OVER(record_event(made, stream), made, point);
 }
 
 static cl_int hold_stream(const struct work *work, void *stream) {
@@ -132,4 +132,4 @@ static cl_int hold_stream(const struct work *work, void *stream) {
     return status;
 }
 
-const struct sharing_ops GPU_SHARING = {is_device_memory, check_memory, check_stream, mark_stream, hold_stream};
+const struct sharing_ops GPU_SHARING = {is_device_memory, check_memory, check_stream, record_point, hold_stream};

@@ -22,9 +22,9 @@ struct block {
     struct copy remainder; // of a download: from the block to the application's memory
 };
 
-struct stager {
+struct block_pair {
     struct block blocks[2];
-    struct stager *next;
+    struct block_pair *next;
 };
 
 // One pool for each direction, since the link carries both at once.
@@ -32,28 +32,28 @@ static struct workers pools[2];
 
 static bool is_download(const struct work *work) { return work->copy.to.place == HOST_PLACE; }
 
-// ---- Stagers ----
+// ---- Pairs of blocks ----
 
-static cl_int equip(struct gpu *gpu, struct stager *stager) {
-    for (struct block *block = stager->blocks; block < stager->blocks + 2; block++) {
+static cl_int allocate_blocks(struct gpu *gpu, struct block_pair *pair) {
+    for (struct block *block = pair->blocks; block < pair->blocks + 2; block++) {
         if (!block->memory) TRY(pool_take(&gpu->pinned_pool, BLOCK_SIZE, &block->memory));
         if (!block->transferred) TRY(CUDA(cuEventCreate, &block->transferred, CU_EVENT_DISABLE_TIMING));
     }
     return CL_SUCCESS;
 }
 
-static struct stager *take_stager(struct gpu *gpu) {
+static struct block_pair *take_pair(struct gpu *gpu) {
     pthread_mutex_lock(&gpu->lock);
-    struct stager *stager = gpu->free_stagers;
-    if (stager) gpu->free_stagers = stager->next;
+    struct block_pair *pair = gpu->free_pairs;
+    if (pair) gpu->free_pairs = pair->next;
     pthread_mutex_unlock(&gpu->lock);
-    return stager ?: calloc(1, sizeof *stager);
+    return pair ?: calloc(1, sizeof *pair);
 }
 
-static void give_stager(struct gpu *gpu, struct stager *stager) {
+static void give_pair(struct gpu *gpu, struct block_pair *pair) {
     pthread_mutex_lock(&gpu->lock);
-    stager->next = gpu->free_stagers;
-    gpu->free_stagers = stager;
+    pair->next = gpu->free_pairs;
+    gpu->free_pairs = pair;
     pthread_mutex_unlock(&gpu->lock);
 }
 
@@ -109,12 +109,12 @@ static cl_int send(const struct work *work, size_t index, struct block *block, C
     return CL_SUCCESS;
 }
 
-static cl_int send_pieces(struct work *work, struct stager *stager) {
+static cl_int send_pieces(struct work *work, struct block_pair *pair) {
     CUstream stream;
-    TRY(equip(state_of(work)->gpu, stager));
+    TRY(allocate_blocks(state_of(work)->gpu, pair));
     TRY(find_stream(state_of(work)->gpu, &work->copy, &stream));
     for (uint64_t index, end, turn = 0; work_claim(work, 1, &index, &end); turn++) {
-        struct block *block = &stager->blocks[turn % 2];
+        struct block *block = &pair->blocks[turn % 2];
         TRY(settle(work, block));
         TRY(send(work, index, block, stream));
     }
@@ -123,15 +123,15 @@ static cl_int send_pieces(struct work *work, struct stager *stager) {
 
 static cl_int take_part(struct work *work) {
     struct gpu *gpu = state_of(work)->gpu;
-    struct stager *stager = take_stager(gpu);
-    if (!stager) return OUT_OF_MEMORY();
+    struct block_pair *pair = take_pair(gpu);
+    if (!pair) return OUT_OF_MEMORY();
     cl_int status = gpu_enter(gpu);
     if (status == CL_SUCCESS) {
-        work_set_status(work, send_pieces(work, stager));
-        for (int i = 0; i < 2; i++) work_set_status(work, settle(work, &stager->blocks[i]));
+        work_set_status(work, send_pieces(work, pair));
+        for (int i = 0; i < 2; i++) work_set_status(work, settle(work, &pair->blocks[i]));
         gpu_leave();
     }
-    give_stager(gpu, stager);
+    give_pair(gpu, pair);
     return status;
 }
 
@@ -160,8 +160,8 @@ bool staging_submit(struct work *work) {
     struct workers *pool = pool_for(work);
     work->task.run = run;
     work->task.items = copy_piece_count(&work->copy, piece_size(work));
-    work->task.seats = (unsigned)min_size(work->task.items, pool->limit);
-    work->task.guests_allowed = true;
+    work->task.max_threads = (unsigned)min_size(work->task.items, pool->limit);
+    work->task.callers_may_join = true;
     return work_give_to(work, pool);
 }
 
@@ -259,7 +259,7 @@ static bool is_trusted(const struct gpu *gpu, const struct gpu *peer) {
     return gpu->trusted[peer->device->place] == peer;
 }
 
-static bool is_condemned(const struct gpu *gpu, const struct gpu *peer) {
+static bool is_known_corrupt(const struct gpu *gpu, const struct gpu *peer) {
     return card_of(gpu->device)->corrupts[peer->device->place];
 }
 
@@ -287,9 +287,9 @@ bool gpu_can_copy_from(cl_device_id device, cl_device_id other) {
     if (!is_gpu_too(device, other)) return false;
     struct gpu *gpu = gpu_of(device), *peer = gpu_of(other);
     if (is_trusted(gpu, peer)) return true;
-    if (is_condemned(gpu, peer) || device->has_left) return false;
+    if (is_known_corrupt(gpu, peer) || device->stayed_with_parent) return false;
     pthread_mutex_lock(&test_lock);
-    if (!is_trusted(gpu, peer) && !is_condemned(gpu, peer)) test_pair(gpu, peer);
+    if (!is_trusted(gpu, peer) && !is_known_corrupt(gpu, peer)) test_pair(gpu, peer);
     pthread_mutex_unlock(&test_lock);
     return is_trusted(gpu, peer);
 }

@@ -25,48 +25,48 @@
 // A float of this many milliseconds is still exact to a few nanoseconds.
 #define ANCHOR_LIFE (50 * MILLISECOND)
 
-void mark_give_back(struct gpu *gpu, struct mark *mark) {
-    if (!mark) return;
-    mark->next = gpu->free_marks[mark->is_timed];
-    gpu->free_marks[mark->is_timed] = mark;
+void gpu_event_recycle(struct gpu *gpu, struct gpu_event *event) {
+    if (!event) return;
+    event->next = gpu->free_events[event->is_timed];
+    gpu->free_events[event->is_timed] = event;
 }
 
-static cl_int take_mark(struct gpu *gpu, bool is_timed, struct mark **mark) {
+static cl_int take_event(struct gpu *gpu, bool is_timed, struct gpu_event **event) {
     pthread_mutex_lock(&gpu->lock);
-    *mark = gpu->free_marks[is_timed];
-    if (*mark) gpu->free_marks[is_timed] = (*mark)->next;
+    *event = gpu->free_events[is_timed];
+    if (*event) gpu->free_events[is_timed] = (*event)->next;
     pthread_mutex_unlock(&gpu->lock);
-    if (*mark) return CL_SUCCESS;
+    if (*event) return CL_SUCCESS;
 
-    struct mark *made = malloc(sizeof *made);
+    struct gpu_event *made = malloc(sizeof *made);
     if (!made) return OUT_OF_MEMORY();
     made->is_timed = is_timed;
-    cl_int status = CUDA(cuEventCreate, &made->event, is_timed ? CU_EVENT_DEFAULT : CU_EVENT_DISABLE_TIMING);
+    cl_int status = CUDA(cuEventCreate, &made->handle, is_timed ? CU_EVENT_DEFAULT : CU_EVENT_DISABLE_TIMING);
     if (status == CL_SUCCESS)
-        *mark = made;
+        *event = made;
     else
         free(made);
     return status;
 }
 
-cl_int mark_record(struct stream *stream, bool is_timed, struct mark **mark) {
-    struct mark *taken;
-    TRY(take_mark(stream->gpu, is_timed, &taken));
-    cl_int status = CUDA(cuEventRecord, taken->event, stream->handle);
+cl_int gpu_event_record(struct stream *stream, bool is_timed, struct gpu_event **event) {
+    struct gpu_event *taken;
+    TRY(take_event(stream->gpu, is_timed, &taken));
+    cl_int status = CUDA(cuEventRecord, taken->handle, stream->handle);
     if (status == CL_SUCCESS) {
-        *mark = taken;
+        *event = taken;
         return CL_SUCCESS;
     }
     pthread_mutex_lock(&stream->gpu->lock);
-    mark_give_back(stream->gpu, taken);
+    gpu_event_recycle(stream->gpu, taken);
     pthread_mutex_unlock(&stream->gpu->lock);
     return status;
 }
 
 // Negative if the second was reached first.
-static int64_t time_between(const struct mark *first, const struct mark *second) {
+static int64_t time_between(const struct gpu_event *first, const struct gpu_event *second) {
     float milliseconds = 0;
-    cuda.cuEventElapsedTime(&milliseconds, first->event, second->event);
+    cuda.cuEventElapsedTime(&milliseconds, first->handle, second->handle);
     return (int64_t)((double)milliseconds * MILLISECOND);
 }
 
@@ -81,21 +81,21 @@ static void set_times(struct gpu *gpu, struct work *work) {
     gpu->anchor_time += work->started_at - estimate;
 
     if (gpu->anchor && since_anchor < (int64_t)ANCHOR_LIFE) return;
-    mark_give_back(gpu, gpu->anchor);
+    gpu_event_recycle(gpu, gpu->anchor);
     gpu->anchor = state->start;
     gpu->anchor_time = work->started_at;
     state->start = NULL;
 }
 
-// Sets the times of a timed work that has ended, and gives up its marks.
-static void marks_retire(struct gpu *gpu, struct work *work) {
+// Sets the times of a timed work that has ended, and gives up its events.
+static void retire_events(struct gpu *gpu, struct work *work) {
     if (work->is_timed && work->status == CL_SUCCESS) set_times(gpu, work);
-    mark_give_back(gpu, state_of(work)->start);
-    mark_give_back(gpu, state_of(work)->end);
+    gpu_event_recycle(gpu, state_of(work)->start);
+    gpu_event_recycle(gpu, state_of(work)->end);
 }
 
 // A stream that never runs dry is still seen to make progress.
-enum { MOST_UNMARKED = 64 };
+enum { MOST_WITHOUT_EVENT = 64 };
 
 // ---- Routes. CUDA is never handed pageable memory, with which it would block the caller. ----
 
@@ -187,7 +187,7 @@ static cl_int choose_stream(struct gpu *gpu, const struct work *work, struct wor
     return CL_SUCCESS;
 }
 
-// ---- Marks ----
+// ---- When to record an event ----
 
 // Whether the work is sure to end within microseconds, once it is its turn.
 static bool is_brief(const struct work *work) {
@@ -204,31 +204,31 @@ static bool is_brief(const struct work *work) {
     }
 }
 
-// A mark costs a third of a launch. Work that is last in its stream needs none, since the stream itself can be asked,
-// and so the mark is put off until the stream gets something that a waiter would not want to wait for as well.
-static cl_int pay_mark(struct stream *stream) {
-    if (!stream->owes_mark) return CL_SUCCESS;
-    stream->owes_mark = false;
-    stream->unmarked = 0;
+// An event costs a third of a launch. Work that is last in its stream needs none, since the stream itself can be asked,
+// and so the event is put off until the stream gets something that a waiter would not want to wait for as well.
+static cl_int record_needed_event(struct stream *stream) {
+    if (!stream->needs_event) return CL_SUCCESS;
+    stream->needs_event = false;
+    stream->since_event = 0;
     if (stream->ended == stream->submitted) return CL_SUCCESS;
-    struct mark *mark;
-    TRY(mark_record(stream, false, &mark));
+    struct gpu_event *event;
+    TRY(gpu_event_record(stream, false, &event));
     pthread_mutex_lock(&stream->gpu->lock);
     if (stream->last && !state_of(stream->last)->end)
-        state_of(stream->last)->end = mark;
+        state_of(stream->last)->end = event;
     else
-        mark_give_back(stream->gpu, mark);
+        gpu_event_recycle(stream->gpu, event);
     pthread_mutex_unlock(&stream->gpu->lock);
     return CL_SUCCESS;
 }
 
-// The event of the first mark from a work on, or null if there is none.
-static CUevent mark_after(const struct work *work) {
+// The first event from a work on, or null if there is none.
+static CUevent event_after(const struct work *work) {
     struct stream *stream = state_of(work)->stream;
     pthread_mutex_lock(&stream->gpu->lock);
     if (state_of(work)->number <= stream->ended) work = NULL;
     while (work && !state_of(work)->end) work = work->next;
-    CUevent event = work ? state_of(work)->end->event : NULL;
+    CUevent event = work ? state_of(work)->end->handle : NULL;
     pthread_mutex_unlock(&stream->gpu->lock);
     return event;
 }
@@ -242,7 +242,7 @@ static bool must_wait(const struct stream *stream, const struct work *earlier) {
 // Another thread may be adding to the other stream. At worst the event is then a later one than needed.
 cl_int stream_wait_for(CUstream stream, const struct work *earlier) {
     struct stream *other = state_of(earlier)->stream;
-    CUevent event = mark_after(earlier);
+    CUevent event = event_after(earlier);
     if (state_of(earlier)->number <= other->ended) return CL_SUCCESS;
     if (!event) {
         event = other->latest;
@@ -262,29 +262,29 @@ static cl_int issue(const struct gpu *gpu, const struct work *work, CUstream str
         return issue_transfer(gpu, work, stream);
     case WORK_FILL: return issue_fill(&work->fill, stream);
     case WORK_BATCH: return issue_batch(work->batch, stream);
-    case WORK_WAIT: return CUDA(cuStreamWaitEvent, stream, work->point->mark->event, 0);
+    case WORK_WAIT: return CUDA(cuStreamWaitEvent, stream, work->point->event->handle, 0);
     default: return CL_SUCCESS;
     }
 }
 
 static cl_int issue_timed(struct stream *stream, struct work *work) {
-    TRY(mark_record(stream, true, &state_of(work)->start));
+    TRY(gpu_event_record(stream, true, &state_of(work)->start));
     work->started_at = clock_now();
     TRY(issue(stream->gpu, work, stream->handle));
-    return mark_record(stream, true, &state_of(work)->end);
+    return gpu_event_record(stream, true, &state_of(work)->end);
 }
 
 static cl_int fill_stream(struct stream *stream, struct work *work, struct work *const *after, size_t count,
                           bool *waits) {
     for (size_t i = 0; i < count; i++) *waits |= must_wait(stream, after[i]);
-    stream->owes_mark |= stream->unmarked >= MOST_UNMARKED;
-    if (*waits || !is_brief(work) || stream->unmarked >= MOST_UNMARKED) TRY(pay_mark(stream));
+    stream->needs_event |= stream->since_event >= MOST_WITHOUT_EVENT;
+    if (*waits || !is_brief(work) || stream->since_event >= MOST_WITHOUT_EVENT) TRY(record_needed_event(stream));
     for (size_t i = 0; i < count; i++)
         if (must_wait(stream, after[i])) TRY(stream_wait_for(stream->handle, after[i]));
 
     if (work->is_timed) return issue_timed(stream, work);
-    stream->unmarked++;
-    stream->owes_mark |= work->is_watched || engine_of(work) != ENGINE_COMPUTE;
+    stream->since_event++;
+    stream->needs_event |= work->is_watched || engine_of(work) != ENGINE_COMPUTE;
     return issue(stream->gpu, work, stream->handle);
 }
 
@@ -334,8 +334,8 @@ bool gpu_submit(struct work *work, struct work *const *after, size_t after_count
 
 // What to ask CUDA about a stream. The asking is done without the lock, which a launch would otherwise wait for.
 struct question {
-    uint64_t last;   // the number of its last work, or 0 if it has none
-    uint64_t marked; // of an earlier one that has a mark, or 0
+    uint64_t last;       // the number of its last work, or 0 if it has none
+    uint64_t with_event; // of an earlier one that has an event, or 0
     CUevent event;
 };
 
@@ -344,8 +344,8 @@ static struct question next_question(const struct stream *stream) {
     const struct work *work = stream->first;
     while (work && !state_of(work)->end) work = work->next;
     if (!work || work == stream->last) return question;
-    question.marked = state_of(work)->number;
-    question.event = state_of(work)->end->event;
+    question.with_event = state_of(work)->number;
+    question.event = state_of(work)->end->handle;
     return question;
 }
 
@@ -355,8 +355,8 @@ static struct work **take_ended(struct stream *stream, uint64_t number, cl_int s
     for (struct work *work; (work = stream->first) && state_of(work)->number <= number; tail = &work->next) {
         stream->first = work->next;
         work->next = NULL;
-        if (status != CL_SUCCESS) work_set_status(work, driver_status() ?: FAIL(status, "its stream failed"));
-        marks_retire(stream->gpu, work);
+        if (status != CL_SUCCESS) work_set_status(work, cuda_status() ?: FAIL(status, "its stream failed"));
+        retire_events(stream->gpu, work);
         *tail = work;
     }
     if (!stream->first) stream->last = NULL;
@@ -367,14 +367,14 @@ static struct work **take_ended(struct stream *stream, uint64_t number, cl_int s
 static struct work **poll_stream(struct stream *stream, struct work **tail) {
     for (bool ask_stream = true;; ask_stream = false) {
         struct question question = next_question(stream);
-        if (!(ask_stream ? question.last : question.marked)) return tail;
+        if (!(ask_stream ? question.last : question.with_event)) return tail;
         pthread_mutex_unlock(&stream->gpu->lock);
         CUresult result = ask_stream ? cuda.cuStreamQuery(stream->handle) : cuda.cuEventQuery(question.event);
         pthread_mutex_lock(&stream->gpu->lock);
         if (result == CUDA_ERROR_NOT_READY && !ask_stream) return tail;
         if (result == CUDA_ERROR_NOT_READY) continue;
-        uint64_t number = ask_stream || result != CUDA_SUCCESS ? question.last : question.marked;
-        tail = take_ended(stream, number, driver_check(result, "cuStreamQuery"), tail);
+        uint64_t number = ask_stream || result != CUDA_SUCCESS ? question.last : question.with_event;
+        tail = take_ended(stream, number, cuda_check(result, "cuStreamQuery"), tail);
     }
 }
 

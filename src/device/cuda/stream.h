@@ -13,5 +13,5 @@ struct work *gpu_poll(cl_device_id device);
 cl_int stream_wait_for(CUstream stream, const struct work *earlier);
 
 // The first takes the GPU's lock, and the others need it held.
-cl_int mark_record(struct stream *stream, bool is_timed, struct mark **mark);
-void mark_give_back(struct gpu *gpu, struct mark *mark);
+cl_int gpu_event_record(struct stream *stream, bool is_timed, struct gpu_event **event);
+void gpu_event_recycle(struct gpu *gpu, struct gpu_event *event);

@@ -55,74 +55,74 @@ static bool lacks_device_files(void) { return device_file_gives(ENOENT); }
 
 // The first that fits is taken, and the last if none does.
 static const struct advice {
-    enum absence_cause cause;
+    enum missing_cause cause;
     int cuda_error;      // or 0 for any
     bool (*holds)(void); // or null
     const char *explanation, *cure;
 } ADVICE[] = {
-    {ABSENCE_TURNED_OFF, 0, NULL, "WEFT_CUDA_DEVICES turns the GPUs off.",
+    {MISSING_TURNED_OFF, 0, NULL, "WEFT_CUDA_DEVICES turns the GPUs off.",
      "Unset it, or list CUDA's ordinals in it, as in 0,1."},
-    {ABSENCE_NO_SUCH_ORDINAL, 0, NULL, "WEFT_CUDA_DEVICES lists an ordinal that CUDA does not have.",
+    {MISSING_NO_SUCH_ORDINAL, 0, NULL, "WEFT_CUDA_DEVICES lists an ordinal that CUDA does not have.",
      "Unset it, or correct it. CUDA counts from 0, among the GPUs that CUDA_VISIBLE_DEVICES leaves."},
-    {ABSENCE_OLD_CARD, 0, NULL, "The card is too old.", "Weft needs a Maxwell card, of 2014, or a later one."},
-    {ABSENCE_OLD_DRIVER, 0, NULL, "NVIDIA's driver is too old.", "Install a newer one, and restart the machine."},
-    {ABSENCE_NO_LIBRARY, 0, lacks_card, "NVIDIA's driver is not installed, and no NVIDIA card is on the PCI bus.",
+    {MISSING_OLD_CARD, 0, NULL, "The card is too old.", "Weft needs a Maxwell card, of 2014, or a later one."},
+    {MISSING_OLD_DRIVER, 0, NULL, "NVIDIA's driver is too old.", "Install a newer one, and restart the machine."},
+    {MISSING_NO_LIBRARY, 0, lacks_card, "NVIDIA's driver is not installed, and no NVIDIA card is on the PCI bus.",
      "None is needed to use the CPU. A virtual machine has to be given a card, and then needs NVIDIA's driver."},
-    {ABSENCE_NO_LIBRARY, 0, has_module,
+    {MISSING_NO_LIBRARY, 0, has_module,
      "NVIDIA's kernel module is loaded, but its library libcuda.so.1 is missing or broken.",
      "Install the library of the same version (on Debian, libcuda1), or add its folder to LD_LIBRARY_PATH. Start a "
      "container with its GPUs, as in 'docker run --gpus all'."},
-    {ABSENCE_NO_LIBRARY, 0, NULL, "NVIDIA's driver is not installed.",
+    {MISSING_NO_LIBRARY, 0, NULL, "NVIDIA's driver is not installed.",
      "Install it (on Debian, nvidia-driver and libcuda1), and restart the machine. No CUDA toolkit is needed."},
-    {ABSENCE_NO_START, 34, NULL, "The libcuda.so.1 that was found is the CUDA toolkit's stub.",
+    {MISSING_NO_START, 34, NULL, "The libcuda.so.1 that was found is the CUDA toolkit's stub.",
      "Take the toolkit's stubs folder out of LD_LIBRARY_PATH."},
-    {ABSENCE_NO_START, 802, NULL, "A service that the GPUs need is not running.",
+    {MISSING_NO_START, 802, NULL, "A service that the GPUs need is not running.",
      "On a machine with NVSwitch, start nvidia-fabricmanager, of the driver's version."},
-    {ABSENCE_NO_START, 803, NULL, "libcuda.so.1 and NVIDIA's kernel module are of different versions.",
+    {MISSING_NO_START, 803, NULL, "libcuda.so.1 and NVIDIA's kernel module are of different versions.",
      "Restart the machine if the driver was just updated. Otherwise remove the other libcuda.so.1 from "
      "LD_LIBRARY_PATH, or install the driver again."},
-    {ABSENCE_NO_START, 804, NULL,
+    {MISSING_NO_START, 804, NULL,
      "libcuda.so.1 is newer than NVIDIA's kernel module, and this card does not allow that.",
      "Restart the machine if the driver was just updated. Otherwise remove the package cuda-compat."},
-    {ABSENCE_NO_START, 100, hides_gpus, "CUDA_VISIBLE_DEVICES is set, and may hide every GPU.",
+    {MISSING_NO_START, 100, hides_gpus, "CUDA_VISIBLE_DEVICES is set, and may hide every GPU.",
      "Unset it, or list GPUs in it that 'nvidia-smi -L' shows. Under a batch system, ask for a GPU."},
-    {ABSENCE_NO_START, 101, hides_gpus, "CUDA_VISIBLE_DEVICES is not a valid list.",
+    {MISSING_NO_START, 101, hides_gpus, "CUDA_VISIBLE_DEVICES is not a valid list.",
      "Unset it, or name each GPU once."},
-    {ABSENCE_NO_START, 0, lacks_permission, "This user may not open /dev/nvidiactl or /dev/nvidia-uvm.",
+    {MISSING_NO_START, 0, lacks_permission, "This user may not open /dev/nvidiactl or /dev/nvidia-uvm.",
      "Join the group that owns /dev/nvidia*, often video, and log in again."},
-    {ABSENCE_NO_START, 0, lacks_card, "No NVIDIA card is on the PCI bus.",
+    {MISSING_NO_START, 0, lacks_card, "No NVIDIA card is on the PCI bus.",
      "None is needed to use the CPU. A virtual machine has to be given a card."},
-    {ABSENCE_NO_START, 0, has_nouveau, "The card is held by nouveau, which has no CUDA.",
+    {MISSING_NO_START, 0, has_nouveau, "The card is held by nouveau, which has no CUDA.",
      "Install NVIDIA's kernel module, keep nouveau from loading, and restart the machine."},
-    {ABSENCE_NO_START, 0, lacks_module, "NVIDIA's kernel module is not loaded.",
+    {MISSING_NO_START, 0, lacks_module, "NVIDIA's kernel module is not loaded.",
      "Run 'sudo modprobe nvidia'. If that fails, the module is not built for this kernel, or Secure Boot refuses it."},
-    {ABSENCE_NO_START, 0, lacks_device_files, "/dev/nvidiactl or /dev/nvidia-uvm is missing.",
+    {MISSING_NO_START, 0, lacks_device_files, "/dev/nvidiactl or /dev/nvidia-uvm is missing.",
      "Run 'sudo nvidia-modprobe -u -c 0'. Start a container with its GPUs, as in 'docker run --gpus all'."},
-    {ABSENCE_OTHER, 0, NULL, "CUDA cannot use the GPU.", "See what nvidia-smi and the kernel's log say about it."},
+    {MISSING_OTHER, 0, NULL, "CUDA cannot use the GPU.", "See what nvidia-smi and the kernel's log say about it."},
 };
 
-static bool fits(const struct advice *advice, const struct absence *absence) {
-    return advice->cause == absence->cause && (!advice->cuda_error || advice->cuda_error == absence->cuda_error) &&
+static bool fits(const struct advice *advice, const struct missing_gpu *missing) {
+    return advice->cause == missing->cause && (!advice->cuda_error || advice->cuda_error == missing->cuda_error) &&
            (!advice->holds || advice->holds());
 }
 
-static void explain(FILE *stream, const struct absence *absence) {
+static void explain(FILE *out, const struct missing_gpu *missing) {
     const struct advice *advice = ADVICE, *last = &ADVICE[COUNT_OF(ADVICE) - 1];
-    while (advice < last && !fits(advice, absence)) advice++;
-    if (absence->ordinal == ALL_GPUS)
-        fputs("\nNo GPU\n", stream);
+    while (advice < last && !fits(advice, missing)) advice++;
+    if (missing->ordinal == ALL_GPUS)
+        fputs("\nNo GPU\n", out);
     else
-        fprintf(stream, "\nGPU %d is left out\n", absence->ordinal);
-    print_entry(stream, "Reason", advice->explanation, MARGIN);
-    print_entry(stream, "Cure", advice->cure, MARGIN);
-    print_entry(stream, "Detail", text_string(&absence->reason), MARGIN);
+        fprintf(out, "\nGPU %d is left out\n", missing->ordinal);
+    print_entry(out, "Reason", advice->explanation, MARGIN);
+    print_entry(out, "Cure", advice->cure, MARGIN);
+    print_entry(out, "Detail", text_string(&missing->reason), MARGIN);
 }
 
-void explain_absences(FILE *stream) {
+void explain_missing_gpus(FILE *out) {
     size_t count;
-    const struct absence *absences = CALL(weft_absences, &count);
+    const struct missing_gpu *missing = CALL(weft_missing_gpus, &count);
     if (!count && (hides_gpus() || getenv("WEFT_CUDA_DEVICES")))
-        fprintf(stream, "\n%s is set, and may hide other GPUs.\n",
+        fprintf(out, "\n%s is set, and may hide other GPUs.\n",
                 hides_gpus() ? "CUDA_VISIBLE_DEVICES" : "WEFT_CUDA_DEVICES");
-    for (size_t i = 0; i < count; i++) explain(stream, &absences[i]);
+    for (size_t i = 0; i < count; i++) explain(out, &missing[i]);
 }

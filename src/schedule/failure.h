@@ -7,15 +7,15 @@
 #include <stdatomic.h>
 
 // Passes on the failure of a dependency that has finished, or one that it came after.
-void fault_inherit(struct command *command, const struct command *dependency, bool is_needed);
+void failure_inherit(struct command *command, const struct command *dependency, bool is_needed);
 
 // Takes note of a command that is about to be published as finished. Under the graph's lock.
-void fault_note(struct command *command);
+void failure_note(struct command *command);
 
 // The application is being told that this command failed, so its queue need not tell it again.
-void fault_acknowledge(const struct command *command);
+void failure_acknowledge(const struct command *command);
 
-// These return CL_OUT_OF_RESOURCES for faults, and forget them: all that a queue has, or those that a command which
+// These return CL_OUT_OF_RESOURCES for failures, and forget them: all that a queue has, or those that a command which
 // succeeded came after.
-cl_int faults_take(cl_command_queue queue);
-cl_int faults_take_before(const struct command *command);
+cl_int failures_take(cl_command_queue queue);
+cl_int failures_take_before(const struct command *command);
