@@ -2,9 +2,6 @@
 
 #include "commands/command_buffer.h"
 #include "memory/image.h"
-#include "program/kernel.h"
-#include "program/program.h"
-#include "schedule/graph.h"
 
 #include <string.h>
 

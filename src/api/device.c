@@ -1,7 +1,6 @@
 // Finding, partitioning, timing and describing devices.
 #include "api/device.h"
 
-#include "api/call.h"
 #include "api/extensions.h"
 #include "api/platform.h"
 #include "compiler/spirv.h"

@@ -3,11 +3,7 @@
 //
 // `system`, `popen` and `posix_spawn` do not come here.
 #include "base/gate.h"
-#include "base/trace.h"
-#include "device/cuda/gpu.h"
-#include "platform/platform.h"
 #include "program/tuning.h"
-#include "schedule/command.h"
 #include "schedule/graph.h"
 #include "schedule/monitor.h"
 #include "schedule/timeline.h"

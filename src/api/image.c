@@ -4,7 +4,6 @@
 #include "api/call.h"
 #include "api/memory.h"
 #include "api/transfer.h"
-#include "device/device.h"
 #include "memory/image.h"
 
 #include <string.h>

@@ -1,11 +1,8 @@
 // Kernel objects.
 #include "api/kernel.h"
 
-#include "api/call.h"
 #include "api/memory.h"
-#include "device/device.h"
 #include "memory/image.h"
-#include "program/program.h"
 
 #include <string.h>
 

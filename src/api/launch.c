@@ -3,7 +3,6 @@
 
 #include "api/call.h"
 #include "api/memory.h"
-#include "commands/launch.h"
 
 static cl_int check_arguments(cl_kernel kernel, const struct kernel_description *description, cl_device_id device) {
     for (uint32_t i = 0; i < description->argument_count; i++)

@@ -2,9 +2,7 @@
 #include "api/memory.h"
 
 #include "api/call.h"
-#include "api/transfer.h"
 #include "memory/image.h"
-#include "memory/svm.h"
 
 #include <string.h>
 

@@ -1,7 +1,6 @@
 // The platform, and how the loader finds it.
 #include "api/platform.h"
 
-#include "api/call.h"
 #include "api/extensions.h"
 #include "base/hash.h"
 #include "base/settings.h"

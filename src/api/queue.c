@@ -1,5 +1,4 @@
 // Command queues.
-#include "schedule/queue.h"
 #include "api/call.h"
 #include "schedule/wait.h"
 

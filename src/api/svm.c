@@ -1,7 +1,6 @@
 // Shared virtual memory: allocations, the commands on addresses, and the addresses that a kernel is given.
 #include "api/svm.h"
 
-#include "api/call.h"
 #include "api/kernel.h"
 #include "api/memory.h"
 #include "api/transfer.h"

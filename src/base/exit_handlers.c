@@ -4,7 +4,6 @@
 #include "base/exit_handlers.h"
 
 #include "base/arch.h"
-#include "device/cuda/gpu.h"
 
 #include <dlfcn.h>
 #include <errno.h>

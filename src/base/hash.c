@@ -1,7 +1,5 @@
 #include "base/hash.h"
 
-#include "device/cuda/gpu.h"
-
 #include <link.h>
 #include <llvm-c/blake3.h>
 

@@ -4,7 +4,6 @@
 #include "base/log.h"
 #include "base/settings.h"
 #include "base/text.h"
-#include "device/cuda/gpu.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -4,7 +4,6 @@
 
 #include "base/array.h"
 #include "memory/access.h"
-#include "memory/buffer.h"
 #include "program/tuning.h"
 #include "schedule/queue.h"
 

@@ -3,13 +3,8 @@
 #include "commands/command_buffer.h"
 
 #include "base/clock.h"
-#include "commands/batch.h"
 #include "memory/access.h"
 #include "memory/residency.h"
-#include "program/kernel.h"
-#include "program/tuning.h"
-#include "schedule/graph.h"
-#include "schedule/queue.h"
 
 #include <stdlib.h>
 

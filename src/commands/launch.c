@@ -5,11 +5,6 @@
 #include "memory/access.h"
 #include "memory/image.h"
 #include "memory/residency.h"
-#include "memory/svm.h"
-#include "program/build.h"
-#include "program/tuning.h"
-#include "schedule/graph.h"
-#include "schedule/queue.h"
 #include "schedule/wait.h"
 
 #include <limits.h>

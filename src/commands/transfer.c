@@ -2,10 +2,8 @@
 
 #include "base/gate.h"
 #include "memory/access.h"
-#include "memory/buffer.h"
 #include "memory/residency.h"
 #include "memory/svm.h"
-#include "schedule/graph.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -10,7 +10,6 @@
 #include "memory/access.h"
 
 #include "memory/residency.h"
-#include "platform/platform.h"
 
 // ---- Moves ----
 

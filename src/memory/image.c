@@ -1,7 +1,5 @@
 #include "memory/image.h"
 
-#include "base/copy.h"
-
 #include <CL/cl_half.h>
 #include <math.h>
 #include <stdlib.h>

@@ -4,7 +4,6 @@
 #include "platform/platform.h"
 #include "schedule/graph.h"
 #include "schedule/monitor.h"
-#include "schedule/queue.h"
 
 #include <limits.h>
 #include <stdlib.h>

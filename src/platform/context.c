@@ -1,6 +1,5 @@
 #include "platform/context.h"
 
-#include "base/error.h"
 #include "base/gate.h"
 #include "base/log.h"
 

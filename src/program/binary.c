@@ -4,7 +4,6 @@
 #include "base/log.h"
 #include "base/settings.h"
 #include "compiler/saved.h"
-#include "device/device.h"
 #include "platform/platform.h"
 #include "program/cache.h"
 

@@ -5,11 +5,8 @@
 #include "base/array.h"
 #include "base/clock.h"
 #include "base/file.h"
-#include "base/hash.h"
 #include "base/log.h"
 #include "base/settings.h"
-#include "base/text.h"
-#include "device/cuda/gpu.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -1,7 +1,5 @@
 #include "program/kernel.h"
 
-#include "memory/svm.h"
-
 #include <stdlib.h>
 #include <string.h>
 

@@ -2,10 +2,8 @@
 // under the keys that a real device of that target asks for.
 #include "program/offline.h"
 
-#include "base/record.h"
 #include "compiler/listing.h"
 #include "program/build.h"
-#include "program/code.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,10 +1,7 @@
 #include "program/program.h"
 
-#include "base/error.h"
 #include "base/gate.h"
 #include "compiler/saved.h"
-#include "program/binary.h"
-#include "program/code.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -7,7 +7,6 @@
 #include "base/gate.h"
 #include "base/log.h"
 #include "base/settings.h"
-#include "base/thread.h"
 #include "program/cache.h"
 #include "program/trial.h"
 

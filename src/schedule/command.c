@@ -3,7 +3,6 @@
 #include "base/array.h"
 #include "base/clock.h"
 #include "base/gate.h"
-#include "device/work.h"
 #include "schedule/monitor.h"
 
 #include <pthread.h>

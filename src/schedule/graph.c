@@ -10,11 +10,8 @@
 #include "schedule/graph.h"
 
 #include "base/clock.h"
-#include "device/work.h"
-#include "schedule/command.h"
 #include "schedule/failure.h"
 #include "schedule/monitor.h"
-#include "schedule/queue.h"
 #include "schedule/timeline.h"
 #include "schedule/wait.h"
 

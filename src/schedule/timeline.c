@@ -4,7 +4,6 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/settings.h"
-#include "device/cuda/gpu.h"
 #include "platform/platform.h"
 
 #include <errno.h>

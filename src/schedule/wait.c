@@ -6,7 +6,6 @@
 #include "base/clock.h"
 #include "schedule/failure.h"
 #include "schedule/monitor.h"
-#include "schedule/queue.h"
 
 #include <limits.h>
 #include <stdlib.h>

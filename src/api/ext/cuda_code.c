@@ -1,9 +1,6 @@
 // cl_weft_cuda_code
-#include "api/call.h"
 #include "api/extensions.h"
 #include "api/kernel.h"
-#include "commands/launch.h"
-#include "program/code.h"
 
 #include <string.h>
 #include <weft/cuda_code.h>

@@ -1,9 +1,6 @@
 // cl_weft_cuda_sharing: buffers over CUDA's memory, and order against its streams.
-#include "api/call.h"
 #include "api/extensions.h"
 #include "api/memory.h"
-#include "api/svm.h"
-#include "memory/buffer.h"
 #include "schedule/failure.h"
 #include "schedule/wait.h"
 

@@ -1,9 +1,6 @@
 // cl_ext_buffer_device_address: buffers that stay at an address on each device, which kernels can be given.
-#include "api/call.h"
 #include "api/extensions.h"
 #include "api/kernel.h"
-
-#include <string.h>
 
 cl_int clSetKernelArgDevicePointerEXT(cl_kernel kernel, cl_uint index, cl_ulong address) {
     return API_CALL(kernel, set_address_argument(kernel, index, (void *)address, false, CL_INVALID_ARG_INDEX));

@@ -1,7 +1,5 @@
 // cl_weft_host_functions
 #include "program/host_functions.h"
-
-#include "api/call.h"
 #include "api/extensions.h"
 
 #include <weft/host_functions.h>

@@ -1,5 +1,4 @@
 // cl_intel_unified_shared_memory. Its allocations and commands are those of shared virtual memory, under other rules.
-#include "api/call.h"
 #include "api/extensions.h"
 #include "api/kernel.h"
 #include "api/memory.h"

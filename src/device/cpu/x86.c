@@ -4,7 +4,6 @@
 #include "base/settings.h"
 #include "compiler/cpu_features.h"
 #include "compiler/rescue.h"
-#include "device/features.h"
 
 #include <cpuid.h>
 #include <llvm-c/TargetMachine.h>

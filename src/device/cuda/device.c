@@ -3,7 +3,6 @@
 
 #include "base/settings.h"
 #include "compiler/cuda_image.h"
-#include "device/cuda/gpu.h"
 #include "device/cuda/graph.h"
 #include "device/cuda/kernel.h"
 #include "device/cuda/memory.h"
@@ -11,7 +10,6 @@
 #include "device/cuda/sharing.h"
 #include "device/cuda/staging.h"
 #include "device/cuda/stream.h"
-#include "device/features.h"
 
 #include <stdlib.h>
 

@@ -7,8 +7,6 @@
 // A GPU whose context has been reset never reaches CUDA again, and the next OpenCL context gives the card a new one.
 #include "device/cuda/gpu.h"
 
-#include <stdlib.h>
-
 // ---- Resets ----
 
 // A sentinel that is gone has the id 0.

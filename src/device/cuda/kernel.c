@@ -2,7 +2,6 @@
 #include "device/cuda/kernel.h"
 
 #include "compiler/cuda_image.h"
-#include "device/work.h"
 
 #include <stdlib.h>
 #include <string.h>
