@@ -32,7 +32,7 @@ struct subcommand {
 // Each has a file of its name.
 extern const struct subcommand INFO, RUN, COMPILE, CHECK, CACHE;
 
-// ---- main.c ----
+// ---- cli.c ----
 
 // Writes "weft: MESSAGE" to standard error and exits.
 _Noreturn void stop(int status, const char *format, ...) PRINTF_LIKE(2);

@@ -77,6 +77,8 @@ static struct command *create_command(const struct enqueue_call *request, size_t
 }
 
 static void add_transfer(struct command *command, struct transfer transfer) {
+    static step *const FIRST_STEPS[] = {send_begin, receive_begin, collective_begin, collective_begin};
+    transfer.step = FIRST_STEPS[transfer.kind];
     transfer.command = command;
     transfer.communicator = command->communicator;
     transfer.pending.request = transfer.offered.request = transfer.answered.request = MPI_REQUEST_NULL;

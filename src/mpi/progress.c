@@ -25,8 +25,6 @@ static int compare_channels(const void *first, const void *second) {
 
 static void run_if_due(struct transfer *transfer) {
     if (!transfer->has_turn || !transfer->command->is_ready) return;
-    static step *const first_steps[] = {send_begin, receive_begin, collective_begin, collective_begin};
-    transfer->step = first_steps[transfer->kind];
     *transfer->communicator->running_end = transfer;
     transfer->communicator->running_end = &transfer->next;
 }
