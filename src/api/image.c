@@ -240,9 +240,7 @@ cl_int clGetImageInfo(cl_mem image, cl_image_info name, size_t capacity, void *v
     return API_CALL(image, image_info(image, &(struct query){name, capacity, value, size}));
 }
 
-// ---- Commands ----
-
-// Each becomes a command on a box of bytes.
+// ---- Commands, each of which becomes one on a box of bytes ----
 
 // A selection in bytes, rows and slices.
 struct box {

@@ -117,9 +117,7 @@ cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel
     return API_CALL(kernel, work_group_info(kernel, device, &(struct query){name, capacity, value, size}));
 }
 
-// ---- Sub-groups ----
-
-// What a kernel's sub-groups are like. Their size is the device's, whatever the kernel and the launch.
+// ---- Sub-groups. Their size is the device's, whatever the kernel and the launch. ----
 
 struct input {
     size_t size;

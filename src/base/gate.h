@@ -1,7 +1,5 @@
 // Lets a fork wait for a moment at which the driver's data is whole and none of its locks is held.
-//
-// A thread is inside the gate while it runs the driver's code. It steps out, with no lock held, for whatever may take
-// for ever: sleeping, kernels and the application's callbacks.
+// src/threads.md says when a thread is inside.
 #pragma once
 
 #include "base/common.h"

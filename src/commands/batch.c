@@ -75,8 +75,6 @@ struct scheduler {
     cl_uint *scratch;   // with room for all dependencies
 };
 
-// ---- Which commands ----
-
 // Whether residency leaves it to the device as it was built: other transfers are routed when they are planned.
 static bool stays_in_place(const struct command *transfer, unsigned place) {
     for (unsigned i = 0; i < transfer->access_count; i++) {

@@ -12,9 +12,7 @@
 #include <string.h>
 #include <unistd.h>
 
-// ---- The range ----
-
-// The shape of a launch: its local size, its pieces, and the facts that follow from those.
+// ---- The range: its local size, its pieces, and the facts that follow from those ----
 
 // The largest divisor up to a limit, and a multiple of `step` if there is one.
 static size_t largest_divisor(size_t number, size_t limit, size_t step) {
@@ -80,7 +78,7 @@ static unsigned find_pieces(const struct range *range) {
     return pieces;
 }
 
-// Each of these two sets the facts that it knows, and leaves the others.
+// Sets the facts that it knows, and leaves the others.
 static void describe_piece(cl_device_id device, const struct range *range, unsigned piece, struct launch_info *info,
                            struct launch_facts *facts) {
     facts->zero_offset = facts->uniform_groups = piece == 0;
@@ -103,8 +101,6 @@ static void describe_piece(cl_device_id device, const struct range *range, unsig
 
 // ---- Arguments ----
 
-// Fills in the argument block of a launch, and notes the memory that it uses.
-
 // How a kernel uses the memory of an argument, which may be memory that has an address of its own.
 // The buffer's flags play no part: kernels that store to a read-only buffer are wrong, but common, and work on other
 // drivers. A kernel that finds pointers may find the address of a buffer that has one, and store through that.
@@ -126,6 +122,7 @@ static void bind_local(struct launch *launch, size_t size, uint64_t *offset) {
     launch->dynamic_local = *offset + size;
 }
 
+// Fills in the argument block, and notes the memory that the launch uses and the facts of its images.
 // The block has the rest of an image, the whole of a sampler and a pointer without a buffer from when they were set.
 static cl_int bind_arguments(struct command *command, cl_kernel kernel, struct launch_facts *facts) {
     struct launch *launch = &command->work.launch;
@@ -224,9 +221,7 @@ static cl_int svm_bind(struct command *command, cl_kernel kernel) {
     return CL_SUCCESS;
 }
 
-// ---- Streaming stores ----
-
-// Judges from a launch's buffers whether they overlap, and whether its output could stay in the device's cache.
+// ---- Whether the output could stay in the device's cache ----
 
 // Of each buffer. A launch may use a small part of a large one.
 enum { MOST_BYTES_PER_ITEM = 64 };
@@ -478,6 +473,8 @@ static cl_int enqueue_constructor(const struct request *request, struct build *b
     if (!command) return OUT_OF_MEMORY();
     return graph_enqueue(request, command, build_constructor(command, build));
 }
+
+// ---- Native kernels ----
 
 cl_int enqueue_native(const struct request *request, void(CL_CALLBACK *function)(void *), const void *arguments,
                       size_t size, const cl_mem *buffers, const void *const *locations, cl_uint buffer_count) {

@@ -193,9 +193,7 @@ cl_int enqueue_unmap(const struct request *request, cl_mem buffer, void *pointer
     return status;
 }
 
-// ---- Commands on addresses ----
-
-// The commands that are given addresses. Each becomes a command on the allocations that hold them.
+// ---- Commands on addresses. Each becomes a command on the allocations that hold them. ----
 
 // The caller releases its buffer. Device memory that CUDA allocated for someone else becomes one for this command.
 static cl_int find_side(cl_context context, const void *address, size_t size, struct copy_side *side) {

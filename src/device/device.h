@@ -37,7 +37,7 @@ struct device_info {
     cl_device_svm_capabilities svm;
     bool error_correction;
     bool unified_memory;       // as CL_DEVICE_HOST_UNIFIED_MEMORY
-    bool pins_host_memory;     // the only host memory that it reaches is MEMORY_PINNED, which it provides
+    bool pins_host_memory;     // it cannot reach ordinary host memory, and provides MEMORY_PINNED
     bool has_fast_dot_product; // of four 8-bit integers
     bool migrates_pages;       // it can share MEMORY_MANAGED with the host and other devices, all at work at once
     bool runs_native_kernels;
@@ -75,8 +75,8 @@ struct sharing_ops {
     cl_int (*hold_stream)(const struct work *work, void *stream);
 };
 
-// Every operation is thread-safe. Each says which of the runtime's locks
-// its caller may hold, by their names in src/threads.md. None may be null unless it says so.
+// Every operation is thread-safe. Its comment, or else its group's, names the locks of src/threads.md that its caller
+// may hold. None may be null unless it says so.
 struct device_ops {
     // ---- The device itself ----
 
@@ -97,7 +97,7 @@ struct device_ops {
     // ---- Other devices. Both are null for a device in host memory, and `other` may be of any kind. ----
 
     // Whether its streams can wait for work in the other's. If not, the host waits for that work before it submits.
-    // Locks as for `submit`, and it alone may also be called under the graph's, so it takes none and returns at once.
+    // It alone may be called under the graph's lock too, so it takes no lock and returns at once.
     bool (*can_wait_for)(cl_device_id device, cl_device_id other);
     // Whether data is sure to arrive intact if it comes straight from the other's memory. A copy between two devices
     // is the destination's work, which otherwise takes it through the host, and the two share no MEMORY_MANAGED. The
@@ -156,8 +156,7 @@ struct _cl_device_id {
     struct device_info info;
     struct target target;
     unsigned place;
-    bool stayed_with_parent; // in a forked child: the device stayed with the parent, and so did host memory that came
-                             // from it
+    bool stayed_with_parent; // in a forked child: it is gone, with the host memory that came from it
     // Of a sub-device: its parent, retained, and the properties that made it, with their terminator.
     cl_device_id parent;
     cl_device_partition_property *partition;

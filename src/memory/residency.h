@@ -1,7 +1,6 @@
 // Where a root buffer's bytes are: its storage in each place, what is current there, and what is on its way.
 #pragma once
 
-#include "base/common.h"
 #include "device/device.h"
 #include "memory/validity.h"
 
@@ -67,9 +66,7 @@ cl_int residency_host_storage(struct residency *residency, char **address);
 // Records that the storage in a place holds the whole content of a buffer that is new.
 void residency_set_content(struct residency *residency, unsigned place);
 
-// ---- Reclaiming ----
-
-// Waits for memory that the application has released, and that commands still hold.
+// ---- Waiting for memory that the application has released, and that commands still hold ----
 
 // The waiting of one allocation. Zero-initialise it.
 struct reclaim {

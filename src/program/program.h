@@ -34,7 +34,7 @@ struct _cl_program {
     struct spirv il;       // the values of its constants change, with the lock held
     cl_device_id *devices; // some of the context's
     cl_uint device_count;
-    pthread_mutex_t lock;         // of what follows; never held while compiling or calling back
+    pthread_mutex_t lock;         // of what follows
     struct program_state *states; // by the device's position in `devices`
     LIST_HEAD(, kernel_link) kernels;
 };

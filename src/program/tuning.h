@@ -18,5 +18,5 @@ cl_int tuning_select(struct tuning *tuning, struct command *command);
 // The same for a launch that will run many times and is never timed: it gets the best code that is known by now.
 cl_int tuning_settle(struct tuning *tuning, struct command *command);
 
-// Those that were waiting run once a child posts another.
+// The background tasks that were waiting run once a child posts another.
 void tuning_after_fork(void);

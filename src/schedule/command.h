@@ -131,8 +131,7 @@ struct command {
     bool covers_queue;          // out of order: it waits for every earlier command
 };
 
-// One lock guards the graph's links, the queues and the callbacks. No call to a device or to the application is made
-// with it held.
+// The one lock of the graph, its queues and its callbacks: see src/threads.md.
 void graph_lock(void);
 void graph_unlock(void);
 
@@ -158,9 +157,7 @@ void list_push(struct command_list *list, struct command *command);
 struct command *list_pop(struct command_list *list);
 void list_move_all(struct command_list *to, struct command_list *from);
 
-// ---- Callbacks ----
-
-// Event callbacks. They all run on one thread, in the order in which they fell due, with no lock held.
+// ---- Event callbacks. They all run on one thread, in the order in which they fell due, with no lock held. ----
 
 cl_int callback_add(struct command *command, cl_int status, event_callback function, void *data);
 

@@ -54,21 +54,20 @@ static inline bool is_in_order(cl_command_queue queue) {
 // Pauses the caller for a moment if it is far ahead of a queue that is moving, which bounds the memory of commands.
 void queue_pace(cl_command_queue queue);
 
-// ---- Order ----
+// ---- Order: which commands wait for which, and when each may be seen to complete ----
 
-// What a queue's order means for the graph: which commands wait for which, and when each may be seen to complete.
-
-// Appends a command to its queue and gives it its dependencies. On failure the queue is unchanged. Under the lock.
+// Appends a command to its queue and gives it its dependencies. On failure the queue is unchanged.
+// Under the graph's lock.
 cl_int order_add(struct command *command, const cl_event *waits, cl_uint wait_count);
 
-// Takes note of a command that has finished, and lists those that this lets complete. Under the lock.
+// Takes note of a command that has finished, and lists those that this lets complete. Under the graph's lock.
 void order_remove(struct command *command, struct command_list *completed);
 
 // Whether the queue's order lets the application see the command run.
 bool order_is_next(const struct command *command);
 
-// The first of the queues that have incomplete commands, or null. Under the lock.
+// The first of the queues that have incomplete commands, or null. Under the graph's lock.
 cl_command_queue order_busy_queues(void);
 
-// That of the command which was the last to join any queue. Under the lock.
+// That of the command which was the last to join any queue. Under the graph's lock.
 uint64_t order_last_serial(void);

@@ -13,7 +13,7 @@
 #include <string.h>
 #include <unistd.h>
 
-// ---- The summary ----
+// ---- The summary: the time of each kernel and each kind of transfer, written at exit ----
 
 struct row {
     unsigned place;
@@ -25,8 +25,6 @@ struct row {
 static pthread_mutex_t summary_lock = PTHREAD_MUTEX_INITIALIZER;
 static void *tree;               // of <search.h>
 static ARRAY(struct row *) rows; // those in the tree
-
-// ---- Counting ----
 
 static void summary_after_fork(void) {
     tdestroy(tree, free);
@@ -79,7 +77,7 @@ static void summary_add(const struct command *command) {
     pthread_mutex_unlock(&summary_lock);
 }
 
-// ---- Writing ----
+// ---- Writing the summary ----
 
 // GPUs come first, as in the platform.
 static int by_device_and_time(const void *a, const void *b) {

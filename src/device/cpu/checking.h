@@ -22,11 +22,9 @@ void check_pixel(const char *site, uint64_t item, uint32_t state, const char *pi
 // Stops this thread too if the work has failed.
 void stop_if_failed(void);
 
-// ---- Origins ----
+// ---- The origins of the pointers that the calling thread's work-items have put in memory ----
 
-// The checking mode: the origins of the pointers that the calling thread's work-items have put in memory. A slot is the
-// address at which a pointer lies; nothing is ever kept for slot 0.
-
+// A slot is the address at which a pointer lies; nothing is ever kept for slot 0.
 void keep_origin(uint64_t slot, const char *pointer, uint64_t start, uint64_t size, const char *name);
 
 // Of a pointer that has been read from the slot. If none was kept for it, its address is all there is to go by.

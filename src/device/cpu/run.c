@@ -60,7 +60,7 @@ enum memory_space space_of(const void *pointer) {
     return is_private ? SPACE_PRIVATE : SPACE_GLOBAL;
 }
 
-// ---- Running ----
+// ---- Running work-groups ----
 
 static const struct cpu_kernel *code_of(const struct launch *piece) { return (const struct cpu_kernel *)piece->kernel; }
 

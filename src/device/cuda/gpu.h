@@ -1,4 +1,4 @@
-// What the files of the GPU device share.
+// A card, and what Weft has in its primary context.
 #pragma once
 
 #include "base/pool.h"

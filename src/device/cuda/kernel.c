@@ -223,8 +223,6 @@ struct gpu_code {
     struct gpu_kernel *kernels;
 };
 
-// ---- The module ----
-
 // Takes the reason that has been set.
 static cl_int refuse(struct text *log, const char *details) {
     text_printf(log, "error: %s\n%s%s", failure_reason(), details, *details ? "\n" : "");
@@ -255,8 +253,6 @@ static cl_int load_foreign_module(cl_device_id device, struct blob binary, struc
     explain(device, result);
     return refuse(log, errors);
 }
-
-// ---- Its kernels ----
 
 // CUDA has no query for their number, but refuses an index beyond the last.
 static cl_int count_parameters(CUfunction function, uint32_t *count) {
@@ -335,8 +331,6 @@ static cl_int describe_kernels(struct gpu *gpu, struct gpu_code *code) {
     }
     return CL_SUCCESS;
 }
-
-// ---- The device's operations ----
 
 static cl_int load_foreign(struct gpu *gpu, struct blob binary, struct text *log, struct gpu_code *code) {
     if (gpu->device->target.cuda_version < FIRST_CUDA_WITH_KERNEL_LISTS) {

@@ -58,7 +58,7 @@ static cl_int measure_and_add(struct gpu *gpu, size_t *count, size_t size) {
 
 // ---- Device memory ----
 
-// The first two go round each allocation of device memory, and the third before it is freed.
+// This and the next go round each allocation of device memory, and budget_give comes before it is freed.
 // Without managed memory, CUDA's own refusal is enough.
 static cl_int budget_promise(struct gpu *gpu, size_t size) {
     pthread_mutex_lock(&gpu->budget_lock);

@@ -1,7 +1,7 @@
 // Large transfers of pageable memory. One thread cannot copy as fast as the link carries, so several each take pieces
 // through two pinned blocks of their own: one block is on the link while the thread copies the other.
 //
-// Copies between two cards that are not trusted to do them directly (peers.c) are staged as uploads.
+// Copies between two cards that are not trusted to do them directly (see below) are staged as uploads.
 #include "device/cuda/staging.h"
 
 #include "base/gate.h"
@@ -178,8 +178,6 @@ bool gpu_assist(struct work *work) { return workers_join(pool_for(work), &work->
 #define PATTERN_WORDS (PATTERN_SIZE / sizeof(uint64_t))
 
 static pthread_mutex_t test_lock = PTHREAD_MUTEX_INITIALIZER; // held during a test
-
-// ---- The pattern ----
 
 // A card's part in a test.
 struct side {

@@ -14,10 +14,8 @@
 
 #include <stdlib.h>
 
-// ---- Events ----
+// ---- CUDA's events, and the GPU's clock ----
 
-// CUDA events, and the GPU's clock.
-//
 // CUDA gives only the time between two events, as a float. So one recent event is kept as an anchor, with an estimate
 // of the host's time at it. Work can neither start before it was issued nor end after it was seen to, and each
 // command that seems to corrects the estimate. No command ever waits for a measurement.
@@ -329,8 +327,6 @@ bool gpu_submit(struct work *work, struct work *const *after, size_t after_count
 }
 
 // ---- Polling ----
-
-// Finds out which work in streams has ended.
 
 // What to ask CUDA about a stream. The asking is done without the lock, which a launch would otherwise wait for.
 struct question {
