@@ -13,8 +13,8 @@
         size_t count, capacity;                                                                                        \
     }
 
-// Lets an array hold `needed` items. `items` is the address of its pointer, which may be null with any capacity below
-// that. Returns false, having changed nothing, if memory runs out.
+// Lets an array hold `needed` items. `items` is the address of its pointer. Returns false, having changed
+// nothing, if memory runs out.
 static inline bool array_reserve(void *items, size_t *capacity, size_t needed, size_t item_size) {
     if (needed <= *capacity) return true;
     size_t grown = max_size(needed, 2 * *capacity);
@@ -28,5 +28,8 @@ static inline bool array_reserve(void *items, size_t *capacity, size_t needed, s
 
 // Appends to a struct that has the members of an ARRAY. Evaluates to false if memory runs out.
 #define ARRAY_PUSH(array, item)                                                                                        \
-    (array_reserve(&(array)->items, &(array)->capacity, (array)->count + 1, sizeof *(array)->items) &&                 \
-     ((array)->items[(array)->count++] = (item), true))
+    ({                                                                                                                 \
+        bool fits_ = array_reserve(&(array)->items, &(array)->capacity, (array)->count + 1, sizeof *(array)->items);   \
+        if (fits_) (array)->items[(array)->count++] = (item);                                                          \
+        fits_;                                                                                                         \
+    })

@@ -72,6 +72,7 @@ static bool has_piece(const struct range *range, unsigned piece) {
 // smaller than the others. This returns a bit for each piece of a range that has its local size.
 static unsigned find_pieces(const struct range *range) {
     unsigned edges = 0, pieces = 0;
+    // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): no local size is zero by now
     for (int d = 0; d < 3; d++) edges |= (range->global[d] % range->local[d] != 0) << d;
     if (!edges) return 1;
     for (unsigned piece = 0; piece <= edges; piece++) pieces |= has_piece(range, piece) << piece;
@@ -291,7 +292,8 @@ static void bounds_bind(struct command *command, cl_kernel kernel) {
     struct launch_bounds *bounds = bounds_of(launch);
     bounds->context = command->event.context;
     bounds->origin_at = origin_at;
-    for (uint32_t i = 0; i < launch->description->argument_count; i++) bounds->extents[i] = extent_of(kernel, i);
+    for (uint32_t i = 0; kernel && i < launch->description->argument_count; i++)
+        bounds->extents[i] = extent_of(kernel, i);
 }
 
 // ---- A program's variables ----

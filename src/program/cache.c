@@ -81,7 +81,9 @@ static bool open_listing(const char *path, struct listing *listing) {
     if (folder < 0) return false;
     DIR *files = fdopendir(folder);
     if (!files) {
+        int error = errno;
         close(folder);
+        errno = error;
         return false;
     }
     *listing = (struct listing){files, folder};
@@ -91,7 +93,7 @@ static bool open_listing(const char *path, struct listing *listing) {
         struct listed entry = {(double)status.st_mtim.tv_sec + 1e-9 * (double)status.st_mtim.tv_nsec,
                                divide_up(status.st_size, BLOCK)};
         if (S_ISREG(status.st_mode) && memccpy(entry.name, file->d_name, '\0', sizeof entry.name))
-            (void)ARRAY_PUSH(&listing->entries, entry);
+            ARRAY_PUSH(&listing->entries, entry);
     }
     return true;
 }

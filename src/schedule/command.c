@@ -78,12 +78,13 @@ bool accesses_are_separate(const struct command *command) {
 
 // The first few lie within the command.
 static bool grow_dependencies(struct command *command) {
-    bool are_few = command->dependencies == command->few_dependencies;
-    struct dependency *grown = are_few ? NULL : command->dependencies;
-    if (!array_reserve(&grown, &command->dependency_capacity, command->dependency_count + 1, sizeof *grown))
-        return false;
-    if (are_few) memcpy(grown, command->few_dependencies, sizeof command->few_dependencies);
-    command->dependencies = grown;
+    if (command->dependencies != command->few_dependencies)
+        return array_reserve(&command->dependencies, &command->dependency_capacity, command->dependency_count + 1,
+                             sizeof(struct dependency));
+    struct dependency *moved = malloc(2 * sizeof command->few_dependencies);
+    if (!moved) return false;
+    command->dependencies = memcpy(moved, command->few_dependencies, sizeof command->few_dependencies);
+    command->dependency_capacity *= 2;
     return true;
 }
 

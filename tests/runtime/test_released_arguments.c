@@ -2,7 +2,6 @@
 #include "support/command_buffer.h"
 #include "support/sharing.h"
 
-
 typedef __typeof__(clSetKernelArgDevicePointerEXT) *clSetKernelArgDevicePointerEXT_fn;
 
 static void expect_refused(cl_kernel kernel) {

@@ -37,7 +37,7 @@ static uint32_t switch_cohort(uint32_t *waits_at, uint32_t items, struct cohort_
     memcpy(&barrier, oldest, sizeof barrier);
     memcpy(queue->uniforms, oldest + sizeof barrier, size);
     relabel(waits_at, items, PARKED | queue->first, barrier);
-    queue->first = (queue->first + 1) % items;
+    queue->first = (queue->first + 1) % items; // NOLINT(clang-analyzer-core.DivideZero): a work-group is never empty
     queue->count--;
     return barrier;
 }
