@@ -1,8 +1,6 @@
 // Programs.
-#include "core/program.h"
-
+#include "program/program.h"
 #include "api/call.h"
-#include "api/query.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -82,7 +80,7 @@ cl_int clReleaseProgram(cl_program program) { return API_CALL(program, release_c
 static void *hold(cl_program program) { return object_is(program, OBJECT_PROGRAM) ? retain(program) : NULL; }
 
 // It may be the last, and unloading code takes locks that a fork must not find held.
-static void let_go(void *held) {
+static void release_held(void *held) {
     gate_enter();
     release(held);
     gate_leave();
@@ -109,7 +107,7 @@ static cl_int check_input(cl_context context, cl_program input) {
     return CL_SUCCESS;
 }
 
-static cl_int build(cl_program program, const struct build_request *request) {
+static cl_int build_program(cl_program program, const struct build_request *request) {
     TRY(check_build_request(program, request));
     REQUIRE(program->origin != PROGRAM_FROM_LINK, CL_INVALID_OPERATION, "a linked program cannot be built");
     return program_build(program, request);
@@ -119,8 +117,8 @@ cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id *dev
                       program_callback callback, void *data) {
     void *held = hold(program);
     cl_int status =
-        API_CALL(program, build(program, &(struct build_request){{devices, count}, options, callback, data}));
-    let_go(held);
+        API_CALL(program, build_program(program, &(struct build_request){{devices, count}, options, callback, data}));
+    release_held(held);
     return status;
 }
 
@@ -135,8 +133,8 @@ static cl_int check_headers(cl_context context, cl_uint count, const cl_program 
     return CL_SUCCESS;
 }
 
-static cl_int compile(cl_program program, const struct build_request *request, cl_uint count, const cl_program *headers,
-                      const char **names) {
+static cl_int compile_program(cl_program program, const struct build_request *request, cl_uint count,
+                              const cl_program *headers, const char **names) {
     TRY(check_build_request(program, request));
     if (program->origin == PROGRAM_FROM_IL) return program_compile(program, request, NULL, 0);
     TRY(check_headers(program->context, count, headers, names));
@@ -154,8 +152,8 @@ cl_int clCompileProgram(cl_program program, cl_uint count, const cl_device_id *d
                         program_callback callback, void *data) {
     struct build_request request = {{devices, count}, options, callback, data};
     void *held = hold(program);
-    cl_int status = API_CALL(program, compile(program, &request, header_count, headers, header_names));
-    let_go(held);
+    cl_int status = API_CALL(program, compile_program(program, &request, header_count, headers, header_names));
+    release_held(held);
     return status;
 }
 
@@ -266,7 +264,7 @@ static cl_int locked_build_info(const struct program_state *state, const struct 
     case CL_PROGRAM_BUILD_LOG: return answer_string(query, state->log.data);
     case CL_PROGRAM_BINARY_TYPE: return answer_uint(query, binary_type(state->binary));
     case CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE:
-        return answer_size(query, state->build ? state->build->executable->variables.global_size : 0);
+        return answer_size(query, state->build ? state->build->source.executable->variables.global_size : 0);
     default: return unknown_query(query);
     }
 }
@@ -283,4 +281,34 @@ static cl_int build_info(cl_program program, cl_device_id device, const struct q
 cl_int clGetProgramBuildInfo(cl_program program, cl_device_id device, cl_program_build_info name, size_t capacity,
                              void *value, size_t *size) {
     return API_CALL(program, build_info(program, device, &(struct query){name, capacity, value, size}));
+}
+
+// ---- SPIR-V ----
+
+static cl_int create_from_il(cl_context context, const void *il, size_t length, cl_program *program) {
+    REQUIRE_HANDLE(context, OBJECT_CONTEXT);
+    REQUIRE(il && length, CL_INVALID_VALUE, "the IL is null or empty");
+    return program_from_il(context, il, length, program);
+}
+
+cl_program clCreateProgramWithIL(cl_context context, const void *il, size_t length, cl_int *status) {
+    cl_program program = NULL;
+    store_status(status, API_CALL(context, create_from_il(context, il, length, &program)));
+    return program;
+}
+
+static cl_int specialise(cl_program program, cl_uint id, size_t size, const void *value) {
+    REQUIRE_HANDLE(program, OBJECT_PROGRAM);
+    REQUIRE(program->origin == PROGRAM_FROM_IL, CL_INVALID_PROGRAM, "the program was not created from IL");
+    struct specialisation *constant = spirv_constant(&program->il, id);
+    REQUIRE(constant, CL_INVALID_SPEC_ID, "the program has no specialisation constant %u", id);
+    REQUIRE(size == constant->size, CL_INVALID_VALUE, "specialisation constant %u has %u bytes, not %zu", id,
+            constant->size, size);
+    REQUIRE(value, CL_INVALID_VALUE, "the value is null");
+    program_specialise(program, constant, value);
+    return CL_SUCCESS;
+}
+
+cl_int clSetProgramSpecializationConstant(cl_program program, cl_uint id, size_t size, const void *value) {
+    return API_CALL(program, specialise(program, id, size, value));
 }

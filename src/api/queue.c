@@ -1,8 +1,6 @@
 // Command queues.
-#include "core/queue.h"
-
 #include "api/call.h"
-#include "api/query.h"
+#include "schedule/wait.h"
 
 #include <string.h>
 

@@ -1,11 +1,10 @@
 // Shared virtual memory: allocations, the commands on addresses, and the addresses that a kernel is given.
 #include "api/svm.h"
 
-#include "api/argument.h"
-#include "api/device_address.h"
-#include "api/request.h"
+#include "api/kernel.h"
+#include "api/memory.h"
 #include "api/transfer.h"
-#include "core/svm.h"
+#include "memory/svm.h"
 
 #include <string.h>
 
@@ -14,22 +13,6 @@ static cl_device_svm_capabilities capabilities(cl_context context) {
     cl_device_svm_capabilities any = 0;
     for (cl_uint i = 0; i < context->device_count; i++) any |= context->devices[i]->info.svm;
     return any;
-}
-
-// How many bytes of an allocation there are from an address on, or 0 if it is in none.
-static size_t bytes_from(cl_context context, const void *address) {
-    cl_mem allocation = svm_find(context, address);
-    size_t bytes = allocation ? allocation->size - svm_offset(allocation, address) : 0;
-    release(allocation);
-    return bytes;
-}
-
-cl_int check_svm_range(cl_context context, const void *address, size_t size, cl_int code) {
-    if (!address) return CL_SUCCESS;
-    size_t left = bytes_from(context, address);
-    REQUIRE(!left || size <= left, code, "the range at %p has %zu bytes, but its allocation ends after %zu", address,
-            size, left);
-    return CL_SUCCESS;
 }
 
 static cl_int check_addresses(const struct request *request, const char *name, const void *address, size_t size) {
@@ -178,7 +161,7 @@ static cl_int migrate(const struct request *request, const void *const *addresse
     REQUIRE(addresses && count, CL_INVALID_VALUE, "the list of pointers is empty");
     TRY(check_migration_flags(flags));
     for (cl_uint i = 0; i < count; i++) {
-        REQUIRE(bytes_from(request->queue->context, addresses[i]), CL_INVALID_VALUE,
+        REQUIRE(svm_bytes_from(request->queue->context, addresses[i]), CL_INVALID_VALUE,
                 "pointer %u, %p, is in no SVM allocation of the context", i, addresses[i]);
         if (sizes) TRY(check_addresses(request, "pointer", addresses[i], sizes[i]));
     }
@@ -217,11 +200,11 @@ static cl_int check_system_use(cl_kernel kernel, size_t size, const void *value)
     return CL_SUCCESS;
 }
 
-static cl_int set_roaming(cl_kernel kernel, cl_kernel_exec_info name, size_t size, const void *value) {
+static cl_int set_indirect_access(cl_kernel kernel, cl_kernel_exec_info name, size_t size, const void *value) {
     cl_bool may_use;
     TRY(read_flag(size, value, &may_use));
     unsigned bit = 1U << (name - CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL);
-    kernel->roams = may_use ? kernel->roams | bit : kernel->roams & ~bit;
+    kernel->indirect_access = may_use ? kernel->indirect_access | bit : kernel->indirect_access & ~bit;
     if (may_use) kernel->uses_addresses = true;
     return CL_SUCCESS;
 }
@@ -241,7 +224,7 @@ cl_int set_execution_info(cl_kernel kernel, cl_kernel_exec_info name, size_t siz
     case CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT: return set_list(kernel, LIST_DEVICE_ADDRESSES, size, value);
     case CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL:
     case CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL:
-    case CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL: return set_roaming(kernel, name, size, value);
+    case CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL: return set_indirect_access(kernel, name, size, value);
     default: return FAIL(CL_INVALID_VALUE, "unknown kind of execution information %#x", name);
     }
 }

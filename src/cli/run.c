@@ -1,6 +1,6 @@
 // weft run: becomes a program, in an environment that leads it to this driver. Nothing stays in between, so its
 // arguments, signals and exit status are its own.
-#include "api/tools.h"
+#include "api/ext/tools.h"
 #include "cli/cli.h"
 
 #include <errno.h>
@@ -64,7 +64,7 @@ static _Noreturn void look_for_device(void) {
     cl_uint count;
     if (CALL(clGetDeviceIDs, NULL, CL_DEVICE_TYPE_ALL, 0, NULL, &count) == CL_SUCCESS) _exit(0);
     fprintf(stderr, "weft: there is no device '%s'; see 'weft info'\n", device);
-    explain_absences(stderr);
+    explain_missing_gpus(stderr);
     _exit(STATUS_FAILED);
 }
 

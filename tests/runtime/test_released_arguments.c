@@ -2,8 +2,6 @@
 #include "support/command_buffer.h"
 #include "support/sharing.h"
 
-#include "api/device_address.h"
-
 typedef __typeof__(clSetKernelArgDevicePointerEXT) *clSetKernelArgDevicePointerEXT_fn;
 
 static void expect_refused(cl_kernel kernel) {

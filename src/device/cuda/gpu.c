@@ -1,0 +1,71 @@
+// Each card's primary context. Opening it takes over 100 ms, which a program can spend compiling.
+//
+// Any library in the process may reset that context, which destroys its streams, events, modules and memory. CUDA tells
+// nobody, and the handle stays the same, but the context's id does not. A driver before CUDA 12 has no such id. That of
+// a small allocation, the sentinel, then takes its place, and is several times slower to ask for.
+//
+// A GPU whose context has been reset never reaches CUDA again, and the next OpenCL context gives the card a new one.
+#include "device/cuda/gpu.h"
+#include "compiler/ptx/target.h"
+
+// ---- Resets ----
+
+// A sentinel that is gone has the id 0.
+static CUresult find_id(const struct gpu *gpu, CUcontext context, unsigned long long *id) {
+    *id = 0;
+    if (!gpu->sentinel) return cuda.cuCtxGetId(context, id);
+    CUresult result = cuda.cuCtxPushCurrent(context);
+    if (result != CUDA_SUCCESS) return result;
+    result = cuda.cuPointerGetAttributes(1, (int[]){CU_POINTER_ATTRIBUTE_BUFFER_ID}, (void *[]){id}, gpu->sentinel);
+    gpu_leave();
+    return result;
+}
+
+bool gpu_was_reset(struct gpu *gpu) {
+    if (gpu->was_reset || !gpu->context) return gpu->was_reset;
+    unsigned long long id;
+    CUresult result = find_id(gpu, gpu->context, &id);
+    if (result == CUDA_SUCCESS ? id != gpu->id : result == CUDA_ERROR_CONTEXT_IS_DESTROYED) gpu->was_reset = true;
+    return gpu->was_reset;
+}
+
+cl_int gpu_check(struct gpu *gpu) { return gpu_was_reset(gpu) ? refuse_after_reset(gpu->device) : CL_SUCCESS; }
+
+unsigned gpu_count_resets(cl_device_id device) {
+    struct gpu *gpu = gpu_of(device);
+    return gpu->earlier_resets + gpu_was_reset(gpu);
+}
+
+// ---- Opening ----
+
+static cl_int allocate_sentinel(struct gpu *gpu, CUcontext context) {
+    TRY(CUDA(cuCtxPushCurrent, context));
+    cl_int status = CUDA(cuMemHostAlloc, (void **)&gpu->sentinel, 1, CU_MEMHOSTALLOC_PORTABLE);
+    gpu_leave();
+    return status;
+}
+
+static cl_int open_locked(struct gpu *gpu) {
+    CUcontext context;
+    TRY(CUDA(cuDevicePrimaryCtxRetain, &context, card_of(gpu->device)->handle));
+    if (ptx_cuda_version(&gpu->device->target) < FIRST_CUDA_WITH_CONTEXT_IDS) TRY(allocate_sentinel(gpu, context));
+    TRY(cuda_check(find_id(gpu, context, &gpu->id), "asking for the context's id"));
+    gpu->context = context;
+    return CL_SUCCESS;
+}
+
+cl_int gpu_open(struct gpu *gpu) {
+    pthread_mutex_lock(&gpu->open_lock);
+    cl_int status = gpu->context ? CL_SUCCESS : open_locked(gpu);
+    pthread_mutex_unlock(&gpu->open_lock);
+    return status;
+}
+
+cl_int gpu_enter_unchecked(struct gpu *gpu) {
+    if (!gpu->context) TRY(gpu_open(gpu));
+    return CUDA(cuCtxPushCurrent, gpu->context);
+}
+
+cl_int gpu_enter(struct gpu *gpu) { return gpu_check(gpu) ?: gpu_enter_unchecked(gpu); }
+
+void gpu_leave(void) { cuda.cuCtxPopCurrent(&(CUcontext){0}); }

@@ -1,0 +1,136 @@
+// A card, and what Weft has in its primary context.
+#pragma once
+
+#include "base/pool.h"
+#include "device/cuda/libcuda.h"
+#include "device/device.h"
+
+// CUDA feeds a card through eight hardware queues by default. More streams would share them.
+enum { MAX_STREAMS = 8 };
+
+enum { BOUNCE_CLASSES = 3 };
+
+// The bytes of managed memory that are kept for reuse.
+#define MANAGED_POOL (32 * MIB)
+
+// A CUDA event. It is reused but never destroyed, so waiting on one that has been given up is only ever too cautious.
+struct gpu_event {
+    CUevent handle;
+    bool is_timed;
+    struct gpu_event *next;
+};
+
+// The end of the work that one of the application's streams had at some time.
+struct stream_point {
+    struct object object;
+    struct gpu *gpu;
+    struct gpu_event *event;
+};
+
+struct stream {
+    struct gpu *gpu;
+    CUstream handle;
+    CUevent latest; // recorded when another stream has to wait for work that has no event after it
+
+    // Held while issuing, which blocks once CUDA's own queue is full.
+    pthread_mutex_t issue_lock;
+    bool needs_event;   // someone may wait for work since the last event
+    size_t since_event; // works since then
+
+    // Under the GPU's lock.
+    unsigned claims;           // threads that are about to add work
+    struct work *first, *last; // that has not been seen to end
+    uint64_t submitted;        // works are numbered from 1
+    uint64_t waiting;          // the last that waits for another stream
+    _Atomic uint64_t ended;    // all up to this one have
+};
+
+// What a GPU keeps in a work.
+struct __attribute__((may_alias)) gpu_work {
+    struct gpu *gpu;
+    struct stream *stream;
+    uint64_t number; // in the stream
+    struct gpu_event *start, *end;
+    char *bounce; // or null
+};
+
+_Static_assert(sizeof(struct gpu_work) <= sizeof((struct work){0}).device_state, "a work has too little device state");
+
+static inline struct gpu_work *state_of(const struct work *work) { return (struct gpu_work *)work->device_state; }
+
+struct engine_streams {
+    struct stream streams[MAX_STREAMS];
+    unsigned count;
+    unsigned turn;
+};
+
+struct card {
+    struct _cl_device_id device;
+    int ordinal;
+    CUdevice handle;
+    size_t max_pitch;
+    struct gpu *_Atomic gpu;
+    atomic_bool corrupts[MAX_PLACES]; // what it exchanges directly with the card at that place
+};
+
+// What Weft has in a card's primary context, until that is reset. It is never freed, since objects point to it.
+struct gpu {
+    cl_device_id device;
+    struct gpu *earlier; // that it replaces
+    unsigned earlier_resets;
+    atomic_bool was_reset;
+    struct pool device_pool, pinned_pool, managed_pool;
+
+    pthread_mutex_t budget_lock; // of these four
+    size_t allocated;            // bytes of device memory, the pool's included
+    size_t promised;             // to allocations of it that are under way
+    size_t reserved;             // for managed memory
+    size_t budget;               // what the three may come to together, as far as is known
+
+    pthread_mutex_t open_lock; // of setting up the context
+    _Atomic CUcontext context;
+    unsigned long long id; // of the context, or else of the sentinel
+    char *sentinel;
+    struct gpu *_Atomic trusted[MAX_PLACES]; // the peers that have passed the test with it
+
+    pthread_mutex_t bounce_lock;
+    struct bounce_blocks {
+        bool is_claimed;
+        char *free; // each free block starts with the address of the next
+    } bounce_blocks[BOUNCE_CLASSES];
+
+    pthread_mutex_t lock; // of what follows
+    struct engine_streams engines[ENGINE_COUNT];
+    struct gpu_event *free_events[2]; // by is_timed
+    struct gpu_event *anchor;         // a timed event, and the host's time when the GPU reached it
+    uint64_t anchor_time;
+    CUstream staging_streams[2]; // by whether they download
+    struct block_pair *free_pairs;
+};
+
+static inline bool is_gpu_too(cl_device_id device, cl_device_id other) { return other->ops == device->ops; }
+
+static inline struct card *card_of(cl_device_id device) { return (struct card *)device; }
+static inline struct gpu *gpu_of(cl_device_id device) { return card_of(device)->gpu; }
+
+unsigned gpu_count_resets(cl_device_id device);
+
+// After a reset, none of the GPU's handles and none of its memory may be used. Both ask CUDA, and the second fails
+// then.
+bool gpu_was_reset(struct gpu *gpu);
+cl_int gpu_check(struct gpu *gpu);
+
+// Opens the primary context, unless it is open.
+cl_int gpu_open(struct gpu *gpu);
+
+// The GPU's primary context is current between these two, and afterwards the thread's own is again.
+cl_int gpu_enter(struct gpu *gpu);
+void gpu_leave(void);
+
+// gpu_enter for a caller that has just found that there was no reset.
+cl_int gpu_enter_unchecked(struct gpu *gpu);
+
+// gpu_enter for a context that is open, where there is nobody to tell that CUDA has ended.
+static inline bool gpu_reenter(struct gpu *gpu) {
+    return !gpu_was_reset(gpu) && cuda.cuCtxPushCurrent(gpu->context) == CUDA_SUCCESS;
+}

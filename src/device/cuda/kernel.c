@@ -1,0 +1,374 @@
+// Assembles, loads and launches kernels.
+#include "device/cuda/kernel.h"
+#include "compiler/cuda_image.h"
+#include "compiler/ptx/target.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+// ---- Assembling ----
+
+// Turns PTX into a cubin that can be stored. Only CUDA's linker hands one out.
+
+// The linker assembles relocatable code. That is as good as any other except at calls, which then keep to the full
+// calling convention and cost registers. So a kernel stays PTX if it has a function, or an instruction for which the
+// assembler calls a routine of its own.
+static const char *const SIGNS_OF_CALLS[] = {
+    ".func",   "div.r",   "sqrt.r",  "rcp.r",   "rsqrt.approx.f64", "div.s64", "div.u64",
+    "rem.s64", "rem.u64", "div.s16", "div.u16", "rem.s16",          "rem.u16",
+};
+
+// From compute capability 7.0 until 9.0, it also calls routines to bring the threads of a warp together.
+static const char *const SIGNS_OF_WARP_CALLS[] = {".sync.", "bar.warp", "barrier."};
+
+static bool has_any(const char *ptx, const char *const *signs, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (strstr(ptx, signs[i])) return true;
+    return false;
+}
+
+static bool makes_calls(const char *ptx, unsigned capability) {
+    return has_any(ptx, SIGNS_OF_CALLS, COUNT_OF(SIGNS_OF_CALLS)) ||
+           (capability >= 70 && capability < 90 && has_any(ptx, SIGNS_OF_WARP_CALLS, COUNT_OF(SIGNS_OF_WARP_CALLS)));
+}
+
+static void replace_ptx(CUlinkState link, struct kernel_code *code) {
+    struct blob *binary = &code->image, cubin;
+    if (cuda.cuLinkAddData(link, CU_JIT_INPUT_PTX, binary->data, binary->size, code->entry, 0, NULL, NULL)) return;
+    if (cuda.cuLinkComplete(link, &cubin.data, &cubin.size)) return;
+    void *copy = malloc(cubin.size);
+    if (!copy) return;
+    free(binary->data);
+    *binary = (struct blob){memcpy(copy, cubin.data, cubin.size), cubin.size};
+}
+
+// After any failure the code is still PTX, and loading that reports what is wrong.
+void gpu_assemble(cl_device_id device, struct kernel_code *code) {
+    if (makes_calls(code->image.data, ptx_capability(&device->target))) return;
+    if (gpu_enter(gpu_of(device)) != CL_SUCCESS) return;
+    char errors[KIB];
+    int options[] = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
+    void *values[] = {errors, (void *)sizeof errors}; // NOLINT(performance-no-int-to-ptr): as CUDA wants it
+    CUlinkState link;
+    if (cuda.cuLinkCreate(COUNT_OF(options), options, values, &link) == CUDA_SUCCESS) {
+        replace_ptx(link, code);
+        cuda.cuLinkDestroy(link);
+    }
+    gpu_leave();
+}
+
+// ---- Loading ----
+
+struct gpu_kernel {
+    struct loaded_kernel base;
+    struct gpu *gpu;
+    CUmodule module;
+    CUfunction function;
+    bool may_start_early;
+};
+
+enum { ASSEMBLER_ERRORS_SIZE = 8 * KIB };
+
+// Leaves what NVIDIA's assembler has to say in `errors`. The GPU's context is current.
+static CUresult module_load(const void *binary, char errors[ASSEMBLER_ERRORS_SIZE], CUmodule *module) {
+    memset(errors, 0, ASSEMBLER_ERRORS_SIZE);
+    int options[] = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): as CUDA wants it
+    void *values[] = {errors, (void *)(uintptr_t)(ASSEMBLER_ERRORS_SIZE - 1)};
+    return cuda.cuModuleLoadDataEx(module, binary, COUNT_OF(options), options, values);
+}
+
+static cl_int load_module(const struct kernel_code *code, struct text *log, CUmodule *module) {
+    char errors[ASSEMBLER_ERRORS_SIZE];
+    CUresult result = module_load(code->image.data, errors, module);
+    if (result != CUDA_ERROR_INVALID_PTX) return cuda_check(result, "cuModuleLoadDataEx");
+    text_printf(log, "error: NVIDIA's assembler refused the PTX of kernel '%s':\n%s\n", code->entry, errors);
+    return FAIL(CL_BUILD_PROGRAM_FAILURE, "NVIDIA's assembler refused the kernel: %s", errors);
+}
+
+// The limit holds for the whole context, which other libraries share, so it only ever rises.
+static cl_int reserve_stack(struct gpu *gpu, size_t size) {
+    size_t current;
+    pthread_mutex_lock(&gpu->open_lock);
+    cl_int status = CUDA(cuCtxGetLimit, &current, CU_LIMIT_STACK_SIZE);
+    if (status == CL_SUCCESS && current < size) status = CUDA(cuCtxSetLimit, CU_LIMIT_STACK_SIZE, size);
+    pthread_mutex_unlock(&gpu->open_lock);
+    return status;
+}
+
+// Finds the limits of a kernel that has its function, and lets it have all the shared memory that there is.
+static cl_int kernel_configure(struct gpu *gpu, struct gpu_kernel *kernel, size_t *static_shared) {
+    int threads, shared, frame;
+    TRY(CUDA(cuFuncGetAttribute, &threads, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, kernel->function));
+    TRY(CUDA(cuFuncGetAttribute, &shared, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, kernel->function));
+    TRY(CUDA(cuFuncGetAttribute, &frame, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, kernel->function));
+    kernel->base = (struct loaded_kernel){(size_t)threads, (size_t)frame};
+    kernel->gpu = gpu;
+    *static_shared = (size_t)shared;
+    // Without this, a block gets no more than 48 KiB of shared memory.
+    return CUDA(cuFuncSetAttribute, kernel->function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                (int)gpu->device->info.local_memory - shared);
+}
+
+static cl_int configure(struct gpu *gpu, const struct kernel_code *code, struct gpu_kernel *kernel) {
+    TRY(CUDA(cuModuleGetFunction, &kernel->function, kernel->module, code->entry));
+    TRY(kernel_configure(gpu, kernel, &(size_t){0}));
+    kernel->base.local_prefix = code->local_prefix;
+    kernel->base.cost = code->cost;
+    kernel->may_start_early = code->may_start_early;
+    return code->stack_size ? reserve_stack(gpu, code->stack_size + kernel->base.private_size) : CL_SUCCESS;
+}
+
+static cl_int load(struct gpu *gpu, const struct kernel_code *code, struct text *log, struct gpu_kernel *kernel) {
+    TRY(gpu_enter(gpu));
+    cl_int status = load_module(code, log, &kernel->module);
+    if (status == CL_SUCCESS) {
+        status = configure(gpu, code, kernel);
+        if (status != CL_SUCCESS) cuda.cuModuleUnload(kernel->module);
+    }
+    gpu_leave();
+    return status;
+}
+
+cl_int gpu_load(cl_device_id device, const struct kernel_code *code, struct text *log, struct loaded_kernel **kernel) {
+    struct gpu_kernel *made = malloc(sizeof *made);
+    if (!made) return OUT_OF_MEMORY();
+    cl_int status = load(gpu_of(device), code, log, made);
+    if (status == CL_SUCCESS)
+        *kernel = &made->base;
+    else
+        free(made);
+    return status;
+}
+
+void gpu_unload(cl_device_id device, struct loaded_kernel *kernel) {
+    (void)device;
+    if (gpu_reenter(((struct gpu_kernel *)kernel)->gpu)) {
+        cuda.cuModuleUnload(((struct gpu_kernel *)kernel)->module);
+        gpu_leave();
+    }
+    free(kernel);
+}
+
+// ---- Launching ----
+
+// Moves on to the next grid of a piece that exceeds CUDA's limits. Returns false after the last.
+static bool next_grid(struct launch_info *info, const size_t max_groups[3]) {
+    for (int d = 0; d < 3; d++) {
+        info->group_offset[d] += max_groups[d];
+        if (info->group_offset[d] < info->group_count[d]) return true;
+        info->group_offset[d] = 0;
+    }
+    return false;
+}
+
+static cl_int visit_piece(const struct gpu *gpu, const struct launch *launch, uint64_t report, grid_visitor *visit,
+                          void *data) {
+    const struct kernel_description *description = launch->description;
+    const struct gpu_kernel *kernel = (const struct gpu_kernel *)launch->kernel;
+    if (kernel->gpu != gpu) return refuse_after_reset(gpu->device);
+    const size_t *max_groups = gpu->device->info.max_groups;
+    struct launch_info info = launch->info;
+    info.report = report;
+
+    // CUDA reads only those that the kernel has, which for a foreign one leaves out the last two.
+    void *parameters[description->argument_count + 1];
+    for (uint32_t i = 0; i < description->argument_count; i++)
+        parameters[i] = launch->arguments + description->arguments[i].offset;
+    parameters[description->argument_count] = &info;
+    unsigned shared = (unsigned)(kernel->base.local_prefix + launch->dynamic_local);
+    struct grid grid = {{kernel->function, .shared = shared, .parameters = parameters}, kernel->may_start_early};
+    do {
+        for (int d = 0; d < 3; d++) {
+            grid.kernel.grid[d] = (unsigned)min_size(info.group_count[d] - info.group_offset[d], max_groups[d]);
+            grid.kernel.block[d] = info.local_size[d];
+        }
+        TRY(visit(&grid, data));
+    } while (next_grid(&info, max_groups));
+    return CL_SUCCESS;
+}
+
+cl_int visit_grids(const struct gpu *gpu, const struct launch *launch, grid_visitor *visit, void *data) {
+    for (const struct launch *piece = launch; piece; piece = piece->next)
+        TRY(visit_piece(gpu, piece, launch->info.report, visit, data));
+    return CL_SUCCESS;
+}
+
+static cl_int launch_grid(const struct grid *grid, void *stream) {
+    const CUDA_KERNEL_NODE_PARAMS *kernel = &grid->kernel;
+    if (!grid->may_start_early)
+        return CUDA(cuLaunchKernel, kernel->function, kernel->grid[0], kernel->grid[1], kernel->grid[2],
+                    kernel->block[0], kernel->block[1], kernel->block[2], kernel->shared, stream, kernel->parameters,
+                    NULL);
+    CUlaunchAttribute early = {CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, {true}};
+    CUlaunchConfig config = {.shared = kernel->shared, .stream = stream, .attributes = &early, .attribute_count = 1};
+    memcpy(config.grid, kernel->grid, sizeof config.grid);
+    memcpy(config.block, kernel->block, sizeof config.block);
+    return CUDA(cuLaunchKernelEx, &config, kernel->function, kernel->parameters, NULL);
+}
+
+cl_int issue_launch(const struct gpu *gpu, const struct launch *launch, CUstream stream) {
+    return visit_grids(gpu, launch, launch_grid, stream);
+}
+
+// ---- CUDA's own code ----
+
+// Loads the output of CUDA's compilers as one module, and describes its kernels from what the driver says of them.
+
+struct gpu_code {
+    struct foreign_code base;
+    struct gpu *gpu;
+    CUmodule module;
+    struct kernel_description *descriptions;
+    struct gpu_kernel *kernels;
+};
+
+// Takes the reason that has been set.
+static cl_int refuse(struct text *log, const char *details) {
+    text_printf(log, "error: %s\n%s%s", failure_reason(), details, *details ? "\n" : "");
+    return FAIL(CL_BUILD_PROGRAM_FAILURE, "%s%s%s", failure_reason(), *details ? ": " : "", details);
+}
+
+static void explain(cl_device_id device, CUresult result) {
+    unsigned capability = ptx_capability(&device->target), version = ptx_cuda_version(&device->target);
+    if (result == CUDA_ERROR_UNSUPPORTED_PTX_VERSION)
+        set_reason("the PTX is newer than the NVIDIA driver, which is that of CUDA %u.%u", version / 1000,
+                   version % 1000 / 10);
+    else if (result == CUDA_ERROR_NO_BINARY_FOR_GPU)
+        set_reason("the image has no code for %s, which is sm_%u", device->info.name, capability);
+    else
+        set_reason("CUDA cannot load the code for sm_%u: %s", capability, failure_reason());
+}
+
+static cl_int load_foreign_module(cl_device_id device, struct blob binary, struct text *log, CUmodule *module) {
+    char *loadable, errors[ASSEMBLER_ERRORS_SIZE];
+    if (cuda_image_suits(&device->target, binary) != CL_SUCCESS) return refuse(log, "");
+    TRY(cuda_image_prepare(binary, &loadable));
+    CUmodule loaded;
+    CUresult result = module_load(loadable, errors, &loaded);
+    free(loadable);
+    cl_int status = cuda_check(result, "cuModuleLoadDataEx");
+    if (status == CL_SUCCESS) *module = loaded;
+    if (status == CL_SUCCESS || result == CUDA_ERROR_OUT_OF_MEMORY || cuda_status() != CL_SUCCESS) return status;
+    explain(device, result);
+    return refuse(log, errors);
+}
+
+// CUDA has no query for their number, but refuses an index beyond the last.
+static cl_int count_parameters(CUfunction function, uint32_t *count) {
+    for (*count = 0;; ++*count) {
+        size_t offset, size;
+        CUresult result = cuda.cuFuncGetParamInfo(function, *count, &offset, &size);
+        if (result == CUDA_ERROR_INVALID_VALUE) return CL_SUCCESS;
+        TRY(cuda_check(result, "cuFuncGetParamInfo"));
+    }
+}
+
+// A launch hands CUDA each parameter's address, so the block need not have CUDA's layout.
+static void add_argument(struct kernel_description *kernel, enum argument_kind kind, size_t size) {
+    struct argument_description *argument = (struct argument_description *)&kernel->arguments[kernel->argument_count++];
+    *argument = (struct argument_description){kind,
+                                              kernel->block_size,
+                                              size,
+                                              .may_write = kind != ARGUMENT_VALUE,
+                                              .may_be_value = kind == ARGUMENT_GLOBAL,
+                                              .name = "",
+                                              .type_name = ""};
+    kernel->block_size += round_up(size, sizeof(uint64_t));
+}
+
+static cl_int describe_arguments(CUfunction function, struct kernel_description *kernel) {
+    uint32_t count;
+    TRY(count_parameters(function, &count));
+    if (!(kernel->arguments = calloc(count + 1, sizeof *kernel->arguments))) return OUT_OF_MEMORY();
+    for (uint32_t i = 0; i < count; i++) {
+        size_t offset, size;
+        TRY(CUDA(cuFuncGetParamInfo, function, i, &offset, &size));
+        add_argument(kernel, size == sizeof(CUdeviceptr) ? ARGUMENT_GLOBAL : ARGUMENT_VALUE, size);
+    }
+    add_argument(kernel, ARGUMENT_LOCAL, sizeof(uint64_t));
+    return CL_SUCCESS;
+}
+
+// The name is copied, since a reset destroys the module.
+static cl_int describe(struct gpu *gpu, struct gpu_kernel *kernel, struct kernel_description *description) {
+    *description = (struct kernel_description){.attributes = "",
+                                               .needs_uniform_groups = true,
+                                               .finds_pointers = true,
+                                               .has_hidden_effects = true,
+                                               .is_foreign = true};
+    TRY(CUDA(cuFuncLoad, kernel->function));
+    const char *name;
+    TRY(CUDA(cuFuncGetName, &name, kernel->function));
+    if (!(description->name = strdup(name))) return OUT_OF_MEMORY();
+    TRY(kernel_configure(gpu, kernel, &description->local_memory));
+    description->max_group_size = kernel->base.max_group_size;
+    return describe_arguments(kernel->function, description);
+}
+
+static cl_int find_functions(struct gpu_code *code, unsigned count) {
+    CUfunction *functions = calloc(count, sizeof(CUfunction));
+    if (!functions) return OUT_OF_MEMORY();
+    cl_int status = CUDA(cuModuleEnumerateFunctions, functions, count, code->module);
+    for (unsigned i = 0; i < count; i++) code->kernels[i].function = functions[i];
+    free(functions);
+    return status;
+}
+
+static cl_int describe_kernels(struct gpu *gpu, struct gpu_code *code) {
+    unsigned count;
+    TRY(CUDA(cuModuleGetFunctionCount, &count, code->module));
+    if (!count) return CL_SUCCESS;
+    code->descriptions = calloc(count, sizeof *code->descriptions);
+    code->kernels = calloc(count, sizeof *code->kernels);
+    code->base.kernels = calloc(count, sizeof(struct loaded_kernel *));
+    if (!code->descriptions || !code->kernels || !code->base.kernels) return OUT_OF_MEMORY();
+    code->base.executable = (struct executable){code->descriptions, count};
+    TRY(find_functions(code, count));
+    for (unsigned i = 0; i < count; i++) {
+        code->base.kernels[i] = &code->kernels[i].base;
+        TRY(describe(gpu, &code->kernels[i], &code->descriptions[i]));
+    }
+    return CL_SUCCESS;
+}
+
+static cl_int load_foreign(struct gpu *gpu, struct blob binary, struct text *log, struct gpu_code *code) {
+    if (ptx_cuda_version(&gpu->device->target) < FIRST_CUDA_WITH_KERNEL_LISTS) {
+        set_reason("CUDA's code needs the NVIDIA driver of CUDA 12.4 or later, which can list a module's kernels");
+        return refuse(log, "");
+    }
+    TRY(gpu_enter(gpu));
+    cl_int status = load_foreign_module(gpu->device, binary, log, &code->module);
+    if (status == CL_SUCCESS) status = describe_kernels(gpu, code);
+    gpu_leave();
+    return status;
+}
+
+cl_int gpu_load_foreign(cl_device_id device, struct blob binary, struct text *log, struct foreign_code **code) {
+    struct gpu_code *made = calloc(1, sizeof *made);
+    if (!made) return OUT_OF_MEMORY();
+    made->gpu = gpu_of(device);
+    cl_int status = load_foreign(made->gpu, binary, log, made);
+    if (status == CL_SUCCESS)
+        *code = &made->base;
+    else
+        gpu_unload_foreign(device, &made->base);
+    return status;
+}
+
+void gpu_unload_foreign(cl_device_id device, struct foreign_code *code) {
+    (void)device;
+    struct gpu_code *whole = (struct gpu_code *)code;
+    if (whole->module && gpu_reenter(whole->gpu)) {
+        cuda.cuModuleUnload(whole->module);
+        gpu_leave();
+    }
+    for (size_t i = 0; i < code->executable.kernel_count; i++) {
+        free((void *)whole->descriptions[i].name);
+        free((void *)whole->descriptions[i].arguments);
+    }
+    free(whole->descriptions);
+    free(whole->kernels);
+    free(code->kernels);
+    free(whole);
+}

@@ -1,0 +1,197 @@
+#include "memory/residency.h"
+
+#include "base/clock.h"
+#include "platform/platform.h"
+#include "schedule/graph.h"
+#include "schedule/monitor.h"
+
+#include <limits.h>
+#include <stdlib.h>
+
+// ---- Reclaiming ----
+
+// Only commands that can move by themselves are waited for, so none behind a user event is. A round waits for those
+// that were there when it began. Another thread may take the memory first, so there are several rounds, but it may also
+// enqueue for ever, so their number is bounded.
+
+enum { MOST_ROUNDS = 16 };
+
+static atomic_size_t expected, expected_host_bytes;
+static _Atomic uint64_t arrivals;
+static struct eventcount wakeups;
+
+// These bracket the time from the release of some storage until it has been freed. Of it, so much is host memory.
+static void reclaim_expect(size_t host_bytes) {
+    expected++;
+    expected_host_bytes += host_bytes;
+}
+
+static void reclaim_arrived(size_t host_bytes) {
+    expected_host_bytes -= host_bytes;
+    arrivals++;
+    expected--;
+    eventcount_notify(&wakeups, INT_MAX);
+}
+
+// Under the graph's lock.
+static bool any_can_move(uint64_t horizon) {
+    for (cl_command_queue queue = order_busy_queues(); queue; queue = LIST_NEXT(queue, link)) {
+        for (const struct command *command = queue->oldest; command && command->serial <= horizon;
+             command = command->newer)
+            if (command->stage < STAGE_FINISHED && !command->is_held) return true;
+    }
+    return false;
+}
+
+static bool is_worth_waiting(struct reclaim *reclaim) {
+    if (!expected || graph_has_caller()) return false;
+    graph_lock();
+    bool can_move = any_can_move(reclaim->horizon);
+    if (!can_move && reclaim->rounds++ < MOST_ROUNDS) {
+        reclaim->horizon = order_last_serial();
+        can_move = any_can_move(reclaim->horizon);
+    }
+    graph_unlock();
+    return can_move;
+}
+
+bool reclaim_wait(struct reclaim *reclaim) {
+    if (reclaim->is_over) return false;
+    for (uint64_t start = clock_now();;) {
+        unsigned seen = eventcount_read(&wakeups);
+        // One more attempt follows even so, for what has been freed since the last.
+        reclaim->is_over = !is_worth_waiting(reclaim);
+        if (reclaim->is_over || arrivals != reclaim->arrivals) break;
+        poll_devices();
+        eventcount_wait(&wakeups, seen, 0, polling_interval(clock_now() - start));
+    }
+    reclaim->arrivals = arrivals;
+    clear_reason();
+    return true;
+}
+
+// For host memory that no device refuses, where Linux would kill the process: waits while much of it is to be freed.
+static void reclaim_excess(void) {
+    struct reclaim reclaim = {0};
+    while (expected_host_bytes > host_device()->info.global_memory / 2 && reclaim_wait(&reclaim)) continue;
+}
+
+static void find_reach(struct tree_node *node) {
+    move_of(node)->reach = max_size(move_of(node)->end, max_size(reach_of(node->left), reach_of(node->right)));
+}
+
+// ---- Storage ----
+
+static cl_int allocate(cl_device_id device, enum memory_kind kind, size_t size, char **address) {
+    if (kind != MEMORY_DEVICE) reclaim_excess();
+    struct reclaim reclaim = {0};
+    cl_int status;
+    do status = device->ops->allocate(device, kind, size, address);
+    while (status != CL_SUCCESS && reclaim_wait(&reclaim));
+    REQUIRE(status == CL_SUCCESS, CL_MEM_OBJECT_ALLOCATION_FAILURE, "cannot allocate %zu bytes for %s: %s", size,
+            device->info.name, failure_reason());
+    return CL_SUCCESS;
+}
+
+static cl_device_id provider_at(const struct residency *residency, unsigned place) {
+    if (place == HOST_PLACE) return residency->host_provider;
+    return residency->is_borrowed ? NULL : device_at(place);
+}
+
+static enum memory_kind kind_at(const struct residency *residency, unsigned place) {
+    return place == HOST_PLACE ? residency->host_kind : MEMORY_DEVICE;
+}
+
+static void free_storage(const struct residency *residency, unsigned place, char *storage) {
+    cl_device_id provider = storage ? provider_at(residency, place) : NULL;
+    if (provider && device_resets(provider) == residency->resets[place])
+        provider->ops->free(provider, kind_at(residency, place), storage, residency->size);
+}
+
+static cl_int find_storage(struct residency *residency, unsigned place, char **address) {
+    *address = residency->storage[place];
+    if (*address) return CL_SUCCESS;
+    char *block;
+    TRY(allocate(provider_at(residency, place), kind_at(residency, place), residency->size, &block));
+    residency->resets[place] = device_resets(provider_at(residency, place));
+    if (atomic_compare_exchange_strong(&residency->storage[place], address, block))
+        *address = block;
+    else
+        free_storage(residency, place, block);
+    return CL_SUCCESS;
+}
+
+cl_int residency_storage(struct residency *residency, unsigned place, char **address) {
+    REQUIRE(residency->home == HOST_PLACE || place == residency->home, CL_INVALID_OPERATION,
+            "the memory is shared with CUDA on %s, and cannot be used in place anywhere else",
+            device_at(residency->home)->info.name);
+    return find_storage(residency, place, address);
+}
+
+cl_int residency_host_storage(struct residency *residency, char **address) {
+    return find_storage(residency, HOST_PLACE, address);
+}
+
+cl_int residency_create(size_t size, void *host, cl_device_id provider, enum memory_kind kind,
+                        struct residency **residency) {
+    struct residency *made = malloc(sizeof *made);
+    if (!made) return OUT_OF_MEMORY();
+    *made = (struct residency){
+        .size = size,
+        .host_provider = host ? NULL : provider,
+        .host_kind = kind,
+        .storage[HOST_PLACE] = host,
+        .owners = 1,
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .moves.summarise = find_reach,
+    };
+    // With no GPU the host is the only place, and telling written bytes from others would only lengthen the list.
+    bool starts_on_host = host || kind == MEMORY_DEVICE;
+    cl_int status = validity_init(&made->validity, size, starts_on_host ? only(HOST_PLACE) : 0);
+    if (status == CL_SUCCESS && (host || kind == MEMORY_PINNED))
+        status = residency_storage(made, HOST_PLACE, &made->visible);
+    if (status == CL_SUCCESS)
+        *residency = made;
+    else
+        residency_free(made);
+    return status;
+}
+
+cl_int residency_create_shared(size_t size, cl_device_id provider, enum memory_kind kind,
+                               struct residency **residency) {
+    TRY(residency_create(size, NULL, provider, kind, residency));
+    struct residency *made = *residency;
+    made->is_shared = true;
+    TRY(residency_storage(made, HOST_PLACE, &made->visible));
+    for (unsigned place = 0; place < MAX_PLACES; place++)
+        atomic_store_explicit(&made->storage[place], made->visible, memory_order_relaxed);
+    return CL_SUCCESS;
+}
+
+cl_int residency_fix(struct residency *residency, unsigned place, char *storage) {
+    residency->home = place;
+    residency->is_borrowed = storage;
+    residency->storage[place] = storage;
+    residency_set_content(residency, place);
+    return find_storage(residency, place, &residency->visible);
+}
+
+void residency_add_owner(struct residency *residency) { residency->owners++; }
+
+void residency_drop_owner(struct residency *residency) {
+    if (--residency->owners || atomic_exchange(&residency->is_released, true)) return;
+    if (residency->host_provider && residency->storage[HOST_PLACE]) residency->released_host_bytes = residency->size;
+    reclaim_expect(residency->released_host_bytes);
+}
+
+void residency_free(struct residency *residency) {
+    unsigned places = residency->is_shared ? HOST_PLACE + 1 : MAX_PLACES;
+    for (unsigned place = 0; place < places; place++) free_storage(residency, place, residency->storage[place]);
+    if (residency->is_released) reclaim_arrived(residency->released_host_bytes);
+    validity_free(&residency->validity);
+    free(residency);
+}
+
+void residency_set_content(struct residency *residency, unsigned place) {
+    validity_set(&residency->validity, 0, residency->size, only(place));
+}

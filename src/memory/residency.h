@@ -1,0 +1,80 @@
+// Where a root buffer's bytes are: its storage in each place, what is current there, and what is on its way.
+#pragma once
+
+#include "device/device.h"
+#include "memory/validity.h"
+
+// The payload of a command that moves a range from one place to another.
+struct move {
+    struct tree_node node; // by its start
+    size_t reach;          // the greatest end in its subtree
+    struct command *command;
+    struct residency *residency;
+    size_t start, end;
+    unsigned from, to;
+};
+
+struct residency {
+    size_t size;
+    // Its fixed storage, or its host storage if the application can hold pointers into that at any time, or else null.
+    char *visible;
+    cl_device_id host_provider; // null if the host storage is the application's
+    enum memory_kind host_kind;
+    bool is_shared;   // every place has the host storage
+    unsigned home;    // of fixed storage, or else HOST_PLACE
+    bool is_borrowed; // that storage is the application's
+    char *_Atomic storage[MAX_PLACES];
+    atomic_uint owners;
+    atomic_bool is_released; // it has lost its last owner
+    size_t released_host_bytes;
+    atomic_uint resets[MAX_PLACES]; // that each storage's provider had had before it
+    pthread_mutex_t lock;           // of what follows
+    struct validity validity;
+    struct tree moves; // that have not ended
+};
+
+static inline struct move *move_of(const struct tree_node *node) { return (struct move *)node; }
+static inline size_t reach_of(const struct tree_node *node) { return node ? move_of(node)->reach : 0; }
+
+// `host` is the application's memory if the buffer uses that. Otherwise its host storage is of the kind given, and
+// comes from that device.
+cl_int residency_create(size_t size, void *host, cl_device_id provider, enum memory_kind kind,
+                        struct residency **residency);
+
+// Shared virtual memory: one storage, at one address in every place. The caller frees what it is given, even on
+// failure.
+cl_int residency_create_shared(size_t size, cl_device_id provider, enum memory_kind kind, struct residency **residency);
+
+// Gives a new buffer fixed storage: in one device's memory, which others may use unseen, and never current elsewhere.
+// It is the application's, or is allocated if that is null.
+cl_int residency_fix(struct residency *residency, unsigned place, char *storage);
+
+// An owner is a buffer, an image or an allocation that the application has yet to release. A new residency has one.
+// Once it has none, an allocation that fails may wait for it to be freed.
+void residency_add_owner(struct residency *residency);
+void residency_drop_owner(struct residency *residency);
+
+void residency_free(struct residency *residency);
+
+// The buffer's storage in a place, allocated on first use. Fails with CL_MEM_OBJECT_ALLOCATION_FAILURE, or with
+// CL_INVALID_OPERATION if it is fixed in another.
+cl_int residency_storage(struct residency *residency, unsigned place, char **address);
+
+// The same for the host, where it serves a fixed buffer's mappings too.
+cl_int residency_host_storage(struct residency *residency, char **address);
+
+// Records that the storage in a place holds the whole content of a buffer that is new.
+void residency_set_content(struct residency *residency, unsigned place);
+
+// ---- Waiting for memory that the application has released, and that commands still hold ----
+
+// The waiting of one allocation. Zero-initialise it.
+struct reclaim {
+    uint64_t arrivals; // that it has seen
+    uint64_t horizon;  // the serial number of the last command that this round waits for
+    unsigned rounds;
+    bool is_over;
+};
+
+// To be called after each failed attempt. Returns whether to try again, having waited until that may help.
+bool reclaim_wait(struct reclaim *reclaim);

@@ -1,0 +1,141 @@
+#include "program/code.h"
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/trace.h"
+#include "compiler/serialise.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+// A program with more kernels than this is a library, of which an application uses few.
+enum { MOST_PREPARED_KERNELS = 32 };
+#define MOST_PREPARING_TIME (2000 * MILLISECOND)
+
+struct hash kernel_key(const struct code_source *source, size_t kernel, const char *what) {
+    struct hash key = source->binary->key;
+    hash_add_string(&key, what);
+    uint64_t numbers[] = {kernel, source->executable->kernels[kernel].needs_uniform_groups};
+    hash_add(&key, numbers, sizeof numbers);
+    return key;
+}
+
+static struct hash code_key(const struct code_source *source, size_t kernel, const struct launch_facts *facts) {
+    struct hash key = kernel_key(source, kernel, "code");
+    hash_add(&key, facts, sizeof *facts);
+    return key;
+}
+
+struct wanted_code {
+    struct code_source *source;
+    size_t kernel;
+    const struct launch_facts *facts;
+    struct loaded_kernel **loaded; // null if the code is not to be loaded
+    uint64_t start;
+    struct kernel_code code; // for the caller of find_or_make to free, unless that fails
+};
+
+static void log_time(const struct wanted_code *wanted, const char *category, const char *verb) {
+    const char *name = wanted->source->executable->kernels[wanted->kernel].name;
+    const uint32_t *size = wanted->facts->local_size;
+    if (trace_enabled()) trace_call(category, name, wanted->start);
+    log_message(LOG_INFO, "%s %s for %s, local size %ux%ux%u, in %lu ms", verb, name, wanted->source->device->info.name,
+                size[0], size[1], size[2], (clock_now() - wanted->start) / MILLISECOND);
+}
+
+// Frees the code if it fails.
+static cl_int load(struct wanted_code *wanted, struct text *log) {
+    cl_device_id device = wanted->source->device;
+    struct kernel_code code = wanted->code;
+    code.imports = wanted->source->imports;
+    cl_int status = device->ops->load(device, &code, log, wanted->loaded);
+    if (status != CL_SUCCESS) kernel_code_free(&wanted->code);
+    return status;
+}
+
+static bool restore_code(void *data, struct reader *record, struct blob messages) {
+    struct wanted_code *wanted = data;
+    if (!kernel_code_restore(record, &wanted->code)) return false;
+    if (!wanted->loaded) return true;
+
+    struct text complaints = {0};
+    cl_int status = load(wanted, &complaints);
+    text_free(&complaints);
+    if (status != CL_SUCCESS) return false;
+    const char *line = messages.data, *end = line + messages.size;
+    for (const char *line_end; (line_end = memchr(line, '\n', end - line)); line = line_end + 1)
+        log_message(LOG_INFO, "%.*s", (int)(line_end - line), line);
+    log_time(wanted, "load", "loaded");
+    return true;
+}
+
+// Code that the device refuses is not stored.
+static cl_int make_code(void *data, struct text *log) {
+    struct wanted_code *wanted = data;
+    cl_device_id device = wanted->source->device;
+    TRY(executable_generate(wanted->source->executable, wanted->kernel, wanted->facts, log, &wanted->code));
+    if (device->ops->assemble) device->ops->assemble(device, &wanted->code);
+    cl_int status = wanted->loaded ? load(wanted, log) : CL_SUCCESS;
+    log_time(wanted, "generate", "generated");
+    return status;
+}
+
+static bool save_code(void *data, struct text *record) {
+    kernel_code_save(&((struct wanted_code *)data)->code, record);
+    return true;
+}
+
+cl_int code_load(struct code_source *source, size_t kernel, const struct launch_facts *facts, struct text *log,
+                 struct loaded_kernel **loaded) {
+    static const struct recipe RECIPE = {restore_code, make_code, save_code};
+    struct wanted_code wanted = {source, kernel, facts, loaded, clock_now()};
+    TRY(find_or_make(source->binary, code_key(source, kernel, facts), &RECIPE, &wanted, log));
+    kernel_code_free(&wanted.code);
+    return CL_SUCCESS;
+}
+
+static cl_int make_export(void *data, struct text *log) {
+    struct wanted_code *wanted = data;
+    return executable_export(wanted->source->executable, wanted->kernel, log, &wanted->code);
+}
+
+// It is kept because an application asks for its size, its text and its name in turn.
+cl_int code_export(struct code_source *source, size_t kernel, struct kernel_code *code) {
+    static const struct recipe RECIPE = {restore_code, make_export, save_code};
+    struct wanted_code wanted = {source, kernel};
+    struct text log = {0};
+    cl_int status = find_or_make(source->binary, kernel_key(source, kernel, "export"), &RECIPE, &wanted, &log);
+    text_free(&log);
+    REQUIRE(status == CL_SUCCESS, CL_OUT_OF_RESOURCES, "no code could be generated for the kernel: %s",
+            failure_reason());
+    *code = wanted.code;
+    return CL_SUCCESS;
+}
+
+struct launch_facts code_general_facts(const struct code_source *source, size_t kernel) {
+    const uint32_t *required = source->executable->kernels[kernel].required_size;
+    struct launch_facts facts = {.uniform_groups = required[0]};
+    memcpy(facts.local_size, required, sizeof facts.local_size);
+    return facts;
+}
+
+bool code_came_with_binary(struct code_source *source, size_t kernel, const struct launch_facts *facts) {
+    return source->binary->given_count && binary_came_with(source->binary, code_key(source, kernel, facts));
+}
+
+// A kernel that cannot be generated says so when it is used.
+static void prepare_general(struct code_source *source, size_t kernel) {
+    struct launch_facts facts = code_general_facts(source, kernel);
+    struct text log = {0};
+    code_load(source, kernel, &facts, &log, NULL);
+    text_free(&log);
+}
+
+void code_prepare_binary(struct code_source *source) {
+    const struct executable *executable = source->executable;
+    if (executable->kernel_count > MOST_PREPARED_KERNELS || binary_is_saved(source->binary)) return;
+    uint64_t deadline = clock_now() + MOST_PREPARING_TIME;
+    for (size_t i = 0; i < executable->kernel_count + executable->has_constructor && clock_now() < deadline; i++)
+        prepare_general(source, i);
+    clear_reason();
+}
