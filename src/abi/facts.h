@@ -51,7 +51,7 @@ struct launch_facts {
     bool zero_offset;       // the global offset is zero
     bool small_range;       // each piece is one grid, and offset plus size is below 2^31 in each dimension
     bool uniform_groups;    // the piece starts the range, and its work-groups have the enqueued size
-    bool streams;           // it writes more than the cache could keep for the next command, and not over its inputs
+    bool non_temporal;      // it writes more than the cache could keep for the next command, and not over its inputs
     uint16_t images[MAX_IMAGE_FACTS]; // the formats and states of the first image and sampler arguments, or zeros
     struct strong_facts strong;
 };

@@ -406,7 +406,7 @@ static cl_int add_pieces(struct command *command, struct variant_set *variants, 
     struct launch *spare = (struct launch *)((char *)command->payload + pieces_offset(device, launch->description));
     for (;;) {
         describe_piece(device, range, __builtin_ctz(pieces), &launch->info, facts);
-        facts->streams = facts->uniform_groups && launch_bypasses_cache(command);
+        facts->non_temporal = facts->uniform_groups && launch_bypasses_cache(command);
         struct tuning *tuning;
         TRY(select_code(variants, facts, launch, &tuning));
         if (launch == &command->work.launch) command->tuning = tuning;

@@ -61,7 +61,7 @@ cl_int executable_export(const struct executable *executable, size_t kernel, str
 }
 
 void kernel_code_free(struct kernel_code *code) {
-    free(code->image.data);
+    free(code->binary.data);
     free(code->entry);
     *code = (struct kernel_code){0};
 }
@@ -80,9 +80,9 @@ struct listing {
 
 static void run_listing(struct job *job, void *data) {
     const struct listing *listing = data;
-    job->module = bitcode_read(job, listing->parts[0].image);
+    job->module = bitcode_read(job, listing->parts[0].binary);
     for (size_t i = 1; i < listing->count; i++) {
-        LLVMLinkModules2(job->module, bitcode_read(job, listing->parts[i].image));
+        LLVMLinkModules2(job->module, bitcode_read(job, listing->parts[i].binary));
         job_check_diagnostics(job);
     }
     if (listing->form == LISTING_IR) {

@@ -164,15 +164,15 @@ struct executable *executable_restore(const struct target *target, struct reader
 
 void kernel_code_save(const struct kernel_code *code, struct text *record) {
     struct kernel_code plain = *code;
-    plain.image.data = plain.entry = NULL;
+    plain.binary.data = plain.entry = NULL;
     record_put(record, &plain, sizeof plain);
-    record_put_blob(record, code->image.data, code->image.size);
+    record_put_blob(record, code->binary.data, code->binary.size);
     record_put_string(record, code->entry);
 }
 
 bool kernel_code_restore(struct reader *reader, struct kernel_code *code) {
     record_take(reader, code, sizeof *code);
-    code->image = record_take_blob(reader);
+    code->binary = record_take_blob(reader);
     code->entry = record_take_string(reader);
     if (reader->failed) kernel_code_free(code);
     return !reader->failed;

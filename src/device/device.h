@@ -24,7 +24,7 @@ struct device_info {
     cl_uint vendor_id;
     cl_uint compute_units, clock_mhz;
     cl_ulong global_memory, max_allocation, cache_size, local_memory, max_constant_buffer;
-    size_t non_temporal_size; // what a launch touches if it has the fact `streams`; 0 where the fact is of no use
+    size_t non_temporal_size; // what a launch touches if it has the fact `non_temporal`; 0 where the fact is of no use
     cl_uint cache_line;
     cl_device_local_mem_type local_memory_type;
     size_t max_group_size, max_item_sizes[3];

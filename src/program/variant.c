@@ -58,9 +58,10 @@ static bool same_images(const struct launch_facts *a, const struct launch_facts 
 
 static const struct variant *find_exact(const struct variant_set *set, const struct launch_facts *facts) {
     const struct variant *variant = set->variants;
-    while (variant && !(same_local_size(&variant->facts, facts) && variant->facts.zero_offset == facts->zero_offset &&
-                        variant->facts.small_range == facts->small_range && variant->facts.streams == facts->streams &&
-                        variant->facts.uniform_groups == facts->uniform_groups && same_images(&variant->facts, facts)))
+    while (variant &&
+           !(same_local_size(&variant->facts, facts) && variant->facts.zero_offset == facts->zero_offset &&
+             variant->facts.small_range == facts->small_range && variant->facts.non_temporal == facts->non_temporal &&
+             variant->facts.uniform_groups == facts->uniform_groups && same_images(&variant->facts, facts)))
         variant = variant->next;
     return variant;
 }
@@ -68,7 +69,7 @@ static const struct variant *find_exact(const struct variant_set *set, const str
 static bool can_run(const struct variant *variant, const struct launch_facts *launch) {
     const struct launch_facts *assumed = &variant->facts;
     if (assumed->zero_offset > launch->zero_offset || assumed->small_range > launch->small_range) return false;
-    if (assumed->uniform_groups > launch->uniform_groups || assumed->streams > launch->streams) return false;
+    if (assumed->uniform_groups > launch->uniform_groups || assumed->non_temporal > launch->non_temporal) return false;
     if (!same_images(assumed, launch)) return false;
     if (assumed->local_size[0]) return same_local_size(assumed, launch);
     const uint32_t *size = launch->local_size;

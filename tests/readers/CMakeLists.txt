@@ -92,7 +92,7 @@ add_executable(write_binaries write_binaries.c)
 target_link_libraries(write_binaries plain_compiler)
 set(ptx ${CMAKE_CURRENT_SOURCE_DIR}/modules/store.ptx)
 add_fuzzer(binary
-    INSTRUMENTED ${src}/compiler/binary.c ${src}/compiler/cuda_image.c ${src}/compiler/serialise.c ${src}/base/record.c
+    INSTRUMENTED ${src}/compiler/binary.c ${src}/device/cuda/binary.c ${src}/compiler/serialise.c ${src}/base/record.c
     SEEDS write_binaries seeds/binary ${kernels} && cp ${ptx} seeds/binary
         && ${WEFT_PTXAS} --gpu-name=sm_50 ${ptx} --output-file=seeds/binary/store.cubin
     DEPENDS write_binaries ${kernels} ${ptx})

@@ -3,9 +3,9 @@
 // LLVM's bitcode reader and of loading code, which the checksum guards. What opens as PTX, a cubin or a fatbin is also
 // taken as far as CUDA's loader.
 #include "compiler/binary.h"
-#include "compiler/cuda_image.h"
 #include "compiler/module.h"
 #include "compiler/serialise.h"
+#include "device/cuda/binary.h"
 #include "fuzzer.h"
 
 #include <string.h>
@@ -24,7 +24,7 @@ static void restore(const struct target *target, struct blob record) {
     reader = reader_of(record);
     struct kernel_code code;
     if (!kernel_code_restore(&reader, &code)) return;
-    EXPECT(code.image.data && code.entry);
+    EXPECT(code.binary.data && code.entry);
     kernel_code_free(&code);
 }
 
@@ -81,22 +81,22 @@ static void adopt_products(char *binary, size_t size) {
     }
 }
 
-static void read_cuda_image(struct blob image) {
+static void read_cuda_binary(struct blob image) {
     for (const struct target *target = TARGETS; target < TARGETS + COUNT_OF(TARGETS); target++) {
         clear_reason();
-        cl_int error = cuda_image_check(target, image);
+        cl_int error = cuda_binary_check(target, image);
         EXPECT(!error || (error == CL_INVALID_BINARY && *failure_reason()));
         if (error) continue;
-        EXPECT(cuda_image_suits(target, image) == CL_SUCCESS || *failure_reason());
+        EXPECT(cuda_binary_suits(target, image) == CL_SUCCESS || *failure_reason());
         char *loadable;
-        EXPECT(cuda_image_prepare(image, &loadable) == CL_SUCCESS && strlen(loadable) <= image.size);
+        EXPECT(cuda_binary_prepare(image, &loadable) == CL_SUCCESS && strlen(loadable) <= image.size);
         free(loadable);
     }
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     struct blob bytes = {(void *)data, size};
-    if (is_cuda_image(bytes)) read_cuda_image(bytes);
+    if (is_cuda_binary(bytes)) read_cuda_binary(bytes);
     unpack(data, size, size);
     if (size < sizeof(struct binary_header)) return 0;
     struct binary_header *repaired = memcpy(malloc(size), data, size);

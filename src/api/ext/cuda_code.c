@@ -42,9 +42,9 @@ static const char *export_obstacle(const struct kernel_description *kernel) {
 
 static cl_int answer_export(const struct kernel_code *code, const struct query *query) {
     switch (query->name) {
-    case CL_KERNEL_EXPORT_PTX_WEFT: return answer_string(query, code->image.data);
+    case CL_KERNEL_EXPORT_PTX_WEFT: return answer_string(query, code->binary.data);
     case CL_KERNEL_EXPORT_ENTRY_WEFT: return answer_string(query, code->entry);
-    case CL_KERNEL_EXPORT_SHARED_SIZE_WEFT: return answer_size(query, code->local_prefix);
+    case CL_KERNEL_EXPORT_SHARED_SIZE_WEFT: return answer_size(query, code->ptx.local_prefix);
     default: return unknown_query(query);
     }
 }

@@ -215,11 +215,11 @@ LLVMValueRef ptx_create_entry(struct job *job, const struct lowered_kernel *kern
     bool uses_null = uses_local_null(job);
     if (uses_null) visit_instructions(job, keep_null);
     if (uses_null || description->local_memory > MAX_STATIC_SHARED)
-        code->local_prefix = move_variables(job, memory, uses_null);
+        code->ptx.local_prefix = move_variables(job, memory, uses_null);
     build_at_start(job, entry);
     for (unsigned i = 0; i < description->argument_count; i++) {
         if (description->arguments[i].kind != ARGUMENT_LOCAL) continue;
-        LLVMValueRef pointer = build_local_argument(job, memory, code->local_prefix, LLVMGetParam(entry, i));
+        LLVMValueRef pointer = build_local_argument(job, memory, code->ptx.local_prefix, LLVMGetParam(entry, i));
         LLVMReplaceAllUsesWith(LLVMGetParam(kernel->function, i), pointer);
     }
     LLVMDeleteFunction(kernel->function);

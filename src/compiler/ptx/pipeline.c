@@ -36,7 +36,7 @@ static void measure(struct job *job, const struct lowered_kernel *kernel, LLVMVa
         code->private_size += size;
         if (function != entry) frames += size + SAVED_REGISTERS_SIZE;
     }
-    if (kernel->is_recursive) code->stack_size = job->target->stack_size + frames;
+    if (kernel->is_recursive) code->ptx.stack_size = job->target->stack_size + frames;
 }
 
 // From compute capability 9.0 on, a kernel that waits for its predecessor by itself can be launched while that one
@@ -85,6 +85,6 @@ void ptx_generate(struct job *job, const struct lowered_kernel *kernel, struct k
     measure(job, kernel, entry, code);
     code->cost = bound_cost(job, entry);
     // A load of memory that is said never to change may be moved above the wait.
-    code->may_start_early = waits && !kernel->description->has_assembly && !ptx_has_read_only_loads(job, entry);
-    code->image = job->keeps_ir ? job_emit(job) : ptx_emit(job);
+    code->ptx.may_start_early = waits && !kernel->description->has_assembly && !ptx_has_read_only_loads(job, entry);
+    code->binary = job->keeps_ir ? job_emit(job) : ptx_emit(job);
 }

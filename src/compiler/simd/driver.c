@@ -173,9 +173,9 @@ static void divide_scratch(struct driver *driver, LLVMValueRef scratch, struct k
     size_t alignment =
         max_size(LOCAL_ALIGNMENT, max_size(kernel->group_memory.alignment, kernel->item_memory.alignment));
     size_t group_size = round_up(kernel->group_memory.size, alignment);
-    code->scratch_size = alignment - LOCAL_ALIGNMENT + group_size;
-    code->scratch_alignment = alignment;
-    code->scratch_per_item = kernel->item_memory.size;
+    code->simd.scratch_size = alignment - LOCAL_ALIGNMENT + group_size;
+    code->simd.scratch_alignment = alignment;
+    code->simd.scratch_per_item = kernel->item_memory.size;
     if (alignment > LOCAL_ALIGNMENT) {
         LLVMValueRef address = LLVMBuildPtrToInt(job->builder, scratch, integer_type(job, 64), "");
         LLVMValueRef negated = LLVMBuildNeg(job->builder, address, "");

@@ -50,7 +50,7 @@ void simd_generate(struct job *job, const struct lowered_kernel *kernel, struct 
     RUN_ON_KERNEL(mark_streaming_stores, &state);
     RUN_ON_KERNEL(pause_grid_stride_loop, &state);
     RUN_ON_KERNEL(place_local_variables, &state);
-    code->local_size = state.group_memory.size;
+    code->simd.local_size = state.group_memory.size;
     RUN_ON_KERNEL(isolate_barriers, &state);
     place_private_arrays(&state);
     job_step_done(job, "placed");
@@ -78,10 +78,10 @@ void simd_generate(struct job *job, const struct lowered_kernel *kernel, struct 
     size_t host_stack = bind_host_functions(job, code);
     job_step_done(job, "group");
 
-    code->frame_size = emit_object(job, &code->image);
+    code->simd.frame_size = emit_object(job, &code->binary);
     // A function notices that it has overrun the limit only from within its frame, and that of its caller.
-    if (kernel->is_recursive) code->frame_size = 3 * code->frame_size + recursion_stack(job->target);
-    code->frame_size += host_stack;
+    if (kernel->is_recursive) code->simd.frame_size = 3 * code->simd.frame_size + recursion_stack(job->target);
+    code->simd.frame_size += host_stack;
     // Idle lanes take their time too.
     if (has_partial_chunks(&state)) {
         size_t row = known_extent(&state, state.dimension) ?: 1;

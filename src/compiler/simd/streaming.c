@@ -25,7 +25,7 @@ static bool is_only_access(struct job *job, LLVMValueRef store) {
 
 void mark_streaming_stores(struct simd_kernel *kernel) {
     struct job *job = kernel->job;
-    if (!kernel->lowered->facts->streams || kernel->width == 1) return;
+    if (!kernel->lowered->facts->non_temporal || kernel->width == 1) return;
     // Other cores may see such stores in any order, which only atomics and fences could reveal.
     struct call_graph graph = call_graph_create(job);
     const struct procedure *item = map_get(&graph.by_function, kernel->item);

@@ -267,8 +267,8 @@ static cl_int link_object(struct linker *linker, const struct kernel_code *code,
 // Nothing of the process is visible to the code except its imports, and the few library routines that LLVM's back end
 // calls. The caller frees the block. Thread-safe.
 static cl_int object_load(const struct kernel_code *code, struct code_block *block, group_function **entry) {
-    struct linker linker = {code->image.data};
-    TRY(read_tables(&linker, code->image.size));
+    struct linker linker = {code->binary.data};
+    TRY(read_tables(&linker, code->binary.size));
     if (!(linker.offsets = calloc(linker.section_count, sizeof *linker.offsets))) return OUT_OF_MEMORY();
     cl_int status = link_object(&linker, code, block, entry);
     free(linker.offsets);
@@ -277,17 +277,17 @@ static cl_int object_load(const struct kernel_code *code, struct code_block *blo
 
 cl_int cpu_load(cl_device_id device, const struct kernel_code *code, struct text *log, struct loaded_kernel **kernel) {
     (void)log;
-    REQUIRE(code->frame_size <= largest_frame(), CL_OUT_OF_RESOURCES,
-            "the kernel needs %zu bytes of stack, more than a worker has", code->frame_size);
+    REQUIRE(code->simd.frame_size <= largest_frame(), CL_OUT_OF_RESOURCES,
+            "the kernel needs %zu bytes of stack, more than a worker has", code->simd.frame_size);
     struct cpu_kernel *made = malloc(sizeof *made);
     if (!made) return OUT_OF_MEMORY();
     *made = (struct cpu_kernel){
         .base = {.max_group_size = device->info.max_group_size, .private_size = code->private_size, .cost = code->cost},
-        .scratch_size = code->scratch_size,
-        .scratch_per_item = code->scratch_per_item,
-        .scratch_alignment = code->scratch_alignment,
-        .local_size = code->local_size,
-        .frame_size = code->frame_size,
+        .scratch_size = code->simd.scratch_size,
+        .scratch_per_item = code->simd.scratch_per_item,
+        .scratch_alignment = code->simd.scratch_alignment,
+        .local_size = code->simd.local_size,
+        .frame_size = code->simd.frame_size,
     };
     cl_int status = object_load(code, &made->block, &made->entry);
     if (status == CL_SUCCESS)

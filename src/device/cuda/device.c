@@ -1,8 +1,8 @@
 // Finds the GPUs and describes them.
 #include "device/cuda/device.h"
 #include "base/settings.h"
-#include "compiler/cuda_image.h"
 #include "compiler/ptx/target.h"
+#include "device/cuda/binary.h"
 #include "device/cuda/graph.h"
 #include "device/cuda/kernel.h"
 #include "device/cuda/memory.h"
@@ -236,4 +236,4 @@ static cl_uint find_devices(unsigned first_place, cl_device_id *devices, cl_uint
     return found;
 }
 
-const struct driver CUDA_DRIVER = {"gpu", "GPU", find_devices, is_cuda_image, cuda_image_check};
+const struct driver CUDA_DRIVER = {"gpu", "GPU", find_devices, is_cuda_binary, cuda_binary_check};

@@ -1,7 +1,7 @@
 // Assembles, loads and launches kernels.
 #include "device/cuda/kernel.h"
-#include "compiler/cuda_image.h"
 #include "compiler/ptx/target.h"
+#include "device/cuda/binary.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -33,7 +33,7 @@ static bool makes_calls(const char *ptx, unsigned capability) {
 }
 
 static void replace_ptx(CUlinkState link, struct kernel_code *code) {
-    struct blob *binary = &code->image, cubin;
+    struct blob *binary = &code->binary, cubin;
     if (cuda.cuLinkAddData(link, CU_JIT_INPUT_PTX, binary->data, binary->size, code->entry, 0, NULL, NULL)) return;
     if (cuda.cuLinkComplete(link, &cubin.data, &cubin.size)) return;
     void *copy = malloc(cubin.size);
@@ -44,7 +44,7 @@ static void replace_ptx(CUlinkState link, struct kernel_code *code) {
 
 // After any failure the code is still PTX, and loading that reports what is wrong.
 void gpu_assemble(cl_device_id device, struct kernel_code *code) {
-    if (makes_calls(code->image.data, ptx_capability(&device->target))) return;
+    if (makes_calls(code->binary.data, ptx_capability(&device->target))) return;
     if (gpu_enter(gpu_of(device)) != CL_SUCCESS) return;
     char errors[KIB];
     int options[] = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
@@ -80,7 +80,7 @@ static CUresult module_load(const void *binary, char errors[ASSEMBLER_ERRORS_SIZ
 
 static cl_int load_module(const struct kernel_code *code, struct text *log, CUmodule *module) {
     char errors[ASSEMBLER_ERRORS_SIZE];
-    CUresult result = module_load(code->image.data, errors, module);
+    CUresult result = module_load(code->binary.data, errors, module);
     if (result != CUDA_ERROR_INVALID_PTX) return cuda_check(result, "cuModuleLoadDataEx");
     text_printf(log, "error: NVIDIA's assembler refused the PTX of kernel '%s':\n%s\n", code->entry, errors);
     return FAIL(CL_BUILD_PROGRAM_FAILURE, "NVIDIA's assembler refused the kernel: %s", errors);
@@ -113,10 +113,10 @@ static cl_int kernel_configure(struct gpu *gpu, struct gpu_kernel *kernel, size_
 static cl_int configure(struct gpu *gpu, const struct kernel_code *code, struct gpu_kernel *kernel) {
     TRY(CUDA(cuModuleGetFunction, &kernel->function, kernel->module, code->entry));
     TRY(kernel_configure(gpu, kernel, &(size_t){0}));
-    kernel->base.local_prefix = code->local_prefix;
+    kernel->base.local_prefix = code->ptx.local_prefix;
     kernel->base.cost = code->cost;
-    kernel->may_start_early = code->may_start_early;
-    return code->stack_size ? reserve_stack(gpu, code->stack_size + kernel->base.private_size) : CL_SUCCESS;
+    kernel->may_start_early = code->ptx.may_start_early;
+    return code->ptx.stack_size ? reserve_stack(gpu, code->ptx.stack_size + kernel->base.private_size) : CL_SUCCESS;
 }
 
 static cl_int load(struct gpu *gpu, const struct kernel_code *code, struct text *log, struct gpu_kernel *kernel) {
@@ -242,8 +242,8 @@ static void explain(cl_device_id device, CUresult result) {
 
 static cl_int load_foreign_module(cl_device_id device, struct blob binary, struct text *log, CUmodule *module) {
     char *loadable, errors[ASSEMBLER_ERRORS_SIZE];
-    if (cuda_image_suits(&device->target, binary) != CL_SUCCESS) return refuse(log, "");
-    TRY(cuda_image_prepare(binary, &loadable));
+    if (cuda_binary_suits(&device->target, binary) != CL_SUCCESS) return refuse(log, "");
+    TRY(cuda_binary_prepare(binary, &loadable));
     CUmodule loaded;
     CUresult result = module_load(loadable, errors, &loaded);
     free(loadable);

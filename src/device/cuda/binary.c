@@ -1,6 +1,6 @@
-// CUDA's loader takes no size, and follows the offsets in an image wherever they lead. So each is checked here first.
-// An image may lie at any alignment.
-#include "compiler/cuda_image.h"
+// CUDA's loader takes no size, and follows the offsets in a binary wherever they lead. So each is checked here first.
+// A binary may lie at any alignment.
+#include "device/cuda/binary.h"
 #include "compiler/ptx/target.h"
 
 #include <ctype.h>
@@ -195,7 +195,7 @@ static struct ptx_header read_ptx_header(struct blob ptx) {
     return header;
 }
 
-static bool is_ptx(struct blob image) { return opens_with(skip_blanks(text_of(image)), ".version"); }
+static bool is_ptx(struct blob binary) { return opens_with(skip_blanks(text_of(binary)), ".version"); }
 
 // An application may offer the binary that it saved under NVIDIA's driver, and builds from source when that is refused.
 static cl_int check_ptx(struct blob ptx) {
@@ -221,29 +221,29 @@ static void copy_ptx(char *to, struct blob ptx) {
 
 // ---- All three ----
 
-bool is_cuda_image(struct blob image) {
-    return opens_with(image, ELFMAG) || opens_with(image, FATBIN_MAGIC) || is_ptx(image);
+bool is_cuda_binary(struct blob binary) {
+    return opens_with(binary, ELFMAG) || opens_with(binary, FATBIN_MAGIC) || is_ptx(binary);
 }
 
-cl_int cuda_image_check(const struct target *target, struct blob image) {
-    TRY(is_ptx(image) ? check_ptx(image) : opens_with(image, ELFMAG) ? check_cubin(image) : check_fatbin(image));
+cl_int cuda_binary_check(const struct target *target, struct blob binary) {
+    TRY(is_ptx(binary) ? check_ptx(binary) : opens_with(binary, ELFMAG) ? check_cubin(binary) : check_fatbin(binary));
     REQUIRE(ptx_capability(target), CL_INVALID_BINARY, "CUDA's code runs on NVIDIA GPUs alone");
     return CL_SUCCESS;
 }
 
-cl_int cuda_image_suits(const struct target *target, struct blob image) {
-    unsigned long needed = is_ptx(image) ? read_ptx_header(image).capability : 0;
+cl_int cuda_binary_suits(const struct target *target, struct blob binary) {
+    unsigned long needed = is_ptx(binary) ? read_ptx_header(binary).capability : 0;
     REQUIRE(needed <= ptx_capability(target), CL_BUILD_PROGRAM_FAILURE,
             "the PTX is for a newer card: it targets sm_%lu, and this one is sm_%u", needed, ptx_capability(target));
     return CL_SUCCESS;
 }
 
 // The terminator also ends any string that a corrupt cubin leaves open.
-cl_int cuda_image_prepare(struct blob image, char **loadable) {
-    if (!(*loadable = calloc(image.size + 1, 1))) return OUT_OF_MEMORY();
-    if (is_ptx(image))
-        copy_ptx(*loadable, image);
+cl_int cuda_binary_prepare(struct blob binary, char **loadable) {
+    if (!(*loadable = calloc(binary.size + 1, 1))) return OUT_OF_MEMORY();
+    if (is_ptx(binary))
+        copy_ptx(*loadable, binary);
     else
-        memcpy(*loadable, image.data, image.size);
+        memcpy(*loadable, binary.data, binary.size);
     return CL_SUCCESS;
 }
