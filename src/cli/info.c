@@ -1,7 +1,6 @@
 // weft info: the devices, and why a GPU is missing.
 #include "api/ext/tools.h"
 #include "cli/cli.h"
-#include "compiler/ptx/target.h"
 
 #include <stdlib.h>
 
@@ -20,23 +19,21 @@ static size_t number_of(cl_device_id device, cl_device_info name) {
     return value;
 }
 
-static void print_gpu(cl_device_id device, const struct target *target) {
-    printf("  Target         sm_%u, with a driver for CUDA %u.%u\n", ptx_capability(target),
-           ptx_cuda_version(target) / 1000, ptx_cuda_version(target) % 1000 / 10);
+static void print_address(cl_device_id device) {
     cl_device_pci_bus_info_khr pci;
     require_success(CALL(clGetDeviceInfo, device, CL_DEVICE_PCI_BUS_INFO_KHR, sizeof pci, &pci, NULL));
     printf("  PCI address    %04x:%02x:%02x.%x\n", pci.pci_domain, pci.pci_bus, pci.pci_device, pci.pci_function);
 }
 
 static void print_device(cl_uint number, cl_device_id device) {
-    const struct target *target = CALL(weft_device_target, device);
-    bool is_gpu = target->capabilities.is_simt;
+    bool is_gpu = number_of(device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_GPU;
     printf("\nDevice %u: %s (%s%s)\n", number, string_of(device, CL_DEVICE_NAME), is_gpu ? "GPU" : "CPU",
            number ? "" : ", the default");
-    if (is_gpu)
-        print_gpu(device, target);
-    else
-        printf("  Target         %s, with vectors of %u bits\n", target->processor.name, 32 * target->sub_group_size);
+    struct text target = {0};
+    CALL(weft_describe_target, device, &target);
+    printf("  Target         %s\n", target.data ?: "");
+    free(target.data);
+    if (is_gpu) print_address(device);
     printf("  Compute units  %zu at %zu MHz\n", number_of(device, CL_DEVICE_MAX_COMPUTE_UNITS),
            number_of(device, CL_DEVICE_MAX_CLOCK_FREQUENCY));
     printf("  Memory         %s, and at most %s in a buffer\n",

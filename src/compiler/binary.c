@@ -7,6 +7,7 @@
 // their input.
 #include "compiler/binary.h"
 
+#include "base/array.h"
 #include "compiler/front/options.h"
 #include "compiler/module.h"
 #include "compiler/serialise.h"
@@ -22,17 +23,9 @@ enum { FORMAT_VERSION = 1 };
 // ---- Products ----
 
 cl_int products_add(struct products *products, struct product product) {
-    if (products->count == products->capacity) {
-        size_t capacity = 2 * products->capacity + 4;
-        struct product *items = reallocarray(products->items, capacity, sizeof *items);
-        if (!items) {
-            free(product.record.data);
-            return OUT_OF_MEMORY();
-        }
-        *products = (struct products){items, products->count, capacity};
-    }
-    products->items[products->count++] = product;
-    return CL_SUCCESS;
+    if (ARRAY_PUSH(products, product)) return CL_SUCCESS;
+    free(product.record.data);
+    return OUT_OF_MEMORY();
 }
 
 void products_free(struct products *products) {

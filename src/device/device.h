@@ -186,6 +186,11 @@ struct driver {
     // Returns how many it found, at places from `first_place` on. They have all but their object header, and last for
     // ever. It is called once.
     cl_uint (*find_devices)(unsigned first_place, cl_device_id *devices, cl_uint most);
+    // Targets for devices that need not be present. The first returns CL_DEVICE_NOT_FOUND for a name that is not one of
+    // its own. A version of 0 stands for the default. The second appends each name after a comma and a space.
+    cl_int (*find_target)(const char *name, unsigned driver_version, struct target *target);
+    void (*list_targets)(struct text *names);
+    void (*describe_target)(const struct target *target, struct text *line);
     // Whether bytes open as a binary of another compiler for its devices, and whether such a one is whole and suits a
     // target of any kind. The second fails with CL_INVALID_BINARY. Both are null where there are none.
     bool (*is_foreign)(struct blob bytes);

@@ -94,3 +94,15 @@ const struct driver *driver_for_foreign(struct blob bytes) {
         if (DRIVERS[i]->is_foreign && DRIVERS[i]->is_foreign(bytes)) return DRIVERS[i];
     return NULL;
 }
+
+cl_int find_named_target(const char *name, unsigned driver_version, struct target *target) {
+    for (size_t i = 0; i < COUNT_OF(DRIVERS); i++) {
+        cl_int status = DRIVERS[i]->find_target(name, driver_version, target);
+        if (status != CL_DEVICE_NOT_FOUND) return status;
+    }
+    struct text names = {0};
+    for (size_t i = COUNT_OF(DRIVERS); i-- > 0;) DRIVERS[i]->list_targets(&names);
+    set_reason("there is no target '%.40s': use cpu, gpu%s", name, text_string(&names));
+    text_free(&names);
+    return CL_INVALID_VALUE;
+}

@@ -28,3 +28,6 @@ struct device_label {
 
 // The driver whose devices run a binary of another compiler, whether or not it has any. Null for any other bytes.
 const struct driver *driver_for_foreign(struct blob bytes);
+
+// Asks each driver. Fails with CL_INVALID_VALUE.
+cl_int find_named_target(const char *name, unsigned driver_version, struct target *target);

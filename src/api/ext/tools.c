@@ -1,71 +1,37 @@
 #include "api/ext/tools.h"
 
 #include "api/extensions.h"
-#include "compiler/ptx/target.h"
-#include "device/cpu/x86.h"
-#include "device/cuda/device.h"
 #include "platform/platform.h"
 
-#include <stdio.h>
 #include <string.h>
-
-// PTX for it loads on every driver since 2022.
-enum { DEFAULT_CUDA_VERSION = 12000 };
-enum { CAPABILITY_LIMIT = 200 };
 
 const char *weft_reason(void) { return failure_reason(); }
 const struct missing_gpu *weft_missing_gpus(size_t *count) { return missing_gpus(count); }
-const struct target *weft_device_target(cl_device_id device) { return &device->target; }
 
 // ---- Targets ----
 
 static cl_int find_present_gpu(struct target *target) {
     cl_uint count;
     const cl_device_id *devices = platform_devices(true, &count);
-    REQUIRE(count && devices[0]->driver == &CUDA_DRIVER, CL_DEVICE_NOT_FOUND,
+    REQUIRE(count && devices[0]->info.type & CL_DEVICE_TYPE_GPU, CL_DEVICE_NOT_FOUND,
             "this machine has no GPU: name a target such as sm_90");
     *target = devices[0]->target;
     return CL_SUCCESS;
 }
 
-static cl_int make_gpu_target(unsigned capability, unsigned cuda_version, struct target *target) {
-    unsigned first = first_cuda_version(capability);
-    REQUIRE(!cuda_version || cuda_version >= first, CL_INVALID_VALUE, "sm_%u needs CUDA %u.%u or later", capability,
-            first / 1000, first % 1000 / 10);
-    *target = gpu_target(capability, cuda_version ?: max_size(first, DEFAULT_CUDA_VERSION));
-    return CL_SUCCESS;
-}
-
-static cl_int no_such_target(const char *name) {
-    struct text gpus = {0};
-    for (unsigned capability = 0; capability < CAPABILITY_LIMIT; capability++)
-        if (first_cuda_version(capability)) text_printf(&gpus, ", sm_%u", capability);
-    set_reason("there is no target '%.40s': use cpu, gpu, x86-64, x86-64-v2, x86-64-v3, x86-64-v4%s", name,
-               text_string(&gpus));
-    text_free(&gpus);
-    return CL_INVALID_VALUE;
-}
-
-static cl_int find_absent_gpu(const char *name, unsigned cuda_version, struct target *target) {
-    for (unsigned capability = 0; capability < CAPABILITY_LIMIT; capability++) {
-        char known[sizeof "sm_000"];
-        snprintf(known, sizeof known, "sm_%u", capability);
-        if (first_cuda_version(capability) && !strcmp(name, known))
-            return make_gpu_target(capability, cuda_version, target);
-    }
-    return no_such_target(name);
-}
-
 cl_int weft_find_target(const char *name, unsigned cuda_version, struct target *target) {
+    bool is_present = !strcmp(name, "cpu") || !strcmp(name, "gpu");
     if (!strcmp(name, "cpu"))
         *target = host_device()->target;
-    else if (!strcmp(name, "gpu"))
-        TRY(find_present_gpu(target));
-    else if (!cpu_level_target(name, target))
-        return find_absent_gpu(name, cuda_version, target);
-    REQUIRE(!cuda_version, CL_INVALID_VALUE, "a version of CUDA goes with a target such as sm_90, and not with %s",
-            name);
+    else
+        TRY(is_present ? find_present_gpu(target) : find_named_target(name, cuda_version, target));
+    REQUIRE(!cuda_version || (!is_present && target->capabilities.is_simt), CL_INVALID_VALUE,
+            "a version of CUDA goes with a target such as sm_90, and not with %s", name);
     return CL_SUCCESS;
+}
+
+void weft_describe_target(cl_device_id device, struct text *line) {
+    device->driver->describe_target(&device->target, line);
 }
 
 // ---- Compiling ----
@@ -94,7 +60,7 @@ const struct extension TOOLS_EXTENSION = {
         (const struct extension_function[]){
             FUNCTION(weft_reason),
             FUNCTION(weft_missing_gpus),
-            FUNCTION(weft_device_target),
+            FUNCTION(weft_describe_target),
             FUNCTION(weft_find_target),
             FUNCTION(weft_compile),
             FUNCTION(weft_survey_cache),

@@ -13,7 +13,8 @@ const char *weft_reason(void);
 // After a search for GPUs.
 const struct missing_gpu *weft_missing_gpus(size_t *count);
 
-const struct target *weft_device_target(cl_device_id device);
+// Of a root device.
+void weft_describe_target(cl_device_id device, struct text *line);
 
 // The name is "cpu" or "gpu" for this machine's first, a level of x86-64, or a compute capability as in "sm_90". For
 // the last, a `cuda_version` of 0 stands for the default.

@@ -4,6 +4,7 @@
 #include "base/pool.h"
 #include "base/quota.h"
 #include "base/settings.h"
+#include "compiler/simd/host.h"
 #include "device/cpu/load.h"
 #include "device/cpu/run.h"
 #include "device/cpu/x86.h"
@@ -159,6 +160,28 @@ static size_t non_temporal_size(const struct device_info *info) {
     return min_size(info->cache_size, 16 * MIB * info->compute_units) / 2 * 3;
 }
 
+static struct target completed(struct target target) {
+    target.extensions = COMMON_EXTENSIONS " cl_weft_host_functions";
+    target.api_extensions = COMMON_API_EXTENSIONS;
+    target.stack_size = settings()->stack_size;
+    target.checks_bounds = settings()->check;
+    return target;
+}
+
+static cl_int find_target(const char *name, unsigned driver_version, struct target *target) {
+    (void)driver_version;
+    if (!simd_level_target(name, target)) return CL_DEVICE_NOT_FOUND;
+    *target = completed(*target);
+    return CL_SUCCESS;
+}
+
+static void list_targets(struct text *names) { text_printf(names, ", %s", SIMD_LEVEL_NAMES); }
+
+static void describe_target(const struct target *target, struct text *line) {
+    text_printf(line, "%s, with vectors of %u bits", target->processor.name,
+                target->capabilities.vectors.register_bits);
+}
+
 static cl_uint find_devices(unsigned first_place, cl_device_id *devices, cl_uint most) {
     (void)most;
     static struct _cl_device_id device = {
@@ -185,7 +208,7 @@ static cl_uint find_devices(unsigned first_place, cl_device_id *devices, cl_uint
             },
     };
     device.place = first_place;
-    device.target = host_target();
+    device.target = completed(simd_host_target());
 
     struct device_info *info = &device.info;
     identify_processor(info);
@@ -203,4 +226,4 @@ static cl_uint find_devices(unsigned first_place, cl_device_id *devices, cl_uint
     return 1;
 }
 
-const struct driver CPU_DRIVER = {"cpu", "CPU", find_devices};
+const struct driver CPU_DRIVER = {"cpu", "CPU", find_devices, find_target, list_targets, describe_target};

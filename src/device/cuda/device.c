@@ -11,14 +11,43 @@
 #include "device/cuda/staging.h"
 #include "device/cuda/stream.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
-struct target gpu_target(unsigned compute_capability, unsigned cuda_version) {
+// PTX for the first loads on every driver since 2022.
+enum { DEFAULT_CUDA_VERSION = 12000, CAPABILITY_LIMIT = 200 };
+
+static struct target gpu_target(unsigned compute_capability, unsigned cuda_version) {
     struct target target = ptx_target(compute_capability, cuda_version);
     target.extensions = COMMON_EXTENSIONS " cl_nv_compiler_options cl_nv_device_attribute_query cl_nv_pragma_unroll";
     target.api_extensions = COMMON_API_EXTENSIONS " cl_khr_pci_bus_info cl_weft_cuda_sharing cl_weft_cuda_code";
     target.stack_size = settings()->stack_size;
     return target;
+}
+
+static cl_int find_target(const char *name, unsigned cuda_version, struct target *target) {
+    for (unsigned capability = 0; capability < CAPABILITY_LIMIT; capability++) {
+        char known[sizeof "sm_000"];
+        snprintf(known, sizeof known, "sm_%u", capability);
+        unsigned first = first_cuda_version(capability);
+        if (!first || strcmp(name, known) != 0) continue;
+        REQUIRE(!cuda_version || cuda_version >= first, CL_INVALID_VALUE, "%s needs CUDA %u.%u or later", name,
+                first / 1000, first % 1000 / 10);
+        *target = gpu_target(capability, cuda_version ?: max_size(first, DEFAULT_CUDA_VERSION));
+        return CL_SUCCESS;
+    }
+    return CL_DEVICE_NOT_FOUND;
+}
+
+static void list_targets(struct text *names) {
+    for (unsigned capability = 0; capability < CAPABILITY_LIMIT; capability++)
+        if (first_cuda_version(capability)) text_printf(names, ", sm_%u", capability);
+}
+
+static void describe_target(const struct target *target, struct text *line) {
+    unsigned version = ptx_cuda_version(target);
+    text_printf(line, "sm_%u, with a driver for CUDA %u.%u", ptx_capability(target), version / 1000,
+                version % 1000 / 10);
 }
 
 enum { OLDEST_COMPUTE_CAPABILITY = 50 };
@@ -236,4 +265,5 @@ static cl_uint find_devices(unsigned first_place, cl_device_id *devices, cl_uint
     return found;
 }
 
-const struct driver CUDA_DRIVER = {"gpu", "GPU", find_devices, is_cuda_binary, cuda_binary_check};
+const struct driver CUDA_DRIVER = {"gpu",        "GPU",           find_devices,   find_target,
+                                   list_targets, describe_target, is_cuda_binary, cuda_binary_check};
