@@ -238,10 +238,7 @@ static cl_int locked_program_info(cl_program program, const struct query *query)
 static cl_int program_info(cl_program program, const struct query *query) {
     REQUIRE_HANDLE(program, OBJECT_PROGRAM);
     if (query->name == CL_PROGRAM_BINARY_SIZES || query->name == CL_PROGRAM_BINARIES) program_prepare_binaries(program);
-    pthread_mutex_lock(&program->lock);
-    cl_int status = locked_program_info(program, query);
-    pthread_mutex_unlock(&program->lock);
-    return status;
+    return WITH_LOCK(&program->lock, locked_program_info(program, query));
 }
 
 cl_int clGetProgramInfo(cl_program program, cl_program_info name, size_t capacity, void *value, size_t *size) {
@@ -272,10 +269,7 @@ static cl_int locked_build_info(const struct program_state *state, const struct 
 static cl_int build_info(cl_program program, cl_device_id device, const struct query *query) {
     REQUIRE_HANDLE(program, OBJECT_PROGRAM);
     TRY(check_program_device(program, device));
-    pthread_mutex_lock(&program->lock);
-    cl_int status = locked_build_info(program_state(program, device), query);
-    pthread_mutex_unlock(&program->lock);
-    return status;
+    return WITH_LOCK(&program->lock, locked_build_info(program_state(program, device), query));
 }
 
 cl_int clGetProgramBuildInfo(cl_program program, cl_device_id device, cl_program_build_info name, size_t capacity,

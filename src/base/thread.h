@@ -10,6 +10,15 @@
 // It starts inside the gate (gate.h). A `stack_size` of 0 is the system's default.
 cl_int thread_start(const char *name, size_t stack_size, void *(*run)(void *), void *data);
 
+// Evaluates an expression with a mutex held.
+#define WITH_LOCK(mutex, expression)                                                                                   \
+    ({                                                                                                                 \
+        pthread_mutex_lock(mutex);                                                                                     \
+        __auto_type result_ = (expression);                                                                            \
+        pthread_mutex_unlock(mutex);                                                                                   \
+        result_;                                                                                                       \
+    })
+
 // One turn of a loop that has spun for `elapsed` nanoseconds. Soon it lets other threads have the core.
 void spin_pause(uint64_t elapsed);
 

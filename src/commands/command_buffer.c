@@ -268,16 +268,11 @@ cl_int command_buffer_create(cl_command_queue queue, cl_command_buffer_khr *buff
 
 bool command_buffer_has_point(cl_command_buffer_khr buffer, cl_sync_point_khr point) {
     cl_sync_point_khr first = buffer->is_in_order ? 1 : 2;
-    pthread_mutex_lock(&buffer->lock);
-    bool has_it = point >= first && point <= buffer->recorded.count;
-    pthread_mutex_unlock(&buffer->lock);
-    return has_it;
+    return WITH_LOCK(&buffer->lock, point >= first && point <= buffer->recorded.count);
 }
 
 cl_int command_buffer_add(cl_command_buffer_khr buffer, const struct record_entry *entry) {
-    pthread_mutex_lock(&buffer->lock);
-    cl_int status = add(buffer, entry);
-    pthread_mutex_unlock(&buffer->lock);
+    cl_int status = WITH_LOCK(&buffer->lock, add(buffer, entry));
     release(entry->prototype);
     if (status != CL_SUCCESS) free_launches(entry->launch);
     return status;
@@ -285,27 +280,21 @@ cl_int command_buffer_add(cl_command_buffer_khr buffer, const struct record_entr
 
 cl_int command_buffer_finalize(cl_command_buffer_khr buffer) {
     struct recording discarded = {0};
-    pthread_mutex_lock(&buffer->lock);
-    cl_int status = finalize(buffer, &discarded);
-    pthread_mutex_unlock(&buffer->lock);
+    cl_int status = WITH_LOCK(&buffer->lock, finalize(buffer, &discarded));
     recording_free(&discarded);
     return status;
 }
 
 cl_command_buffer_state_khr command_buffer_state(cl_command_buffer_khr buffer) {
     if (!buffer->is_finalized) return CL_COMMAND_BUFFER_STATE_RECORDING_KHR;
-    pthread_mutex_lock(&buffer->lock);
-    bool is_complete = !buffer->incomplete;
-    pthread_mutex_unlock(&buffer->lock);
+    bool is_complete = WITH_LOCK(&buffer->lock, !buffer->incomplete);
     return is_complete ? CL_COMMAND_BUFFER_STATE_EXECUTABLE_KHR : CL_COMMAND_BUFFER_STATE_FINALIZED_KHR;
 }
 
 cl_int enqueue_command_buffer(const struct request *request, cl_command_buffer_khr buffer) {
     struct recording discarded = {0};
     struct replay replay = {0};
-    pthread_mutex_lock(&buffer->lock);
-    cl_int status = build_replay(request, buffer, &discarded, &replay);
-    pthread_mutex_unlock(&buffer->lock);
+    cl_int status = WITH_LOCK(&buffer->lock, build_replay(request, buffer, &discarded, &replay));
     status = replay_enqueue(request, &replay, status);
     recording_free(&discarded);
     return status;

@@ -180,10 +180,7 @@ static cl_int plan_writing(const struct plan *plan, struct access *access) {
 
 static cl_int with_lock(cl_int (*step)(const struct plan *, struct access *), const struct plan *plan,
                         struct access *access) {
-    pthread_mutex_lock(&access->buffer->residency->lock);
-    cl_int status = step(plan, access);
-    pthread_mutex_unlock(&access->buffer->residency->lock);
-    return status;
+    return WITH_LOCK(&access->buffer->residency->lock, step(plan, access));
 }
 
 // Gets a command's data to where it needs it, and records what it will write. The moves that this takes become

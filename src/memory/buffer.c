@@ -17,12 +17,7 @@ static int compare(const void *a, const void *b) {
     return ((uintptr_t)a > (uintptr_t)b) - ((uintptr_t)a < (uintptr_t)b);
 }
 
-static bool remember(cl_mem buffer) {
-    pthread_mutex_lock(&existing_lock);
-    bool is_added = tsearch(buffer, &existing, compare);
-    pthread_mutex_unlock(&existing_lock);
-    return is_added;
-}
+static bool remember(cl_mem buffer) { return WITH_LOCK(&existing_lock, tsearch(buffer, &existing, compare)); }
 
 static void forget(cl_mem buffer) {
     pthread_mutex_lock(&existing_lock);
@@ -30,12 +25,7 @@ static void forget(cl_mem buffer) {
     pthread_mutex_unlock(&existing_lock);
 }
 
-bool memory_exists(const void *handle) {
-    pthread_mutex_lock(&existing_lock);
-    bool exists = tfind(handle, &existing, compare);
-    pthread_mutex_unlock(&existing_lock);
-    return exists;
-}
+bool memory_exists(const void *handle) { return WITH_LOCK(&existing_lock, tfind(handle, &existing, compare)); }
 
 // ---- Finding a buffer by an address ----
 

@@ -76,12 +76,7 @@ cl_int binary_save(struct binary *binary, struct blob *bytes) {
     return status;
 }
 
-bool binary_is_saved(struct binary *binary) {
-    pthread_mutex_lock(&binary->lock);
-    bool is_saved = binary->bytes.data;
-    pthread_mutex_unlock(&binary->lock);
-    return is_saved;
-}
+bool binary_is_saved(struct binary *binary) { return WITH_LOCK(&binary->lock, binary->bytes.data); }
 
 // ---- Products ----
 
@@ -132,10 +127,7 @@ static void keep_in_memory(struct binary *binary, struct product product) {
 }
 
 bool binary_came_with(struct binary *binary, struct hash key) {
-    pthread_mutex_lock(&binary->lock);
-    bool is_given = position_of(binary, &key) < binary->given_count;
-    pthread_mutex_unlock(&binary->lock);
-    return is_given;
+    return WITH_LOCK(&binary->lock, position_of(binary, &key) < binary->given_count);
 }
 
 // ---- Finding, or else making and storing ----

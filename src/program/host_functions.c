@@ -50,10 +50,7 @@ static cl_int add(cl_context context, const char *name, host_function *function)
 }
 
 cl_int host_function_register(cl_context context, const char *name, host_function *function) {
-    pthread_mutex_lock(&context->lock);
-    cl_int status = add(context, name, function);
-    pthread_mutex_unlock(&context->lock);
-    return status;
+    return WITH_LOCK(&context->lock, add(context, name, function));
 }
 
 // ---- Resolving ----

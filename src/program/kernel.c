@@ -111,10 +111,7 @@ static cl_int create_named(cl_program program, const char *name, cl_kernel *kern
 }
 
 cl_int kernel_create(cl_program program, const char *name, cl_kernel *kernel) {
-    pthread_mutex_lock(&program->lock);
-    cl_int status = create_named(program, name, kernel);
-    pthread_mutex_unlock(&program->lock);
-    return status;
+    return WITH_LOCK(&program->lock, create_named(program, name, kernel));
 }
 
 // Counts as it goes, so that the caller can undo it.
@@ -135,9 +132,7 @@ static cl_int create_each(cl_program program, cl_uint capacity, cl_kernel *kerne
 
 cl_int kernels_create(cl_program program, cl_uint capacity, cl_kernel *kernels, cl_uint *count) {
     cl_uint made = 0;
-    pthread_mutex_lock(&program->lock);
-    cl_int status = create_each(program, capacity, kernels, &made);
-    pthread_mutex_unlock(&program->lock);
+    cl_int status = WITH_LOCK(&program->lock, create_each(program, capacity, kernels, &made));
     if (status == CL_SUCCESS) {
         if (count) *count = made;
         return CL_SUCCESS;

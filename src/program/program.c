@@ -198,10 +198,7 @@ static cl_int claim_locked(cl_program program, const struct build_request *reque
 
 // Until `replace_state`, no other thread changes the states that a request has claimed.
 static cl_int claim(cl_program program, const struct build_request *request) {
-    pthread_mutex_lock(&program->lock);
-    cl_int status = claim_locked(program, request);
-    pthread_mutex_unlock(&program->lock);
-    return status;
+    return WITH_LOCK(&program->lock, claim_locked(program, request));
 }
 
 static void replace_state(cl_program program, cl_uint position, const struct program_state *state) {

@@ -122,10 +122,7 @@ static const struct loaded_kernel *foreign_kernel(const struct variant_set *set)
 static cl_int find_general(struct variant_set *set, struct text *log, const struct loaded_kernel **kernel) {
     struct launch_facts facts = code_general_facts(set->source, set->index);
     const struct variant *general;
-    pthread_mutex_lock(&set->lock);
-    cl_int status = find_or_add(set, &facts, log, &general);
-    pthread_mutex_unlock(&set->lock);
-    TRY(status);
+    TRY(WITH_LOCK(&set->lock, find_or_add(set, &facts, log, &general)));
     *kernel = general->kernel;
     return CL_SUCCESS;
 }
@@ -187,9 +184,7 @@ cl_int variant_set_select(struct variant_set *set, const struct launch_facts *fa
     }
     if (!variant) {
         struct text log = {0};
-        pthread_mutex_lock(&set->lock);
-        cl_int status = add_for_launch(set, facts, &log, &variant);
-        pthread_mutex_unlock(&set->lock);
+        cl_int status = WITH_LOCK(&set->lock, add_for_launch(set, facts, &log, &variant));
         if (status == CL_BUILD_PROGRAM_FAILURE)
             status = FAIL(CL_OUT_OF_RESOURCES, "the kernel cannot be compiled for this launch: %s", failure_reason());
         text_free(&log);

@@ -235,9 +235,7 @@ static cl_int clUpdateMutableCommandsKHR(cl_command_buffer_khr buffer, cl_uint c
 
 static cl_int launch_info(cl_mutable_command_khr launch, const struct query *query) {
     REQUIRE_HANDLE(launch, OBJECT_MUTABLE_COMMAND);
-    pthread_mutex_lock(&launch->buffer->lock);
-    struct range range = launch->state.range;
-    pthread_mutex_unlock(&launch->buffer->lock);
+    struct range range = WITH_LOCK(&launch->buffer->lock, launch->state.range);
     size_t size = range.dimensions * sizeof(size_t);
     switch (query->name) {
     case CL_MUTABLE_COMMAND_COMMAND_QUEUE_KHR: return answer_pointer(query, launch->buffer->queue);

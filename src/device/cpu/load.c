@@ -103,9 +103,7 @@ static void code_block_free(const struct code_block *block) {
 
 // A block is writable until it is sealed, and executable from then on. Its content starts out undefined.
 static cl_int code_block_allocate(size_t size, struct code_block *block) {
-    pthread_mutex_lock(&lock);
-    cl_int status = take(divide_up(size, PAGE), block);
-    pthread_mutex_unlock(&lock);
+    cl_int status = WITH_LOCK(&lock, take(divide_up(size, PAGE), block));
     TRY(status);
     status = protect(block->address, block->size, PROT_READ | PROT_WRITE);
     if (status != CL_SUCCESS) code_block_free(block);

@@ -53,12 +53,7 @@ static cl_int open_locked(struct gpu *gpu) {
     return CL_SUCCESS;
 }
 
-cl_int gpu_open(struct gpu *gpu) {
-    pthread_mutex_lock(&gpu->open_lock);
-    cl_int status = gpu->context ? CL_SUCCESS : open_locked(gpu);
-    pthread_mutex_unlock(&gpu->open_lock);
-    return status;
-}
+cl_int gpu_open(struct gpu *gpu) { return WITH_LOCK(&gpu->open_lock, gpu->context ? CL_SUCCESS : open_locked(gpu)); }
 
 cl_int gpu_enter_unchecked(struct gpu *gpu) {
     if (!gpu->context) TRY(gpu_open(gpu));

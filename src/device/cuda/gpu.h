@@ -134,3 +134,14 @@ cl_int gpu_enter_unchecked(struct gpu *gpu);
 static inline bool gpu_reenter(struct gpu *gpu) {
     return !gpu_was_reset(gpu) && cuda.cuCtxPushCurrent(gpu->context) == CUDA_SUCCESS;
 }
+
+// Evaluates an expression that yields an error code between gpu_enter and gpu_leave.
+#define ON_GPU(gpu, expression)                                                                                        \
+    ({                                                                                                                 \
+        cl_int result_ = gpu_enter(gpu);                                                                               \
+        if (result_ == CL_SUCCESS) {                                                                                   \
+            result_ = (expression);                                                                                    \
+            gpu_leave();                                                                                               \
+        }                                                                                                              \
+        result_;                                                                                                       \
+    })

@@ -235,10 +235,7 @@ cl_int gpu_prepare_batch(cl_device_id device, struct batch *batch) {
     *graph = (struct graph){.gpu = gpu_of(device), .lock = PTHREAD_MUTEX_INITIALIZER};
     object_init(&graph->object, OBJECT_INTERNAL, destroy);
     batch->code = &graph->object;
-    TRY(gpu_enter(graph->gpu));
-    cl_int status = build(graph, batch);
-    gpu_leave();
-    return status;
+    return ON_GPU(graph->gpu, build(graph, batch));
 }
 
 cl_int issue_batch(const struct batch *batch, CUstream stream) {

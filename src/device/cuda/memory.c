@@ -11,12 +11,7 @@
 // For the pooled blocks, which are not reserved, and for page tables and code.
 #define MARGIN (2 * MANAGED_POOL)
 
-static size_t read_count(struct gpu *gpu, const size_t *count) {
-    pthread_mutex_lock(&gpu->budget_lock);
-    size_t value = *count;
-    pthread_mutex_unlock(&gpu->budget_lock);
-    return value;
-}
+static size_t read_count(struct gpu *gpu, const size_t *count) { return WITH_LOCK(&gpu->budget_lock, *count); }
 
 static void subtract(struct gpu *gpu, size_t *count, size_t size) {
     pthread_mutex_lock(&gpu->budget_lock);
@@ -36,10 +31,7 @@ static bool add_if_fits(struct gpu *gpu, size_t *count, size_t size) {
 // measurement gives only two bounds, which meet when there is no managed memory.
 static cl_int measure(struct gpu *gpu) {
     size_t free, total, allocated_before = read_count(gpu, &gpu->allocated);
-    TRY(gpu_enter(gpu));
-    cl_int status = CUDA(cuMemGetInfo, &free, &total);
-    gpu_leave();
-    TRY(status);
+    TRY(ON_GPU(gpu, CUDA(cuMemGetInfo, &free, &total)));
     pthread_mutex_lock(&gpu->budget_lock);
     size_t least = free + min_size(allocated_before, gpu->allocated);
     size_t most = free + max_size(allocated_before, gpu->allocated) + gpu->promised + gpu->reserved;
@@ -112,17 +104,12 @@ static cl_int allocate_device(void *gpu, size_t size, char **address) {
 }
 
 static cl_int allocate_managed(void *gpu, size_t size, char **address) {
-    TRY(gpu_enter(gpu));
-    cl_int status = CUDA(cuMemAllocManaged, address, size, CU_MEM_ATTACH_GLOBAL);
-    gpu_leave();
-    return status;
+    return ON_GPU(gpu, CUDA(cuMemAllocManaged, address, size, CU_MEM_ATTACH_GLOBAL));
 }
 
 static cl_int allocate_pinned(void *gpu, size_t size, char **address) {
-    TRY(gpu_enter(gpu));
-    cl_int status = CUDA(cuMemHostAlloc, (void **)address, size, CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP);
-    gpu_leave();
-    return status;
+    return ON_GPU(gpu,
+                  CUDA(cuMemHostAlloc, (void **)address, size, CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP));
 }
 
 static void free_managed(void *gpu, char *address, size_t size) {

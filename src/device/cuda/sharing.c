@@ -70,10 +70,7 @@ static cl_int check_pieces(const struct gpu *gpu, const char *address, size_t si
 }
 
 static cl_int check_memory(cl_device_id device, const char *address, size_t size) {
-    TRY(gpu_enter(gpu_of(device)));
-    cl_int status = check_pieces(gpu_of(device), address, size);
-    gpu_leave();
-    return status;
+    return ON_GPU(gpu_of(device), check_pieces(gpu_of(device), address, size));
 }
 
 // ---- Streams ----
@@ -96,10 +93,7 @@ static cl_int check_current(const struct gpu *gpu, CUstream stream) {
 }
 
 static cl_int check_stream(cl_device_id device, void *stream) {
-    TRY(gpu_enter(gpu_of(device)));
-    cl_int status = check_current(gpu_of(device), handle_of(stream));
-    gpu_leave();
-    return status;
+    return ON_GPU(gpu_of(device), check_current(gpu_of(device), handle_of(stream)));
 }
 
 static void destroy_point(struct object *object) {
@@ -111,10 +105,7 @@ static void destroy_point(struct object *object) {
 }
 
 static cl_int record_event(struct stream_point *point, void *stream) {
-    TRY(gpu_enter(point->gpu));
-    cl_int status = gpu_event_record(&(struct stream){point->gpu, handle_of(stream)}, false, &point->event);
-    gpu_leave();
-    return status;
+    return ON_GPU(point->gpu, gpu_event_record(&(struct stream){point->gpu, handle_of(stream)}, false, &point->event));
 }
 
 static cl_int record_point(cl_device_id device, void *stream, struct stream_point **point) {
@@ -126,10 +117,7 @@ static cl_int record_point(cl_device_id device, void *stream, struct stream_poin
 }
 
 static cl_int hold_stream(const struct work *work, void *stream) {
-    TRY(gpu_enter(gpu_of(work->device)));
-    cl_int status = stream_wait_for(handle_of(stream), work);
-    gpu_leave();
-    return status;
+    return ON_GPU(gpu_of(work->device), stream_wait_for(handle_of(stream), work));
 }
 
 const struct sharing_ops GPU_SHARING = {is_device_memory, check_memory, check_stream, record_point, hold_stream};

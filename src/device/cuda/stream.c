@@ -244,10 +244,7 @@ cl_int stream_wait_for(CUstream stream, const struct work *earlier) {
     if (state_of(earlier)->number <= other->ended) return CL_SUCCESS;
     if (!event) {
         event = other->latest;
-        TRY(gpu_enter(other->gpu));
-        cl_int status = CUDA(cuEventRecord, event, other->handle);
-        gpu_leave();
-        TRY(status);
+        TRY(ON_GPU(other->gpu, CUDA(cuEventRecord, event, other->handle)));
     }
     return CUDA(cuStreamWaitEvent, stream, event, 0);
 }
