@@ -1,0 +1,44 @@
+; A call of printf becomes a list of items, as abi/printf_record.h lays them out.
+; RUN: run_pass %s lower_printf | FileCheck %s --implicit-check-not=@printf
+
+@format = private addrspace(1) constant [20 x i8] c"%% %v2hd %f %s %p\0A\00\00"
+@word = private addrspace(1) constant [3 x i8] c"ok\00"
+
+; An item's second word has its kind (0 for an integer, 1 for a real, 2 for a string), its bits from bit 16 on, and the
+; number of elements that remain from bit 32 on. The same literal is a string for %s, and an address for %p.
+; CHECK-LABEL: @print(
+; CHECK:         %items = alloca [12 x i64]
+; CHECK:         store i64 {{.*}}@format
+; CHECK:         store i64 [[#0x400002]],
+; CHECK:         zext i16
+; CHECK:         store i64 [[#0x100100000]],
+; CHECK:         zext i16
+; CHECK:         store i64 [[#0x100000]],
+; CHECK:         fpext float %real to double
+; CHECK:         store i64 [[#0x400001]],
+; CHECK:         store i64 {{.*}}@word
+; CHECK:         store i64 [[#0x400002]],
+; CHECK:         store i64 {{.*}}@word
+; CHECK:         store i64 [[#0x400000]],
+; CHECK:         [[RESULT:%.+]] = call i32 @builtin.__record_printf{{.*}}, ptr %items, i32 6)
+; CHECK:         ret i32 [[RESULT]]
+define i32 @print(<2 x i16> %vector, float %real) {
+  %result = call i32 (ptr addrspace(1), ...) @printf(ptr addrspace(1) @format, <2 x i16> %vector, float %real,
+                                                     ptr addrspace(1) @word, ptr addrspace(1) @word)
+  ret i32 %result
+}
+
+; With an unknown format, only a literal is safe to read as a string.
+; CHECK-LABEL: @unknown_format(
+; CHECK:         store i64 [[#0x400002]],
+; CHECK:         store i64 {{.*}}@word
+; CHECK:         store i64 [[#0x400002]],
+; CHECK:         ptrtoint ptr addrspace(1) %p
+; CHECK:         store i64 [[#0x400000]],
+; CHECK:         ret void
+define void @unknown_format(ptr addrspace(1) %format, ptr addrspace(1) %p) {
+  call i32 (ptr addrspace(1), ...) @printf(ptr addrspace(1) %format, ptr addrspace(1) @word, ptr addrspace(1) %p)
+  ret void
+}
+
+declare i32 @printf(ptr addrspace(1), ...)
