@@ -10,7 +10,7 @@ install(TARGETS weft_command DESTINATION bin)
 install(FILES ${PROJECT_BINARY_DIR}/weft.1 DESTINATION share/man/man1)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/weft-standalone DESTINATION lib)
 install(DIRECTORY ${root}/include/weft DESTINATION include)
-install(FILES ${root}/LICENSE ${root}/NOTICE ${root}/README.md DESTINATION share/doc/weft)
+install(FILES ${root}/LICENSE ${root}/NOTICE ${root}/README.md ${root}/CHANGELOG.md DESTINATION share/doc/weft)
 install(DIRECTORY ${root}/docs DESTINATION share/doc/weft)
 
 include(CMakePackageConfigHelpers)

@@ -20,7 +20,7 @@ struct extent {
 // Checks keep values alive across calls and arrays out of registers, so recursion gets this many times its stack.
 enum { CHECKED_STACK_FACTOR = 16 };
 
-// Checked code calls routines of these names, which cpu/checking.h and cpu/shadow.h declare. It passes each argument as
+// Checked code calls routines of these names, which device/cpu/checking.h declares. It passes each argument as
 // a 64-bit integer.
 #define EXTENTS_ROUTINE "weft.argument_extents"
 #define FAULT_ROUTINE "weft.fail_access"

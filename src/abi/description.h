@@ -64,7 +64,7 @@ struct variable_block {
     size_t size, alignment;
     size_t global_size; // of the variables that can change
     size_t *addresses;  // offsets of the 64-bit words in `content` to which the block's own address has to be added
-    size_t address_count;
+    size_t address_count, address_capacity;
 };
 
 struct executable {

@@ -1,7 +1,7 @@
 // Writes and reads program binaries: a header, then sections that each give their type and length.
 //
 // Numbers are little-endian. A reader skips sections of a type that it does not know, so adding a type needs no new
-// format version; changing the IR dialect or the version of LLVM does.
+// format version. Changing the IR dialect does, with a migration: every released format has to go on loading.
 //
 // The checksum is the guard against corruption. Behind it stand LLVM's bitcode reader and the machine, which trust
 // their input.

@@ -106,7 +106,7 @@ static bool find_stored_winner(struct code_source *source, size_t kernel, struct
 // ---- The thread ----
 
 // The one thread that compiles in the background. The process does not wait for it to end: neither LLVM nor CUDA is
-// taken apart at exit (compiler/statics.c, device/cuda/libcuda.c), and the cache looks after its own writes.
+// taken apart at exit (compiler/llvm/statics.c, device/cuda/libcuda.c), and the cache looks after its own writes.
 
 struct background_task {
     void (*run)(struct background_task *task);

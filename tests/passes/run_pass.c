@@ -47,7 +47,7 @@ static void name_code(struct job *job, struct run *run) {
     if (!run->code.entry) run->code.entry = job_require(job, strdup(run->kernel.description->name));
 }
 
-static const char *ptx_of(const struct kernel_code *code) { return code->image.data; }
+static const char *ptx_of(const struct kernel_code *code) { return code->binary.data; }
 
 static void print_fields(const struct kernel_code *code, bool is_ptx, const char *comment) {
     const struct {
@@ -57,13 +57,13 @@ static void print_fields(const struct kernel_code *code, bool is_ptx, const char
     } fields[] = {
         {"private_size", code->private_size, true},
         {"cost", code->cost, true},
-        {"stack_size", code->stack_size, is_ptx},
-        {"local_prefix", code->local_prefix, is_ptx},
-        {"may_start_early", code->may_start_early, is_ptx},
-        {"scratch_size", code->scratch_size, !is_ptx},
-        {"scratch_per_item", code->scratch_per_item, !is_ptx},
-        {"scratch_alignment", code->scratch_alignment, !is_ptx},
-        {"local_size", code->local_size, !is_ptx},
+        {"stack_size", code->ptx.stack_size, is_ptx},
+        {"local_prefix", code->ptx.local_prefix, is_ptx},
+        {"may_start_early", code->ptx.may_start_early, is_ptx},
+        {"scratch_size", code->simd.scratch_size, !is_ptx},
+        {"scratch_per_item", code->simd.scratch_per_item, !is_ptx},
+        {"scratch_alignment", code->simd.scratch_alignment, !is_ptx},
+        {"local_size", code->simd.local_size, !is_ptx},
         {"import_count", code->import_count, !is_ptx},
     };
     printf("%s entry: %s\n", comment, code->entry);
@@ -424,7 +424,7 @@ static const struct option {
     {"--zero-offset", "fact", .flag = &request.facts.zero_offset},
     {"--small-range", "fact", .flag = &request.facts.small_range},
     {"--uniform-groups", "fact", .flag = &request.facts.uniform_groups},
-    {"--streams", "fact", .flag = &request.facts.streams},
+    {"--streams", "fact", .flag = &request.facts.non_temporal},
     {"--images=N,...", "fact: the states of images and samplers, or 0", set_images},
     {"--separate", "strong fact", .facts = 1 << FACT_SEPARATE},
     {"--aligned", "strong fact", .facts = 1 << FACT_ALIGNED},

@@ -3,10 +3,10 @@
 // Each kernel is compiled alone, with its own copy of constant data, which the optimiser can see through. The block
 // holds the variables that can change, and of the constants only those whose address has to be the same everywhere:
 // it is in an initial value in the block, or the code can pass it on to another kernel.
-#include "compiler/link/link.h"
-
+#include "base/array.h"
 #include "compiler/ir/address.h"
 #include "compiler/ir/constants.h"
+#include "compiler/link/link.h"
 #include "compiler/llvm/edit.h"
 #include "compiler/lower/passes.h"
 
@@ -70,10 +70,8 @@ static struct scalar evaluate(const struct writer *writer, LLVMValueRef value) {
 
 static void note_address(const struct writer *writer, size_t offset) {
     struct variable_block *block = writer->block;
-    size_t count = block->address_count;
-    if (!count || is_power_of_two(count))
-        block->addresses =
-            job_require(writer->job, reallocarray(block->addresses, count ? 2 * count : 1, sizeof offset));
+    if (!array_reserve(&block->addresses, &block->address_capacity, block->address_count + 1, sizeof offset))
+        job_require(writer->job, NULL);
     block->addresses[block->address_count++] = offset;
 }
 

@@ -65,8 +65,10 @@ static bool is_read_only_buffer(LLVMValueRef entry, unsigned i) {
 
 // Clang makes one of __nvvm_ldg. Weft's own are of the launch_info, which is in no buffer either.
 static bool is_invariant_load(struct job *job, LLVMValueRef instruction) {
-    return LLVMIsALoadInst(instruction) && is_pointer_in(LLVMGetOperand(instruction, 0), ADDRESS_GLOBAL) &&
-           LLVMGetMetadata(instruction, metadata_kind(job, "invariant.load"));
+    if (!LLVMIsALoadInst(instruction) || !LLVMGetMetadata(instruction, metadata_kind(job, "invariant.load")))
+        return false;
+    LLVMValueRef base = base_of_pointer(LLVMGetOperand(instruction, 0));
+    return !LLVMIsAArgument(base) || !by_value_type(base);
 }
 
 bool ptx_has_read_only_loads(struct job *job, LLVMValueRef entry) {

@@ -87,6 +87,17 @@ define internal i32 @fetch(ptr %generic) noinline {
   ret i32 %value
 }
 
+; The back end finds the address space by itself.
+; CHECK-LABEL: .entry generic(
+; CHECK:         may_start_early: 0
+define ptx_kernel void @generic(ptr addrspace(1) %p) {
+  %generic = addrspacecast ptr addrspace(1) %p to ptr
+  %value = load i32, ptr %generic, !invariant.load !{}
+  %next = getelementptr i32, ptr addrspace(1) %p, i64 1
+  store i32 %value, ptr addrspace(1) %next
+  ret void
+}
+
 ; CHECK-LABEL: .entry assembly(
 ; CHECK:         ld.global.nc.b32
 ; CHECK:         may_start_early: 0
