@@ -103,6 +103,8 @@ refuses 1 "^undefined.cl:2:19: error: undefined function 'absent'" undefined.cl
 refuses 1 "unknown option '-fast'" undefined.cl --options -fast
 refuses 1 "no kernel 'other'" empty.spv --kernel other
 refuses 1 'SPIR-V' cut.spv
+printf 'struct s { char a[1UL << 33]; };\nchar f(struct s x) { return x.a[1]; }\n' >huge.cl
+refuses 1 "^error: invalid IR: huge 'byval'" huge.cl
 refuses 1 'cannot open absent.cl' absent.cl
 refuses 1 'Is a directory' .
 refuses 1 'longer than the limit of 64 MiB' /dev/zero

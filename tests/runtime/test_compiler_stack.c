@@ -3,12 +3,13 @@
 #include "support/child.h"
 
 #include <pthread.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 
 // CUDA and the sanitizers reserve more than any such limit.
 static void skip_unless_plain(void) {
-    if (device_is_gpu() || __has_feature(address_sanitizer)) skip();
+    if (__has_feature(address_sanitizer)) skip();
     if (__has_feature(thread_sanitizer)) skip();
 }
 
@@ -82,5 +83,6 @@ int main(int argc, char **argv) {
         cmocka_unit_test(the_least_stack_holds_the_deepest_expression),
         cmocka_unit_test(the_stack_is_not_locked),
     };
+    setenv("WEFT_CUDA_DEVICES", "none", true);
     return RUN_ON_EACH_DEVICE(tests, argc, argv);
 }

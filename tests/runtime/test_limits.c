@@ -30,9 +30,10 @@ static size_t allocated_bytes(void) {
     return heap.uordblks + heap.hblkhd;
 }
 
-// The first build makes the tables that LLVM keeps.
+// The first build makes the tables that LLVM keeps, and the first launch waits for CUDA to open its context.
 static void expect_refusal(const char *options, const char *message) {
     build_with_result("kernel void test() {}", options, CL_SUCCESS);
+    assert_int_equal(result_of("kernel void test(global int *out) { *out = 3; }", NULL), 3);
     size_t before = allocated_bytes();
     assert_contains(failed_build(source, options), message);
     assert_in_range(allocated_bytes(), 0, before + 64 * KIB);

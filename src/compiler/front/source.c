@@ -22,6 +22,7 @@ static const char COMMON_ARGUMENTS[] =
     "-Dasm=__asm__ -cl-kernel-arg-info -ferror-limit 100 -Wno-null-character "
     "-I" FOLDER " -fmacro-prefix-map=" FOLDER "= -fdebug-prefix-map=" FOLDER "= "
     "-debug-info-kind=line-tables-only -fdebug-compilation-dir=. -discard-value-names "
+    "-disable-llvm-verifier "          // which would print to the application's standard error
     "-fno-strict-float-cast-overflow " // see ir/undefined.h
     "-no-enable-noundef-analysis";     // or passing an uninitialised variable would delete the code around the call
 
@@ -166,6 +167,7 @@ void source_compile(struct job *job, const struct source *source, const struct o
     job->module = source_try(job, source, options, inputs, NULL);
     if (!job->module) job_stop(job);
     repair_constructor_list(job);
+    job_verify(job);
     bool needs_uniform_groups = options->language_version < 200 || options->flags & OPTION_UNIFORM_GROUPS;
     FOR_EACH_FUNCTION (function, job->module) {
         // C99 leaves the external definition of an `inline` function to another file. OpenCL programs never supply one.

@@ -160,6 +160,7 @@ static void check_declarations(struct review *review) {
 
 static void check_module(struct review *review, LLVMModuleRef module) {
     review->job->module = module;
+    job_verify(review->job);
     struct call_graph graph = call_graph_create(review->job);
     check_recursion(review, &graph);
     check_declarations(review);
