@@ -7,12 +7,10 @@ enum { KIND, VALUE, OPERAND, COMBINER, IDENTITY, MASK, ARGUMENT_COUNT };
 // stores.
 enum { CHANGES_INACCESSIBLE_MEMORY = 3 << 2 };
 
-static bool is_real(LLVMValueRef value) { return LLVMGetTypeKind(scalar_of(LLVMTypeOf(value))) != LLVMIntegerTypeKind; }
-
 static LLVMValueRef declare(struct job *job, LLVMValueRef arguments[ARGUMENT_COUNT]) {
     LLVMTypeRef type = LLVMTypeOf(arguments[VALUE]), types[ARGUMENT_COUNT];
     const char *name =
-        job_format(job, PLACEHOLDER_EXCHANGE "%c%zu", is_real(arguments[VALUE]) ? 'f' : 'i', bits_of_type(job, type));
+        job_format(job, PLACEHOLDER_EXCHANGE "%c%zu", holds_reals(type) ? 'f' : 'i', bits_of_type(job, type));
     LLVMValueRef function = LLVMGetNamedFunction(job->module, name);
     if (function) return function;
     for (unsigned i = 0; i < ARGUMENT_COUNT; i++) types[i] = LLVMTypeOf(arguments[i]);
@@ -75,7 +73,7 @@ LLVMValueRef build_combined(struct job *job, enum combiner combiner, LLVMValueRe
         [COMBINER_OR] = {{LLVMOr}},
         [COMBINER_XOR] = {{LLVMXor}},
     };
-    const struct form *form = &FORMS[combiner][is_real(a)];
+    const struct form *form = &FORMS[combiner][holds_reals(LLVMTypeOf(a))];
     if (form->intrinsic) return build_intrinsic(job, form->intrinsic, LLVMTypeOf(a), (LLVMValueRef[]){a, b}, 2);
     return LLVMBuildBinOp(job->builder, form->opcode, a, b, "");
 }

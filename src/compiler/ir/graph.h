@@ -22,6 +22,8 @@ struct graph *graph_create(struct job *job, LLVMValueRef function);
 struct node *node_of_block(const struct graph *graph, LLVMBasicBlockRef block);
 struct node *node_of_instruction(const struct graph *graph, LLVMValueRef instruction);
 
+static inline LLVMValueRef terminator_of(const struct node *node) { return LLVMGetBasicBlockTerminator(node->block); }
+
 bool graph_has_cycle(const struct graph *graph);
 
 // The immediate dominator of each node, by index; null for the entry. No cycle may have several entries.

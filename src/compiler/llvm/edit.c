@@ -162,6 +162,19 @@ LLVMTypeRef *parameter_types(struct job *job, LLVMValueRef function, unsigned ex
     return types;
 }
 
+LLVMBasicBlockRef separate_allocas(struct job *job, LLVMValueRef function) {
+    LLVMBasicBlockRef body = LLVMGetEntryBasicBlock(function);
+    LLVMBasicBlockRef preamble = LLVMInsertBasicBlockInContext(job->context, body, "");
+    LLVMPositionBuilderAtEnd(job->builder, preamble);
+    FOR_EACH_INSTRUCTION (instruction, body) {
+        if (!LLVMIsAAllocaInst(instruction)) continue;
+        LLVMInstructionRemoveFromParent(instruction);
+        LLVMInsertIntoBuilder(job->builder, instruction);
+    }
+    LLVMBuildBr(job->builder, body);
+    return preamble;
+}
+
 LLVMValueRef move_function(struct job *job, LLVMValueRef function, LLVMTypeRef *parameters, unsigned count) {
     LLVMTypeRef result = LLVMGetReturnType(LLVMGlobalGetValueType(function));
     LLVMValueRef moved =

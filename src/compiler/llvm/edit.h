@@ -29,6 +29,11 @@ static inline LLVMTypeRef with_components(LLVMTypeRef scalar, unsigned count) {
     return count > 1 ? LLVMVectorType(scalar, count) : scalar;
 }
 
+static inline bool holds_reals(LLVMTypeRef type) {
+    LLVMTypeKind kind = LLVMGetTypeKind(scalar_of(type));
+    return kind == LLVMHalfTypeKind || kind == LLVMFloatTypeKind || kind == LLVMDoubleTypeKind;
+}
+
 static inline bool is_aggregate(LLVMTypeRef type) {
     return LLVMGetTypeKind(type) == LLVMStructTypeKind || LLVMGetTypeKind(type) == LLVMArrayTypeKind;
 }
@@ -74,6 +79,10 @@ size_t place_variable(struct job *job, LLVMValueRef variable, size_t *size);
 void add_attribute(struct job *job, LLVMValueRef holder, LLVMAttributeIndex index, const char *name, uint64_t value);
 void remove_attribute(LLVMValueRef holder, LLVMAttributeIndex index, const char *name);
 LLVMAttributeRef get_attribute(LLVMValueRef holder, LLVMAttributeIndex index, const char *name);
+
+static inline bool has_attribute(LLVMValueRef holder, const char *name) {
+    return get_attribute(holder, LLVMAttributeFunctionIndex, name);
+}
 
 // The type of a struct that a parameter passes by value, or null.
 LLVMTypeRef by_value_type(LLVMValueRef parameter);
@@ -125,6 +134,9 @@ void build_empty_return(struct job *job);
 
 // Calls `visit` on each instruction of the module, which it may replace with others built before it.
 void visit_instructions(struct job *job, void (*visit)(struct job *job, LLVMValueRef instruction));
+
+// Puts a block before the entry, gives it the allocas, and returns it.
+LLVMBasicBlockRef separate_allocas(struct job *job, LLVMValueRef function);
 
 // Moves a function's body and attributes to a new one that has the given parameters, and returns that. A parameter
 // that keeps its type keeps its uses and attributes; the caller deals with the others, and deletes the old function.

@@ -218,7 +218,8 @@ char *job_format(struct job *job, const char *format, ...) {
     return string;
 }
 
-struct blob job_take_buffer(struct job *job, LLVMMemoryBufferRef buffer) {
+// Disposes of the buffer and returns a copy, which a zero byte follows and the caller frees.
+static struct blob take_buffer(struct job *job, LLVMMemoryBufferRef buffer) {
     size_t size = LLVMGetBufferSize(buffer);
     void *data = calloc(size + 1, 1);
     if (data) memcpy(data, LLVMGetBufferStart(buffer), size);
@@ -250,7 +251,7 @@ LLVMModuleRef bitcode_read_lazily(struct job *job, struct blob bitcode) {
 
 struct blob bitcode_write(struct job *job) {
     job_check_diagnostics(job);
-    return job_take_buffer(job, LLVMWriteBitcodeToMemoryBuffer(job->module));
+    return take_buffer(job, LLVMWriteBitcodeToMemoryBuffer(job->module));
 }
 
 // ---- Passes and code ----
@@ -314,7 +315,7 @@ static struct blob emit(struct job *job, LLVMCodeGenFileType type) {
         fail_with_message(job, "cannot generate code", message, LLVMDisposeMessage);
     if (run_of(job)->diagnostic.length || run_of(job)->diagnostic.truncated) LLVMDisposeMemoryBuffer(buffer);
     job_check_diagnostics(job);
-    return job_take_buffer(job, buffer);
+    return take_buffer(job, buffer);
 }
 
 struct blob job_emit_assembly(struct job *job) {
@@ -324,6 +325,5 @@ struct blob job_emit_assembly(struct job *job) {
 }
 
 struct blob job_emit(struct job *job) {
-    return job->keeps_ir ? job_take_buffer(job, LLVMWriteBitcodeToMemoryBuffer(job->module))
-                         : emit(job, LLVMObjectFile);
+    return job->keeps_ir ? take_buffer(job, LLVMWriteBitcodeToMemoryBuffer(job->module)) : emit(job, LLVMObjectFile);
 }

@@ -49,9 +49,6 @@ char *job_vformat(struct job *job, const char *format, va_list arguments) __attr
 // Returns what malloc or its kin returned, and fails the job if that is null.
 void *job_require(struct job *job, void *allocated);
 
-// Disposes of the buffer and returns a copy, which a zero byte follows and the caller frees.
-struct blob job_take_buffer(struct job *job, LLVMMemoryBufferRef buffer);
-
 LLVMModuleRef bitcode_read(struct job *job, struct blob bitcode);
 
 // Reads a function's body only when the linker asks for it. The bitcode must outlast the result.

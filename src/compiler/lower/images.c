@@ -80,7 +80,7 @@ static void inline_receivers(struct job *job, LLVMValueRef value, struct map *se
     FOR_EACH_USE (use, value) {
         LLVMValueRef call = LLVMGetUser(use), callee = called_function(call);
         if (!callee || LLVMIsDeclaration(callee)) continue;
-        if (!get_attribute(callee, LLVMAttributeFunctionIndex, "noinline"))
+        if (!has_attribute(callee, "noinline"))
             add_attribute(job, callee, LLVMAttributeFunctionIndex, "alwaysinline", 0);
         for (unsigned i = 0; i < LLVMCountParams(callee); i++)
             if (LLVMGetOperand(call, i) == value) inline_receivers(job, LLVMGetParam(callee, i), seen);

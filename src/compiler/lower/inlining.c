@@ -14,10 +14,6 @@ enum { MAX_COPIED_SIZE = 50000 };
 
 enum { NEEDS_KERNEL_BODY = EFFECT_PLACEHOLDER | EFFECT_LOCAL_VARIABLE | EFFECT_RECURSION };
 
-static bool is_marked(LLVMValueRef function, const char *name) {
-    return get_attribute(function, LLVMAttributeFunctionIndex, name);
-}
-
 static void clear_marks(LLVMValueRef function) {
     static const char *const MARKS[] = {"alwaysinline", "noinline", "optnone"};
     for (size_t i = 0; i < COUNT_OF(MARKS); i++) {
@@ -32,14 +28,14 @@ static const char *mark_for(struct job *job, const struct procedure *procedure) 
     if (procedure->is_recursive) return "noinline";
     if (procedure->effects & NEEDS_KERNEL_BODY) return "alwaysinline";
     if (strstr(value_name(function), KERNEL_TWIN_PREFIX)) return "alwaysinline"; // its `noinline` is Clang's
-    if (is_marked(function, "noinline")) return "noinline";
+    if (has_attribute(function, "noinline")) return "noinline";
     if (procedure->size > MAX_COPIED_SIZE && procedure->caller_count > 1) return "noinline";
-    return capabilities_of(job)->is_simt || is_marked(function, "alwaysinline") ? "alwaysinline" : NULL;
+    return capabilities_of(job)->is_simt || has_attribute(function, "alwaysinline") ? "alwaysinline" : NULL;
 }
 
 static void add_inlined_sizes(struct job *job, struct procedure *procedure) {
     FOR_EACH_IN (struct procedure *, callee, procedure->callees) {
-        if (!callee->is_recursive && is_marked(callee->function, "alwaysinline")) procedure->size += callee->size;
+        if (!callee->is_recursive && has_attribute(callee->function, "alwaysinline")) procedure->size += callee->size;
         if (procedure->size > MAX_FUNCTION_SIZE)
             job_fail(job, NULL, "the kernel has more than %d instructions once inlined", MAX_FUNCTION_SIZE);
     }
@@ -83,7 +79,7 @@ static bool mark_known_calls(struct job *job) {
         FOR_EACH_USE (use, function) {
             LLVMValueRef call = LLVMGetUser(use);
             if (!LLVMIsAConstantInt(LLVMGetOperand(call, 0))) continue;
-            found |= !get_attribute(call, LLVMAttributeFunctionIndex, "alwaysinline");
+            found |= !has_attribute(call, "alwaysinline");
             add_attribute(job, call, LLVMAttributeFunctionIndex, "alwaysinline", 0);
         }
     }

@@ -75,8 +75,6 @@ static void find_by_layout(struct finder *finder, LLVMValueRef function) {
 
 // ---- From SPIR-V, whose blocks may be in any order ----
 
-static LLVMValueRef terminator_of(const struct node *node) { return LLVMGetBasicBlockTerminator(node->block); }
-
 static LLVMValueRef loop_mark(const struct finder *finder, const struct node *node, const char *kind) {
     return LLVMGetMetadata(terminator_of(node), metadata_kind(finder->job, kind));
 }

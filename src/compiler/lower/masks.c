@@ -27,8 +27,6 @@ struct masker {
     struct node_set bypass;
 };
 
-static LLVMValueRef terminator_of(const struct node *node) { return LLVMGetBasicBlockTerminator(node->block); }
-
 static bool is_header(const struct masker *masker, const struct node *node) {
     return node->index && masker->loops.of_node[node->index]->header == node;
 }

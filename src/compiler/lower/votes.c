@@ -59,7 +59,7 @@ static void add_anchor(const struct analysis *analysis, const struct loop *loop)
         struct node *body = next->items[i];
         if (body->predecessors.count == 1 && !loop_contains(&analysis->loops, loop, next->items[!i])) place = body;
     }
-    build_before(analysis->job, LLVMGetBasicBlockTerminator(place->block));
+    build_before(analysis->job, terminator_of(place));
     build_exchange(analysis->job, (struct exchange){EXCHANGE_MEMBERS, integer(analysis->job, 32, 1)});
 }
 

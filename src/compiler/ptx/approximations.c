@@ -41,11 +41,6 @@ static bool is_approximate(LLVMValueRef instruction) {
     return false;
 }
 
-static bool is_real(LLVMValueRef value) {
-    LLVMTypeKind kind = LLVMGetTypeKind(scalar_of(LLVMTypeOf(value)));
-    return kind == LLVMHalfTypeKind || kind == LLVMFloatTypeKind || kind == LLVMDoubleTypeKind;
-}
-
 static int operand_count(LLVMValueRef instruction) {
     return LLVMIsACallInst(instruction) ? (int)LLVMGetNumArgOperands(instruction) : LLVMGetNumOperands(instruction);
 }
@@ -135,7 +130,7 @@ static bool any_operand(struct job *job, bool (*test)(struct job *job, LLVMValue
 
 static bool needs_hiding(struct job *job, LLVMValueRef operand) {
     (void)job;
-    return is_real(operand) && !LLVMIsAConstant(operand);
+    return holds_reals(LLVMTypeOf(operand)) && !LLVMIsAConstant(operand);
 }
 
 bool ptx_has_approximations(struct job *job) { return any_operand(job, needs_hiding); }

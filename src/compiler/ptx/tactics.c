@@ -44,19 +44,6 @@ void ptx_unroll_further(struct job *job, LLVMValueRef entry) {
 
 // ---- Several work-groups to a block ----
 
-// Puts a block before the entry's first, and gives it the private variables.
-static LLVMBasicBlockRef add_preamble(struct job *job, LLVMBasicBlockRef body) {
-    LLVMBasicBlockRef preamble = LLVMInsertBasicBlockInContext(job->context, body, "");
-    LLVMPositionBuilderAtEnd(job->builder, preamble);
-    FOR_EACH_INSTRUCTION (instruction, body) {
-        if (!LLVMIsAAllocaInst(instruction)) continue;
-        LLVMInstructionRemoveFromParent(instruction);
-        LLVMInsertIntoBuilder(job->builder, instruction);
-    }
-    LLVMBuildBr(job->builder, body);
-    return preamble;
-}
-
 static void return_to(struct job *job, LLVMValueRef entry, LLVMBasicBlockRef target) {
     FOR_EACH_BLOCK (block, entry) {
         LLVMValueRef last = LLVMGetBasicBlockTerminator(block);
@@ -82,7 +69,7 @@ static void renumber_groups(struct job *job, LLVMValueRef turn, uint64_t blocks,
 void ptx_merge_groups(struct job *job, LLVMValueRef entry, const struct launch_facts *facts) {
     LLVMBuilderRef builder = job->builder;
     LLVMSetCurrentDebugLocation2(builder, NULL);
-    LLVMBasicBlockRef body = LLVMGetEntryBasicBlock(entry), preamble = add_preamble(job, body);
+    LLVMBasicBlockRef body = LLVMGetEntryBasicBlock(entry), preamble = separate_allocas(job, entry);
     LLVMBasicBlockRef latch = LLVMAppendBasicBlockInContext(job->context, entry, "");
     LLVMBasicBlockRef end = LLVMAppendBasicBlockInContext(job->context, entry, "");
     return_to(job, entry, latch);

@@ -26,17 +26,6 @@ static void normalise(struct simd_kernel *kernel, LLVMValueRef instruction) {
     }
 }
 
-static void separate_allocas(struct job *job, LLVMValueRef function) {
-    LLVMBasicBlockRef body = LLVMGetEntryBasicBlock(function);
-    LLVMPositionBuilderAtEnd(job->builder, LLVMInsertBasicBlockInContext(job->context, body, "allocas"));
-    FOR_EACH_INSTRUCTION (instruction, body) {
-        if (!LLVMIsAAllocaInst(instruction)) continue;
-        LLVMInstructionRemoveFromParent(instruction);
-        LLVMInsertIntoBuilder(job->builder, instruction);
-    }
-    LLVMBuildBr(job->builder, body);
-}
-
 static void add_barrier(struct simd_kernel *kernel, const struct node *before) {
     struct barrier *barrier = job_allocate(kernel->job, 1, sizeof *barrier);
     *barrier = (struct barrier){.number = kernel->barriers.count, .resume = before->successors.items[0]};
@@ -49,7 +38,7 @@ static void number_barriers(struct simd_kernel *kernel) {
     kernel->barrier_of = (struct map){kernel->job};
     add_barrier(kernel, kernel->graph->nodes.items[0]);
     FOR_EACH_IN (struct node *, node, kernel->graph->nodes) {
-        LLVMValueRef last = LLVMGetPreviousInstruction(LLVMGetBasicBlockTerminator(node->block));
+        LLVMValueRef last = LLVMGetPreviousInstruction(terminator_of(node));
         if (!last || !calls(last, PLACEHOLDER_BARRIER)) continue;
         node_set_add(&kernel->at_barrier, node);
         add_barrier(kernel, node);
@@ -109,7 +98,7 @@ void find_varying_values(struct simd_kernel *kernel) {
     kernel->varying = divergence.varying;
     kernel->items_may_part = kernel->pause;
     FOR_EACH_IN (const struct node *, node, divergence.graph->nodes) {
-        LLVMValueRef branch = LLVMGetBasicBlockTerminator(node->block);
+        LLVMValueRef branch = terminator_of(node);
         bool parts = map_get(&divergence.varying, branch);
         if (!node->successors.count || !(parts || divergence.causes[node->index])) continue;
         kernel->has_cohorts |= parts && !divergence.post_dominators[node->index];

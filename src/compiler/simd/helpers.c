@@ -147,9 +147,7 @@ bool is_pure(LLVMValueRef instruction) {
     case LLVMExtractValue:
     case LLVMInsertValue: return true;
     case LLVMLoad: return LLVMGetMetadata(instruction, invariant_kind(LLVMGetValueContext(instruction)));
-    case LLVMCall:
-        return called_function(instruction) &&
-               get_attribute(called_function(instruction), LLVMAttributeFunctionIndex, "speculatable");
+    case LLVMCall: return called_function(instruction) && has_attribute(called_function(instruction), "speculatable");
     default: return LLVMIsABinaryOperator(instruction) || LLVMIsACastInst(instruction);
     }
 }

@@ -8,10 +8,6 @@ enum { LARGE_FRAME = 2048 };
 // In instructions: what inlining by choice may add, and the size of a function that is no larger than a call of it.
 enum { GROWTH_BUDGET = 60000, TINY_FUNCTION = 8 };
 
-static bool is_marked(LLVMValueRef function, const char *name) {
-    return get_attribute(function, LLVMAttributeFunctionIndex, name);
-}
-
 static void mark_inlined(struct job *job, LLVMValueRef function) {
     remove_attribute(function, LLVMAttributeFunctionIndex, "noinline");
     add_attribute(job, function, LLVMAttributeFunctionIndex, "alwaysinline", 0);
@@ -20,7 +16,7 @@ static void mark_inlined(struct job *job, LLVMValueRef function) {
 // Takes from the budget if so.
 static bool is_worth_inlining(const struct procedure *procedure, size_t *budget) {
     size_t growth = procedure->size <= TINY_FUNCTION ? 0 : procedure->size * (procedure->caller_count - 1);
-    if (is_marked(procedure->function, "noinline") || growth > *budget) return false;
+    if (has_attribute(procedure->function, "noinline") || growth > *budget) return false;
     *budget -= growth;
     return true;
 }
@@ -34,7 +30,7 @@ static void mark_callees(struct job *job) {
         bool is_large = measure_arrays(job, procedure->function) > LARGE_FRAME;
         FOR_EACH_IN (struct procedure *, callee, procedure->callees) {
             is_large |= map_get(&has_large_frame, callee) != NULL;
-            if (is_marked(callee->function, "alwaysinline")) procedure->size += callee->size;
+            if (has_attribute(callee->function, "alwaysinline")) procedure->size += callee->size;
         }
         if (procedure->size > MAX_FUNCTION_SIZE)
             job_fail(job, NULL, "the kernel is too large: over %d instructions once inlined", MAX_FUNCTION_SIZE);

@@ -87,7 +87,7 @@ static void retarget_phi(struct job *job, LLVMValueRef phi, LLVMBasicBlockRef fr
 static void add_pause(struct job *job, LLVMValueRef item, const struct loop *loop) {
     LLVMBasicBlockRef header = loop->header->block, pause = append_block(job, item, "pause");
     const struct node *latch = loop->nodes.items[loop->nodes.count - 1];
-    LLVMValueRef branch = LLVMGetBasicBlockTerminator(latch->block);
+    LLVMValueRef branch = terminator_of(latch);
     for (unsigned i = 0; i < LLVMGetNumSuccessors(branch); i++)
         if (LLVMGetSuccessor(branch, i) == header) LLVMSetSuccessor(branch, i, pause);
     FOR_EACH_INSTRUCTION (phi, header)
@@ -118,8 +118,7 @@ void pause_grid_stride_loop(struct simd_kernel *kernel) {
     FOR_EACH_IN (struct node *, node, analysis.loops.root->nodes) {
         const struct loop *loop = analysis.loops.of_node[node->index];
         if (!deserves_pause(kernel, &analysis, loop) || splits_sub_groups(kernel, &analysis, loop)) continue;
-        remark(kernel, LLVMGetBasicBlockTerminator(node->block),
-               "the group goes through this loop together, in the order of memory");
+        remark(kernel, terminator_of(node), "the group goes through this loop together, in the order of memory");
         add_pause(kernel->job, kernel->item, loop);
         kernel->can_fuse[kernel->dimension] = false;
         return;

@@ -87,8 +87,7 @@ static void declare_functions(struct reader *reader) {
         ENSURE(reader, !function || count == function->type->count, "a parameter is missing before it");
         function = opcode == SpvOpFunction ? declare_function(reader) : NULL;
         count = 0;
-        if (function && map_get(&reader->modes, function))
-            is_unoptimised |= get_attribute(function->value, LLVMAttributeFunctionIndex, "noinline") != NULL;
+        if (function && map_get(&reader->modes, function)) is_unoptimised |= has_attribute(function->value, "noinline");
     }
     if (is_unoptimised) mark_unoptimised(reader);
     seek_instruction(reader, first);

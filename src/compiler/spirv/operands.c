@@ -20,11 +20,6 @@ static unsigned integer_width(LLVMTypeRef type) {
 bool holds_booleans(LLVMTypeRef type) { return integer_width(type) == 1; }
 bool holds_integers(LLVMTypeRef type) { return integer_width(type) > 1; }
 
-bool holds_reals(LLVMTypeRef type) {
-    LLVMTypeKind kind = LLVMGetTypeKind(scalar_of(type));
-    return kind == LLVMHalfTypeKind || kind == LLVMFloatTypeKind || kind == LLVMDoubleTypeKind;
-}
-
 // ---- Results ----
 
 void begin_result(struct reader *reader) {

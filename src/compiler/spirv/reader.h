@@ -221,7 +221,6 @@ uint64_t number_of(struct reader *reader, const struct entity *entity);
 // These are true of a scalar and of a vector.
 bool holds_booleans(LLVMTypeRef type);
 bool holds_integers(LLVMTypeRef type);
-bool holds_reals(LLVMTypeRef type);
 
 static inline bool is_address(LLVMTypeRef type) { return LLVMGetTypeKind(type) == LLVMPointerTypeKind; }
 

@@ -41,7 +41,7 @@ static inline bool is_checked(LLVMValueRef function) {
 
 static inline bool is_pointer(LLVMValueRef value) { return LLVMGetTypeKind(LLVMTypeOf(value)) == LLVMPointerTypeKind; }
 
-// ---- routines.c: building, where the job's builder stands ----
+// ---- origins.c: building, where the job's builder stands ----
 
 // Of a pointer, or of an unsigned integer.
 LLVMValueRef build_word(struct job *job, LLVMValueRef value);

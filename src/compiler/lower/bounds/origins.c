@@ -1,6 +1,26 @@
 // Computes the origin of a pointer, on demand and just after the pointer itself.
 #include "compiler/lower/bounds/bounds.h"
 
+// ---- Calls of the routines ----
+
+LLVMValueRef build_word(struct job *job, LLVMValueRef value) {
+    LLVMTypeRef word = integer_type(job, 64);
+    if (is_pointer(value)) return LLVMBuildPtrToInt(job->builder, value, word, "");
+    return LLVMBuildIntCast2(job->builder, value, word, false, "");
+}
+
+LLVMValueRef build_text(struct job *job, const char *text) {
+    return build_word(job, LLVMBuildGlobalString(job->builder, text, "weft.text"));
+}
+
+LLVMValueRef build_routine_call(struct job *job, const char *name, LLVMTypeRef result, LLVMValueRef *arguments,
+                                unsigned count) {
+    for (unsigned i = 0; i < count; i++) arguments[i] = build_word(job, arguments[i]);
+    return build_external_call(job, name, result, arguments, count);
+}
+
+// ---- Helpers ----
+
 // Allocas stay together.
 static void build_after(struct job *job, LLVMValueRef value) {
     LLVMValueRef next = LLVMIsAArgument(value)

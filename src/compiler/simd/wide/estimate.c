@@ -238,7 +238,7 @@ static double count_machine_instructions(const struct estimator *estimator, LLVM
 
 static bool branches_on_data(const struct analysis *analysis, const struct node *node) {
     if (!block_step(analysis, node)->is_divergent) return false;
-    LLVMValueRef test = LLVMGetCondition(LLVMGetBasicBlockTerminator(node->block));
+    LLVMValueRef test = LLVMGetCondition(terminator_of(node));
     return !LLVMIsAICmpInst(test) || shape_of(analysis, LLVMGetOperand(test, 0)).kind == VARYING ||
            shape_of(analysis, LLVMGetOperand(test, 1)).kind == VARYING;
 }

@@ -96,7 +96,7 @@ static bool is_count(const struct analysis *analysis, const struct loop *loop, L
 static bool ends_count(const struct analysis *analysis, const struct loop *loop, const struct node *node) {
     bool is_passed = node == loop->header;
     FOR_EACH_IN (struct node *, successor, node->successors) is_passed |= successor == loop->header;
-    LLVMValueRef branch = LLVMIsABranchInst(LLVMGetBasicBlockTerminator(node->block));
+    LLVMValueRef branch = LLVMIsABranchInst(terminator_of(node));
     LLVMValueRef test = is_passed && branch ? LLVMIsAICmpInst(LLVMGetCondition(branch)) : NULL;
     for (unsigned i = 0; test && i < 2; i++)
         if (is_count(analysis, loop, LLVMGetOperand(test, i)) && is_fixed(analysis, loop, LLVMGetOperand(test, !i)))
@@ -163,7 +163,7 @@ static bool takes_lock(const struct analysis *analysis, const struct loop *loop,
 // Whether the jump is for those whose id, or whatever else differs among them, has one value.
 static bool singles_out(const struct analysis *analysis, const struct node *from, const struct node *to) {
     if (!block_step(analysis, from)->is_divergent) return false;
-    LLVMValueRef branch = LLVMGetBasicBlockTerminator(from->block), test = LLVMIsAICmpInst(LLVMGetCondition(branch));
+    LLVMValueRef branch = terminator_of(from), test = LLVMIsAICmpInst(LLVMGetCondition(branch));
     return test && LLVMGetICmpPredicate(test) == (LLVMGetSuccessor(branch, 0) == to->block ? LLVMIntEQ : LLVMIntNE);
 }
 

@@ -76,7 +76,7 @@ static void ask_for_unrolling(struct job *job, const struct loop *loop) {
     LLVMMetadataRef fields[] = {LLVMTemporaryMDNode(job->context, NULL, 0),
                                 LLVMMDNodeInContext2(job->context, count, 2)};
     LLVMMetadataRef node = LLVMMDNodeInContext2(job->context, fields, 2);
-    LLVMSetMetadata(LLVMGetBasicBlockTerminator(loop->header->block), metadata_kind(job, "llvm.loop"),
+    LLVMSetMetadata(terminator_of(loop->header), metadata_kind(job, "llvm.loop"),
                     LLVMMetadataAsValue(job->context, node));
     LLVMMetadataReplaceAllUsesWith(fields[0], node);
 }

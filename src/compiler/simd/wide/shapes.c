@@ -95,8 +95,8 @@ static bool visit_block(struct analysis *analysis, struct step *step) {
         changed |= set_shape(analysis, instruction, shape);
     }
     const struct vector *successors = &step->node->successors;
-    step->is_divergent = !is_uniform(analysis, LLVMGetBasicBlockTerminator(step->node->block)) &&
-                         successors->count == 2 && successors->items[0] != successors->items[1];
+    step->is_divergent = !is_uniform(analysis, terminator_of(step->node)) && successors->count == 2 &&
+                         successors->items[0] != successors->items[1];
     return changed;
 }
 
