@@ -4,7 +4,7 @@
 #include "base/hash.h"
 #include "compiler/compiler.h"
 
-// A record of saved.h, under a hash of all that it was made from.
+// A record of serialise.h, under a hash of all that it was made from.
 struct product {
     struct hash key;
     struct blob record;

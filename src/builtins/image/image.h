@@ -1,14 +1,14 @@
 // What the image functions share.
 //
-// An image reaches them as a state (state.h), its first pixel, its size and its pitches. The size is a width, a height
-// and a depth or number of layers, each at least 1. The pitches are the bytes in a row and the rows in a slice. A
-// colour is four words in the order RGBA: floats, or integers if that is what the format holds.
+// An image reaches them as a state (abi/image_state.h), its first pixel, its size and its pitches. The size is a width,
+// a height and a depth or number of layers, each at least 1. The pitches are the bytes in a row and the rows in a
+// slice. A colour is four words in the order RGBA: floats, or integers if that is what the format holds.
 #pragma once
 
 #include "../../abi/image_state.h"
 #include "../library.h"
 
-// compiler/lower/image_inlining.c inlines the calls whose state is a constant.
+// compiler/lower/inlining.c inlines the calls whose state is a constant.
 #define IMAGE_FUNCTION BUILTIN __attribute__((noinline))
 
 #define IMAGE_PARAMETERS uint state, global uchar *pixels, int4 size, uint2 pitch

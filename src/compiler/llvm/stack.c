@@ -6,7 +6,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 
-#define LEAST_SIZE (64 * MIB) // holds any program within the limits of front/limits.cpp
+#define LEAST_SIZE (64 * MIB) // holds any program within the limits of clang/limits.cpp
 #define MOST_SIZE (512 * MIB)
 #define GUARD_SIZE (64 * KIB)
 

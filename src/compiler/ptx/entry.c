@@ -49,7 +49,7 @@ static size_t move_variables(struct job *job, LLVMValueRef memory, size_t size) 
     return round_up(size, LOCAL_ALIGNMENT);
 }
 
-// The mask tells LLVM what abi.h promises of an offset: that it is small and aligned.
+// The mask tells LLVM what abi/launch.h promises of an offset: that it is small and aligned.
 static LLVMValueRef build_local_argument(struct job *job, LLVMValueRef memory, size_t prefix, LLVMValueRef offset) {
     LLVMValueRef index = LLVMBuildAnd(job->builder, offset, integer(job, 64, INT32_MAX & -LOCAL_ALIGNMENT), "");
     index = LLVMBuildAdd(job->builder, index, integer(job, 64, prefix), "");

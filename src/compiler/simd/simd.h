@@ -183,7 +183,7 @@ bool is_pure(LLVMValueRef instruction);
 // block.
 LLVMValueRef add_function(struct simd_kernel *kernel, const char *name, unsigned count);
 
-// Says of the first four parameters what abi.h promises, except that they do not overlap.
+// Says of the first four parameters what abi/launch.h promises, except that they do not overlap.
 void describe_memory_parameters(struct simd_kernel *kernel, LLVMValueRef function);
 
 size_t alignment_of_type(struct job *job, LLVMTypeRef type);

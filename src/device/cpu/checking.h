@@ -15,7 +15,7 @@ const struct extent *argument_extents(void);
 _Noreturn void fail_access(const char *site, uint64_t item, uint64_t address, uint64_t length, uint64_t start,
                            uint64_t size, const char *name);
 
-// `state` is as in builtins/image/state.h, and the coordinates are the built-in's.
+// `state` is as in abi/image_state.h, and the coordinates are the built-in's.
 void check_pixel(const char *site, uint64_t item, uint32_t state, const char *pixels, int32_t x, int32_t y, int32_t z,
                  uint32_t width, uint32_t height, uint32_t depth);
 

@@ -7,7 +7,7 @@
 #include <math.h>
 #include <string.h>
 
-// ---- Cohorts, which let work-items go on from different barriers: see compiler/abi.h ----
+// ---- Cohorts, which let work-items go on from different barriers: see abi/launch.h ----
 
 // In place of a barrier's number, a parked work-item has this and the place of its cohort in the queue.
 #define PARKED (UINT32_C(1) << 31)
