@@ -73,4 +73,4 @@ struct listed_kernel {
 
 // The IR is what the back end is given, and a GPU's assembly is PTX. Fails with CL_BUILD_PROGRAM_FAILURE.
 cl_int executable_list(const struct executable *executable, const struct listed_kernel *kernels, size_t count,
-                       enum listing_form form, struct text *log, struct text *listing);
+                       enum listing_form form, struct text *log, struct text *text);

@@ -287,6 +287,9 @@ static void mistakes_and_casts_of_cxx(void **state) {
     (void)state;
     assert_contains(failed_build("kernel void k() { sampler_t s(1.f, 2); }", "-cl-std=CLC++"), "excess elements");
     assert_contains(failed_build("kernel void k() { event_t(0, 0); }", "-cl-std=CLC++"), "excess elements");
+    assert_contains(failed_build("kernel void k(global int *p) { *p = (::abs(*p)); }", NULL), "needs C++");
+    const char *warns = "kernel void k(global int4 *p) { int idle = 1.5f; (*p).xy = (*p).xyz.hi; }";
+    assert_contains(failed_build(warns, "-Werror"), "changes value");
     const char *source = SOURCE(kernel void test(global int *out) {
         int bits = *out = 0x40400000;
         *out = (float &)bits + (float &)*out * 10 + (bits ? (int &)bits : (int &)*out) / bits * 100;

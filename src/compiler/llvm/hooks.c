@@ -178,7 +178,13 @@ WRAP("_ZNK4llvm12X86InstrInfo15isCopyInstrImplERKNS_12MachineInstrE", struct pos
     return (struct possible_copy){0};
 }
 
-// ---- Clang's semantic analysis ----
+// ---- Clang's parser and semantic analysis ----
+
+WRAP("_ZN5clang6Parser27TryAnnotateTypeOrScopeTokenENS_23ImplicitTypenameContextE", bool, annotate, void *parser,
+     int context) {
+    clang_limit_annotation(parser);
+    return real_annotate(parser, context);
+}
 
 #define EXPRESSION_ERROR ((void *)1) // as Clang's ExprError() returns it
 

@@ -8,6 +8,7 @@
 #include <clang/AST/ASTMutationListener.h>
 #include <clang/AST/ExprCXX.h>
 #include <clang/Lex/Preprocessor.h>
+#include <clang/Parse/Parser.h>
 #include <clang/Sema/TemplateInstCallback.h>
 
 #include <vector>
@@ -332,6 +333,13 @@ void limits_watch(clang::CompilerInstance &compiler, Refusal refuse) {
 }
 
 bool limits_count(const clang::Token &token) { return current->count(token); }
+
+// In C, the parser would try for ever to make a type's name of `::`.
+void clang_limit_annotation(const void *parser) {
+    const clang::Token &token = static_cast<const clang::Parser *>(parser)->getCurToken();
+    current->require(current->sema.getLangOpts().CPlusPlus || token.isNot(clang::tok::coloncolon), token.getLocation(),
+                     "'::' needs C++ for OpenCL");
+}
 
 void clang_limit_body(const void *statement) {
     if (statement) current->measure_body(static_cast<const clang::Stmt *>(statement));

@@ -40,9 +40,10 @@ struct Checker : clang::ASTConsumer, clang::DynamicRecursiveASTVisitor {
 
     void Initialize(clang::ASTContext &context) override { tree = &context; }
 
+    // Clang goes on generating code after a warning that counts as an error.
     bool HandleTopLevelDecl(clang::DeclGroupRef group) override {
         for (clang::Decl *declaration : group)
-            if (!tree->getDiagnostics().hasErrorOccurred()) TraverseDecl(declaration);
+            if (!tree->getDiagnostics().hasUnrecoverableErrorOccurred()) TraverseDecl(declaration);
         return true;
     }
 

@@ -27,6 +27,7 @@ void *clang_mend_cast_operand(void *operand);
 
 // ---- limits.cpp. These do not return if a limit is exceeded. ----
 
+void clang_limit_annotation(const void *parser);
 void clang_limit_body(const void *statement);
 void *clang_limit_default(void *use); // of a default value; returns it
 
