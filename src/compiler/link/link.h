@@ -18,6 +18,10 @@ static inline bool logs_remarks(const struct target *target) {
     return target->capabilities.has_remarks && log_is_wanted(LOG_INFO);
 }
 
+// ---- clang_builtins.c ----
+
+void rewrite_clang_builtins(struct job *job);
+
 // ---- check.c: the errors in a whole program that Clang cannot see ----
 
 // Where a value is first used, for a message.

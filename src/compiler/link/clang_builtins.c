@@ -1,0 +1,98 @@
+// Rewrites what Clang's own built-in functions and empty assembly leave, in terms that every back end has.
+#include "compiler/link/link.h"
+#include "compiler/llvm/edit.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+
+// ---- Intrinsics ----
+
+// Each is OpenCL's function of the same name. A back end would call the C library, or approximate it.
+static const char *const MATHS[] = {"acos", "asin",  "atan", "atan2", "cos",   "cosh", "exp",  "exp10", "exp2", "ldexp",
+                                    "log",  "log10", "log2", "pow",   "round", "sin",  "sinh", "tan",   "tanh"};
+
+// Null for a type that no built-in takes.
+static const char *mangle(struct job *job, LLVMTypeRef type) {
+    LLVMTypeKind kind = LLVMGetTypeKind(scalar_of(type));
+    const char *scalar = kind == LLVMHalfTypeKind                   ? "Dh"
+                         : kind == LLVMFloatTypeKind                ? "f"
+                         : kind == LLVMDoubleTypeKind               ? "d"
+                         : scalar_of(type) == integer_type(job, 32) ? "i"
+                                                                    : NULL;
+    return scalar && is_vector(type) ? job_format(job, "Dv%u_%s", component_count(type), scalar) : scalar;
+}
+
+static void call_builtin(struct job *job, LLVMValueRef call, const char *name) {
+    const char *symbol = job_format(job, "_Z%zu%s", strlen(name), name);
+    LLVMValueRef arguments[2];
+    unsigned count = LLVMGetNumArgOperands(call);
+    for (unsigned i = 0; i < count; i++) {
+        arguments[i] = LLVMGetOperand(call, i);
+        LLVMTypeRef type = LLVMTypeOf(arguments[i]);
+        bool repeats = i && is_vector(type) && type == LLVMTypeOf(arguments[0]);
+        if (!mangle(job, type)) return;
+        symbol = job_format(job, "%s%s", symbol, repeats ? "S_" : mangle(job, type));
+    }
+    // The program's own function of that name may do anything, and may be the caller.
+    LLVMValueRef own = LLVMGetNamedFunction(job->module, symbol);
+    if (own && !LLVMIsDeclaration(own)) set_value_name(own, job_format(job, "%s.own", symbol));
+    replace_instruction(call, build_external_call(job, symbol, LLVMTypeOf(call), arguments, count));
+}
+
+// ---- Empty assembly, with which a program keeps the optimiser from something ----
+
+// Each output is the input that is tied to it, and otherwise zero.
+static void drop_assembly(struct job *job, LLVMValueRef call, LLVMValueRef assembly) {
+    size_t length;
+    const char *text = LLVMGetInlineAsmConstraintString(assembly, &length);
+    char *rest, *constraints = job_format(job, "%.*s", (int)length, text);
+    if (strchr(constraints, '*')) return; // operands in memory are numbered too
+    LLVMTypeRef type = LLVMTypeOf(call);
+    LLVMValueRef result = LLVMGetTypeKind(type) == LLVMVoidTypeKind ? NULL : LLVMConstNull(type);
+    unsigned next = 0;
+    for (char *word = strtok_r(constraints, ",", &rest); word; word = strtok_r(NULL, ",", &rest)) {
+        if (!strcmp(word, "~{memory}"))
+            LLVMBuildFence(job->builder, LLVMAtomicOrderingSequentiallyConsistent, true, "");
+        if (*word == '=' || *word == '~') continue;
+        LLVMValueRef input = LLVMGetOperand(call, next++);
+        if (!isdigit(*word)) continue;
+        unsigned output = strtoul(word, NULL, 10);
+        if (LLVMTypeOf(input) != (is_aggregate(type) ? LLVMStructGetTypeAtIndex(type, output) : type)) return;
+        result = is_aggregate(type) ? LLVMBuildInsertValue(job->builder, result, input, output, "") : input;
+    }
+    if (result) LLVMReplaceAllUsesWith(call, result);
+    LLVMInstructionEraseFromParent(call);
+}
+
+static bool is_empty(LLVMValueRef assembly) {
+    size_t length;
+    LLVMGetInlineAsmAsmString(assembly, &length);
+    return !length;
+}
+
+// What it cannot rewrite stays, for check_program to refuse.
+static void rewrite(struct job *job, LLVMValueRef call) {
+    if (!LLVMIsACallInst(call)) return;
+    LLVMValueRef assembly = LLVMIsAInlineAsm(LLVMGetCalledValue(call));
+    if (!assembly && !LLVMIsAIntrinsicInst(call)) return;
+    build_before(job, call);
+    if (assembly) {
+        if (is_empty(assembly) && !capabilities_of(job)->has_assembly) drop_assembly(job, call, assembly);
+        return;
+    }
+    const char *name = value_name(called_function(call)) + strlen("llvm.");
+    for (size_t i = 0; i < COUNT_OF(MATHS); i++) {
+        if (!starts_with(name, MATHS[i]) || name[strlen(MATHS[i])] != '.') continue;
+        call_builtin(job, call, MATHS[i]);
+        return;
+    }
+    if (starts_with(name, "prefetch.")) LLVMInstructionEraseFromParent(call);
+}
+
+void rewrite_clang_builtins(struct job *job) {
+    visit_instructions(job, rewrite);
+    bool has_reductions = false;
+    FOR_EACH_FUNCTION (function, job->module)
+        has_reductions |= starts_with(value_name(function), "llvm.vector.reduce.");
+    if (has_reductions) job_run_portable_passes(job, "function(expand-reductions)");
+}
