@@ -171,9 +171,9 @@ cl_int binary_read(const struct target *target, const void *binary, size_t size,
     return status;
 }
 
-cl_int binary_read_options(const struct target *target, const char *options, bool *needs_uniform_groups) {
+cl_int binary_read_options(const char *options, bool *needs_uniform_groups) {
     struct options parsed;
-    TRY(options_parse(target, options, STAGE_COMPILE, CL_INVALID_BUILD_OPTIONS, &parsed));
+    TRY(options_parse(options, STAGE_COMPILE, CL_INVALID_BUILD_OPTIONS, &parsed));
     *needs_uniform_groups = parsed.flags & OPTION_UNIFORM_GROUPS;
     options_free(&parsed);
     return CL_SUCCESS;

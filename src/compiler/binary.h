@@ -29,7 +29,7 @@ cl_int binary_read(const struct target *target, const void *binary, size_t size,
                    struct products *products);
 
 // What clBuildProgram does with its options to an executable binary: it checks them, and one of them applies.
-cl_int binary_read_options(const struct target *target, const char *options, bool *needs_uniform_groups);
+cl_int binary_read_options(const char *options, bool *needs_uniform_groups);
 
 // ---- The container, apart from what it holds ----
 

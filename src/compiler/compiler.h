@@ -35,7 +35,7 @@ cl_int module_link(const struct target *target, struct module *const *inputs, si
                    struct text *log, struct module **module);
 
 // Checks clLinkProgram's options without linking.
-cl_int check_link_options(const struct target *target, const char *string);
+cl_int check_link_options(const char *string);
 
 enum module_kind module_kind(const struct module *module);
 void module_free(struct module *module);

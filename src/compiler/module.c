@@ -56,9 +56,9 @@ static void record_options(struct job *job, const struct options *options) {
     }
 }
 
-static cl_int parse_options(const struct target *target, const char *string, enum option_stage stage, cl_int invalid,
-                            struct text *log, struct options *options) {
-    cl_int error = options_parse(target, string, stage, invalid, options);
+static cl_int parse_options(const char *string, enum option_stage stage, cl_int invalid, struct text *log,
+                            struct options *options) {
+    cl_int error = options_parse(string, stage, invalid, options);
     if (error) text_printf(log, "error: %s\n", failure_reason());
     return error;
 }
@@ -78,7 +78,7 @@ static cl_int run_front_end(const struct target *target, struct module_task task
                             struct module **module) {
     bool is_build = task.kind == MODULE_EXECUTABLE;
     cl_int invalid = is_build ? CL_INVALID_BUILD_OPTIONS : CL_INVALID_COMPILER_OPTIONS;
-    TRY(parse_options(target, options, STAGE_COMPILE, invalid, log, &task.options));
+    TRY(parse_options(options, STAGE_COMPILE, invalid, log, &task.options));
     bool compiled = job_run(target, log, run_compiler, &task);
     options_free(&task.options);
     cl_int failure = is_build ? CL_BUILD_PROGRAM_FAILURE : CL_COMPILE_PROGRAM_FAILURE;
@@ -114,16 +114,16 @@ static void run_linker(struct job *job, void *data) {
 cl_int module_link(const struct target *target, struct module *const *inputs, size_t count, const char *options,
                    struct text *log, struct module **module) {
     struct module_task task = {.inputs = inputs, .input_count = count};
-    TRY(parse_options(target, options, STAGE_LINK, CL_INVALID_LINKER_OPTIONS, log, &task.options));
+    TRY(parse_options(options, STAGE_LINK, CL_INVALID_LINKER_OPTIONS, log, &task.options));
     enum module_kind kind = task.options.flags & OPTION_CREATE_LIBRARY ? MODULE_LIBRARY : MODULE_EXECUTABLE;
     bool linked = job_run(target, log, run_linker, &task);
     options_free(&task.options);
     return linked ? module_create(kind, task.bitcode, module) : CL_LINK_PROGRAM_FAILURE;
 }
 
-cl_int check_link_options(const struct target *target, const char *string) {
+cl_int check_link_options(const char *string) {
     struct options options;
-    TRY(options_parse(target, string, STAGE_LINK, CL_INVALID_LINKER_OPTIONS, &options));
+    TRY(options_parse(string, STAGE_LINK, CL_INVALID_LINKER_OPTIONS, &options));
     options_free(&options);
     return CL_SUCCESS;
 }

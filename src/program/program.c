@@ -55,9 +55,8 @@ cl_int program_from_source(cl_context context, cl_uint count, const char **strin
     cl_program created = new_program(context, PROGRAM_FROM_SOURCE, (struct device_list){0});
     if (!created) return OUT_OF_MEMORY();
     for (cl_uint i = 0; i < count; i++) {
-        size_t length = lengths && lengths[i] ? lengths[i] : strlen(strings[i]);
-        // Applications often count the terminator.
-        while (length && !strings[i][length - 1]) length--;
+        // Applications often count the terminator, or all of a buffer.
+        size_t length = lengths && lengths[i] ? strnlen(strings[i], lengths[i]) : strlen(strings[i]);
         text_append(&created->source, strings[i], length);
     }
     return HAND_OVER(created->source.truncated ? OUT_OF_MEMORY() : CL_SUCCESS, created, program);
@@ -270,15 +269,15 @@ static cl_int compile_for_device(struct build_call *call, cl_uint position, stru
 }
 
 static cl_int use_given_binary(struct build_call *call, cl_uint position, struct program_state *result) {
-    const struct target *target = &call->program->devices[position]->target;
     struct binary *given = call->program->states[position].binary;
-    TRY(binary_read_options(target, call->request->options, &call->needs_uniform_groups));
+    TRY(binary_read_options(call->request->options, &call->needs_uniform_groups));
     if (binary_kind(given) == MODULE_EXECUTABLE) {
         result->binary = retain(given);
         return CL_SUCCESS;
     }
     struct module *module;
-    cl_int status = module_link(target, &given->module, 1, NULL, &result->log, &module);
+    cl_int status =
+        module_link(&call->program->devices[position]->target, &given->module, 1, NULL, &result->log, &module);
     if (status != CL_SUCCESS) return status == CL_LINK_PROGRAM_FAILURE ? CL_BUILD_PROGRAM_FAILURE : status;
     return binary_create(call->program->devices[position], module, &result->binary);
 }
@@ -334,11 +333,11 @@ static cl_int take_input(cl_program program, cl_device_id device, struct binary 
 }
 
 static cl_int take_inputs(struct build_call *call, const cl_program *inputs) {
+    TRY(check_link_options(call->request->options));
     struct binary **next = call->inputs;
     bool has_work = false;
     for (cl_uint position = 0; position < call->program->device_count; position++) {
         cl_device_id device = call->program->devices[position];
-        TRY(check_link_options(&device->target, call->request->options));
         cl_uint found = 0;
         for (cl_uint i = 0; i < call->input_count; i++, next++) {
             TRY(take_input(inputs[i], device, next));

@@ -99,7 +99,9 @@ static void link_errors_name_the_symbol(void **state) {
     check_link_error(HELPER, HELPER, "<source>:2: error: 'helper' is defined in more than one");
     check_link_error(CALLER, "float helper(float a) { return a; }", "does not match the definition of 'helper'");
     assert_null(linked(compiled(HELPER), NULL, "-enable-link-options", CL_INVALID_LINKER_OPTIONS));
-    assert_null(linked(compiled(HELPER), NULL, "-DA", CL_INVALID_LINKER_OPTIONS));
+    assert_null(linked(compiled(HELPER), NULL, "-D", CL_INVALID_LINKER_OPTIONS));
+    assert_non_null(
+        linked(compiled(CALLER), compiled(HELPER), "-DA=1 -I. -w -cl-std=CL1.2 -cl-opt-disable", CL_SUCCESS));
 }
 
 static void damaged_binaries_are_refused(void **state) {

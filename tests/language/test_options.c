@@ -20,6 +20,10 @@ static void definitions_in_every_spelling(void **state) {
         {"-D 'VALUE=3 + 4'", 7},
         {"-DVALUE=3\\ +\\ 4", 7},
         {"-DVALUE='a'", 'a'},
+        {"-DVALUE='\\n'", '\n'},
+        {"-DVALUE='a'+'b'", 'a' + 'b'},
+        {"-DVALUE='3 + 4' \"\"", 7},
+        {"-DTYPE='short' -DVALUE=sizeof(TYPE)", 2},
         {"-DVALUE=sizeof(\\\"abc\\\")", 4},
         {"-DTWICE(x)=2*x -DVALUE=TWICE(4)", 8},
         {"-DVALUE=1 -UVALUE -DVALUE=2", 2},
@@ -41,10 +45,15 @@ static void every_standard_option_is_accepted(void **state) {
 static void bad_options_are_named(void **state) {
     (void)state;
     static const char *const CASES[][2] = {
-        {"-cl-fast", "-cl-fast"},   {"-wall", "-wall"},
-        {"source.cl", "source.cl"}, {"-D", "-D"},
-        {"-I \"\"", "-I"},          {"-cl-std=CL9.9", "CL9.9"},
-        {"-DA=\"open", "quotes"},   {"-create-library", "-create-library"},
+        {"-cl-fast", "-cl-fast"},
+        {"-wall", "-wall"},
+        {"source.cl", "source.cl"},
+        {"-D", "-D"},
+        {"-I \"\"", "-I"},
+        {"-cl-std=CL9.9", "CL9.9"},
+        {"-x c", "'c'"},
+        {"-DA=\"open", "quotes"},
+        {"-create-library", "-create-library"},
     };
     for (size_t i = 0; i < COUNT_OF(CASES); i++) {
         build_with_result("kernel void test() {}", CASES[i][0], CL_INVALID_BUILD_OPTIONS);
@@ -52,15 +61,20 @@ static void bad_options_are_named(void **state) {
     }
 }
 
-static void nvidia_options_are_for_the_gpu(void **state) {
+static void both_devices_take_nvidias_options(void **state) {
     (void)state;
-    const char *options = "-DVALUE=__NV_CL_C_VERSION -cl-nv-maxrregcount=32 -cl-nv-opt-level 3 -cl-nv-verbose";
-    if (!device_is_gpu()) {
-        build_with_result(VALUE_KERNEL, options, CL_INVALID_BUILD_OPTIONS);
-        return;
-    }
-    assert_int_equal(result_of(VALUE_KERNEL, options), 120);
+    const char *options = "-DVALUE=6 -cl-nv-maxrregcount=32 -cl-nv-opt-level 3 -cl-nv-verbose -nv-m64 -nv-debug-info";
+    assert_int_equal(result_of(VALUE_KERNEL, options), 6);
     build_with_result(VALUE_KERNEL, "-cl-nv-maxrregcount=many", CL_INVALID_BUILD_OPTIONS);
+}
+
+static void warnings_can_be_chosen(void **state) {
+    (void)state;
+    const char *source = "kernel void test(global int *out) { int idle; *out = 4; }";
+    assert_int_equal(result_of(source, "-Werror -Wno-such-warning -gline-tables-only"), 4);
+    assert_int_equal(result_of(source, "-Werror -Wall -Wextra -Wno-unused-variable"), 4);
+    assert_contains(failed_build(source, "-Werror -Wall"), "idle");
+    assert_contains(failed_build(source, "-Werror=unused-variable"), "idle");
 }
 
 static void language_versions(void **state) {
@@ -72,6 +86,9 @@ static void language_versions(void **state) {
     assert_int_equal(result_of(source, "-cl-std=CL2.0"), 310200);
     assert_int_equal(result_of(source, "-cl-std=CL3.0"), 310300);
     assert_int_equal(result_of(source, "-cl-std=CL1.1"), 310110);
+    assert_int_equal(result_of(source, "-cl-std=cl2.0 -x cl"), 310200);
+    assert_int_equal(result_of(VALUE_KERNEL, "-x clc++ -DVALUE=__OPENCL_CPP_VERSION__"), 100);
+    assert_int_equal(result_of(VALUE_KERNEL, "-x clc++ -cl-std=CL3.0 -DVALUE=__OPENCL_CPP_VERSION__"), 202100);
 }
 
 static void version_2_has_generic_pointers(void **state) {
@@ -154,7 +171,8 @@ int main(int argc, char **argv) {
         cmocka_unit_test(definitions_in_every_spelling),
         cmocka_unit_test(every_standard_option_is_accepted),
         cmocka_unit_test(bad_options_are_named),
-        cmocka_unit_test(nvidia_options_are_for_the_gpu),
+        cmocka_unit_test(both_devices_take_nvidias_options),
+        cmocka_unit_test(warnings_can_be_chosen),
         cmocka_unit_test(language_versions),
         cmocka_unit_test(version_2_has_generic_pointers),
         cmocka_unit_test(macros_describe_the_device),

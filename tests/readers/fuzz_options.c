@@ -1,13 +1,13 @@
-// Any string is either taken apart or refused with the caller's code and a reason, at every stage on every device.
+// Any string is either taken apart or refused with the caller's code and a reason, at every stage.
 #include "compiler/front/options.h"
 #include "fuzzer.h"
 
 #include <string.h>
 
-static void parse(const struct target *target, const char *string, enum option_stage stage) {
+static void parse(const char *string, enum option_stage stage) {
     struct options options;
     clear_reason();
-    cl_int error = options_parse(target, string, stage, CL_INVALID_BUILD_OPTIONS, &options);
+    cl_int error = options_parse(string, stage, CL_INVALID_BUILD_OPTIONS, &options);
     if (error) {
         EXPECT(error == CL_INVALID_BUILD_OPTIONS && *failure_reason());
         return;
@@ -21,10 +21,8 @@ static void parse(const struct target *target, const char *string, enum option_s
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     char *string = strndup((const char *)data, size);
-    for (size_t i = 0; i < COUNT_OF(TARGETS); i++) {
-        parse(&TARGETS[i], string, STAGE_COMPILE);
-        parse(&TARGETS[i], string, STAGE_LINK);
-    }
+    parse(string, STAGE_COMPILE);
+    parse(string, STAGE_LINK);
     free(string);
     return 0;
 }

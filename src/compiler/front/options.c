@@ -3,14 +3,17 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #define SPACES " \t\n\v\f\r"
 #define BOTH_STAGES (STAGE_COMPILE | STAGE_LINK)
 
 enum value_kind {
     VALUE_NONE,
+    VALUE_SUFFIX,    // the name stands for every word that starts so
     VALUE_FOR_CLANG, // joined to the name, or the next word
-    VALUE_LANGUAGE,  // these four follow an equals sign, or are the next word
+    VALUE_FILE_TYPE, // these follow an equals sign, or are the next word
+    VALUE_LANGUAGE,
     VALUE_REGISTERS,
     VALUE_WIDTH,
     VALUE_HINT,
@@ -22,7 +25,6 @@ static const struct option {
     unsigned stages;
     unsigned flags;
     bool for_clang;
-    bool is_vendors;
     enum value_kind value;
 } OPTIONS[] = {
     {"-D", STAGE_COMPILE, .for_clang = true, .value = VALUE_FOR_CLANG},
@@ -47,12 +49,15 @@ static const struct option {
     {"-cl-fast-relaxed-math", BOTH_STAGES, OPTION_RELAXED_MATH | OPTION_FLUSH_DENORMALS, .for_clang = true},
     {"-create-library", STAGE_LINK, OPTION_CREATE_LIBRARY},
     {"-enable-link-options", STAGE_LINK, OPTION_ENABLE_LINK_OPTIONS},
-    {"-cl-nv-maxrregcount", BOTH_STAGES, .is_vendors = true, .value = VALUE_REGISTERS},
-    {"-cl-nv-cstd", STAGE_COMPILE, .is_vendors = true, .value = VALUE_LANGUAGE},
-    {"-cl-nv-opt-level", BOTH_STAGES, .is_vendors = true, .value = VALUE_HINT},
-    {"-cl-nv-arch", BOTH_STAGES, .is_vendors = true, .value = VALUE_HINT},
-    {"-cl-nv-verbose", BOTH_STAGES, .is_vendors = true},
-    {"-nv-line-info", BOTH_STAGES, .is_vendors = true},
+    {"-cl-nv-maxrregcount", BOTH_STAGES, OPTION_NVIDIAS, .value = VALUE_REGISTERS},
+    {"-cl-nv-cstd", STAGE_COMPILE, OPTION_NVIDIAS, .value = VALUE_LANGUAGE},
+    {"-cl-nv-opt-level", BOTH_STAGES, OPTION_NVIDIAS, .value = VALUE_HINT},
+    {"-cl-nv-arch", BOTH_STAGES, OPTION_NVIDIAS, .value = VALUE_HINT},
+    {"-cl-nv-verbose", BOTH_STAGES, OPTION_NVIDIAS},
+    {"-nv-", BOTH_STAGES, OPTION_NVIDIAS, .value = VALUE_SUFFIX},
+    {"-W", STAGE_COMPILE, OPTION_CLANGS, .for_clang = true, .value = VALUE_SUFFIX},
+    {"-gline-tables-only", BOTH_STAGES, OPTION_CLANGS},
+    {"-x", STAGE_COMPILE, OPTION_CLANGS, .value = VALUE_FILE_TYPE},
     {"-weft-cpu-width", BOTH_STAGES, .value = VALUE_WIDTH},
     {"-weft-remarks", BOTH_STAGES, OPTION_REMARKS},
 };
@@ -67,17 +72,23 @@ static const struct {
 };
 
 struct parser {
-    const struct target *target;
     cl_int invalid;
     const char *rest; // of the string
     char *free_space; // in options->words
     struct options *options;
+    bool is_cxx_file;
 };
 
 static bool is_one_of(char character, const char *set) { return character && strchr(set, character); }
 
-// Yields null at the end. Double quotes group anywhere in a word, single quotes only at its start: elsewhere they are
-// more likely a character literal or part of a path. A backslash escapes only a space, a quote or itself.
+// Whether a single quote that follows an equals sign opens the whole value, and that is no character literal.
+static bool quotes_value(const char *opening) {
+    const char *closing = strchr(opening + 1, '\'');
+    return closing && (!closing[1] || is_one_of(closing[1], SPACES)) && closing - opening > 2 && opening[1] != '\\';
+}
+
+// Yields null at the end. Double quotes group anywhere in a word, single quotes only at its start or around a value:
+// elsewhere they are more likely part of a path. A backslash escapes only a space, a quote or itself.
 static cl_int next_word(struct parser *parser, const char **word) {
     const char *in = parser->rest;
     while (is_one_of(*in, SPACES)) in++;
@@ -89,8 +100,8 @@ static cl_int next_word(struct parser *parser, const char **word) {
             *out++ = *++in;
         else if (*in == quote)
             quote = '\0';
-        else if (*in == '"' && !quote)
-            quote = '"';
+        else if (!quote && (*in == '"' || (*in == '\'' && in[-1] == '=' && quotes_value(in))))
+            quote = *in;
         else
             *out++ = *in;
     }
@@ -107,7 +118,7 @@ static const struct option *find_option(const char *word, const char **value) {
         size_t length = strlen(option->name);
         if (strncmp(word, option->name, length) != 0) continue;
         *value = word[length] ? word + length : NULL;
-        if (!*value || option->value == VALUE_FOR_CLANG) return option;
+        if (!*value || option->value == VALUE_FOR_CLANG || option->value == VALUE_SUFFIX) return option;
         if (option->value != VALUE_NONE && *(*value)++ == '=') return option;
     }
     return NULL;
@@ -119,14 +130,22 @@ static void pass_to_clang(struct options *options, const char *argument) {
 
 static cl_int read_language(struct parser *parser, const char *name) {
     for (size_t i = 0; i < COUNT_OF(LANGUAGES); i++) {
-        if (strcmp(name, LANGUAGES[i].name) != 0) continue;
+        if (strcasecmp(name, LANGUAGES[i].name) != 0) continue;
         parser->options->language_version = LANGUAGES[i].version;
         parser->options->is_cxx = LANGUAGES[i].is_cxx;
+        parser->options->names_language = true;
         return CL_SUCCESS;
     }
     return FAIL(
         parser->invalid,
         "unsupported language version '%s': use CL1.0, CL1.1, CL1.2, CL2.0, CL3.0, CL3.1, CLC++1.0 or CLC++2021", name);
+}
+
+static cl_int read_file_type(struct parser *parser, const char *name) {
+    parser->is_cxx_file = !strcmp(name, "clc++") || !strcmp(name, "clcpp");
+    REQUIRE(parser->is_cxx_file || !strcmp(name, "cl"), parser->invalid, "unsupported language '%s': use cl or clc++",
+            name);
+    return CL_SUCCESS;
 }
 
 static cl_int read_registers(struct parser *parser, const char *number) {
@@ -146,6 +165,7 @@ static cl_int read_width(struct parser *parser, const char *number) {
 static cl_int read_value(struct parser *parser, const struct option *option, const char *value) {
     if (!value) TRY(next_word(parser, &value));
     REQUIRE(value && *value, parser->invalid, "option '%s' needs a value", option->name);
+    if (option->value == VALUE_FILE_TYPE) return read_file_type(parser, value);
     if (option->value == VALUE_LANGUAGE) return read_language(parser, value);
     if (option->value == VALUE_REGISTERS) return read_registers(parser, value);
     if (option->value == VALUE_WIDTH) return read_width(parser, value);
@@ -157,13 +177,13 @@ static cl_int read_option(struct parser *parser, const char *word) {
     const char *value;
     const struct option *option = find_option(word, &value);
     REQUIRE(option, parser->invalid, "unknown option '%s'", word);
-    REQUIRE(option->stages & parser->options->stage, parser->invalid, "'%s' is not an option of the %s", word,
-            parser->options->stage == STAGE_LINK ? "linker" : "compiler");
-    REQUIRE(!option->is_vendors || parser->target->capabilities.has_vendor_options, parser->invalid,
-            "option '%s' is for NVIDIA GPUs alone", word);
-    parser->options->flags |= option->flags;
-    if (option->for_clang) pass_to_clang(parser->options, option->name);
-    return option->value == VALUE_NONE ? CL_SUCCESS : read_value(parser, option, value);
+    // The linker takes the compiler's options too, which come too late to have an effect.
+    bool applies = option->stages & parser->options->stage;
+    REQUIRE(applies || parser->options->stage == STAGE_LINK, parser->invalid, "'%s' is not an option of the compiler",
+            word);
+    if (applies) parser->options->flags |= option->flags;
+    if (option->for_clang) pass_to_clang(parser->options, option->value == VALUE_SUFFIX ? word : option->name);
+    return option->value <= VALUE_SUFFIX ? CL_SUCCESS : read_value(parser, option, value);
 }
 
 static cl_int read_options(struct parser *parser) {
@@ -171,7 +191,11 @@ static cl_int read_options(struct parser *parser) {
         const char *word;
         TRY(next_word(parser, &word));
         if (!word) break;
-        TRY(read_option(parser, word));
+        if (*word) TRY(read_option(parser, word));
+    }
+    if (parser->is_cxx_file) {
+        parser->options->is_cxx = true;
+        parser->options->language_version = parser->options->language_version < 300 ? 200 : 300;
     }
     unsigned flags = parser->options->flags;
     REQUIRE(flags & OPTION_CREATE_LIBRARY || !(flags & OPTION_ENABLE_LINK_OPTIONS), parser->invalid,
@@ -179,14 +203,13 @@ static cl_int read_options(struct parser *parser) {
     return CL_SUCCESS;
 }
 
-cl_int options_parse(const struct target *target, const char *string, enum option_stage stage, cl_int invalid,
-                     struct options *options) {
+cl_int options_parse(const char *string, enum option_stage stage, cl_int invalid, struct options *options) {
     if (!string) string = "";
     size_t size = strlen(string) + 1; // there are no more arguments than characters
     char *words = malloc(size);
     const char **arguments = calloc(size, sizeof *arguments);
     *options = (struct options){.stage = stage, .language_version = 120, .clang_arguments = arguments};
-    struct parser parser = {target, invalid, string, words, options};
+    struct parser parser = {invalid, string, words, options};
     cl_int error = words && arguments ? read_options(&parser) : OUT_OF_MEMORY();
     options->words = words;
     if (error) options_free(options);

@@ -18,13 +18,16 @@ enum option_flag {
     OPTION_WARNINGS_ARE_ERRORS = 1 << 7,
     OPTION_REMARKS = 1 << 8,
     OPTION_UNIFORM_GROUPS = 1 << 9,
+    // Some option is not the specification's.
+    OPTION_NVIDIAS = 1 << 10,
+    OPTION_CLANGS = 1 << 11,
 };
 
 struct options {
     enum option_stage stage;
     unsigned flags;
     unsigned language_version; // 120 for OpenCL C 1.2; for C++ for OpenCL, the version that it extends
-    bool is_cxx;
+    bool is_cxx, names_language;
     unsigned max_registers; // 0 for no limit
     unsigned cpu_width;     // 0 to let the compiler choose
     const char **clang_arguments;
@@ -33,6 +36,5 @@ struct options {
 };
 
 // Fails with `invalid`, or for lack of memory. The caller frees the options only after success.
-cl_int options_parse(const struct target *target, const char *string, enum option_stage stage, cl_int invalid,
-                     struct options *options);
+cl_int options_parse(const char *string, enum option_stage stage, cl_int invalid, struct options *options);
 void options_free(struct options *options);

@@ -19,7 +19,7 @@ static const char COMMON_ARGUMENTS[] =
     "-D__OPENCL_VERSION__=310 -DCL_VERSION_3_1=310 -D__IMAGE_SUPPORT__=1 "
     "-U__NVPTX__ -U__PTX__ "          // the dialect's triple says nothing of the device
     "-D__opencl_subgroup_builtins=1 " // Clang's switch for the sub-group functions, which every version gets
-    "-Dasm=__asm__ -cl-kernel-arg-info -ferror-limit 100 -Wno-null-character "
+    "-cl-kernel-arg-info -ferror-limit 100 -Wno-null-character -Wno-unknown-warning-option "
     "-I" FOLDER " -fmacro-prefix-map=" FOLDER "= -fdebug-prefix-map=" FOLDER "= "
     "-debug-info-kind=line-tables-only -fdebug-compilation-dir=. -discard-value-names "
     "-disable-llvm-verifier "          // which would print to the application's standard error
@@ -29,6 +29,27 @@ static const char COMMON_ARGUMENTS[] =
 // Older compilers only warned of these, and programs in use contain them.
 static const char LENIENT_ARGUMENTS[] = "-Wno-error=incompatible-pointer-types -Wno-error=int-conversion "
                                         "-Wno-error=implicit-int -Wno-error=return-mismatch";
+
+// How far the language goes beyond the specification's. A program gets the first that accepts it.
+enum leniency {
+    WITH_ASM,     // `asm` is a keyword
+    AS_ON_NVIDIA, // and it has the prelude; with no -cl-std, it is OpenCL C 3.0
+    AS_SPECIFIED, // no word is a keyword that its version leaves free
+    LENIENCY_COUNT,
+};
+
+#define PRELUDE_FILE FOLDER "<prelude>"
+
+static const char *const LENIENCY_ARGUMENTS[LENIENCY_COUNT] = {
+    [WITH_ASM] = "-Dasm=__asm__",
+    [AS_ON_NVIDIA] = "-Dasm=__asm__ -Wno-format -include " PRELUDE_FILE,
+    [AS_SPECIFIED] = "",
+};
+
+#pragma clang diagnostic ignored "-Wc23-extensions"
+static const char PRELUDE[] = {
+#embed "prelude.cl" suffix(, 0)
+};
 
 static void add(struct job *job, struct vector *list, const char *string) { vector_push(job, list, (char *)string); }
 
@@ -65,10 +86,12 @@ static void add_extensions(struct job *job, struct vector *arguments, const stru
     }
 }
 
-static struct vector clang_arguments(struct job *job, const struct options *options, const struct vector *extensions) {
+static struct vector clang_arguments(struct job *job, const struct options *options, enum leniency leniency,
+                                     const struct vector *extensions) {
     struct vector arguments = {0};
     add_words(job, &arguments, language_arguments(job, options));
     add_words(job, &arguments, COMMON_ARGUMENTS);
+    add_words(job, &arguments, LENIENCY_ARGUMENTS[leniency]);
     add_words(job, &arguments, backend_of(job)->clang_arguments);
     add_extensions(job, &arguments, extensions, options->language_version);
     if (!(options->flags & OPTION_WARNINGS_ARE_ERRORS)) add_words(job, &arguments, LENIENT_ARGUMENTS);
@@ -132,22 +155,27 @@ static void show_piece(void *data, const struct clang_piece *piece) {
 
 // ---- Compiling ----
 
-LLVMModuleRef source_try(struct job *job, const struct source *source, const struct options *options,
-                         struct inputs *inputs, const struct clang_watcher *watcher) {
+static LLVMModuleRef run_clang(struct job *job, const struct source *source, const struct options *options,
+                               enum leniency leniency, struct inputs *inputs, const struct clang_watcher *watcher) {
     struct vector extensions = {0};
     add_words(job, &extensions, job->target->extensions);
-    struct vector arguments = clang_arguments(job, options, &extensions);
+    struct vector arguments = clang_arguments(job, options, leniency, &extensions);
 
-    struct clang_file *files = job_allocate(job, source->header_count + 1, sizeof *files);
-    files[0] = main_file(job, source);
-    for (size_t i = 0; i < source->header_count; i++) files[i + 1] = header_file(job, &source->headers[i]);
+    struct clang_file *files = job_allocate(job, source->header_count + 3, sizeof *files);
+    size_t file_count = 0;
+    files[file_count++] = main_file(job, source);
+    for (size_t i = 0; i < source->header_count; i++) files[file_count++] = header_file(job, &source->headers[i]);
+    if (leniency == AS_ON_NVIDIA) {
+        files[file_count++] = header_file(job, &(struct header){PRELUDE_FILE, PRELUDE});
+        files[file_count++] = header_file(job, &(struct header){"opencl-c.h", ""}); // all of it is declared anyway
+    }
 
     add_words(job, &extensions, job->target->api_extensions ?: "");
     struct clang_input input = {
         .arguments = (const char **)arguments.items,
         .argument_count = arguments.count,
         .files = files,
-        .file_count = source->header_count + 1,
+        .file_count = file_count,
         .log = append_diagnostics,
         .log_data = job->log,
         .note = inputs ? note_input : NULL,
@@ -155,6 +183,7 @@ LLVMModuleRef source_try(struct job *job, const struct source *source, const str
         .watcher = watcher ? &(struct clang_watcher){show_piece, (void *)watcher} : NULL,
         .extensions = (const char **)extensions.items,
         .extension_count = extensions.count,
+        .frees_later_keywords = leniency == AS_SPECIFIED,
     };
     tracking_resume();
     LLVMModuleRef module = clang_compile(job->context, &input);
@@ -162,10 +191,40 @@ LLVMModuleRef source_try(struct job *job, const struct source *source, const str
     return module;
 }
 
+LLVMModuleRef source_try(struct job *job, const struct source *source, const struct options *options,
+                         const struct clang_watcher *watcher) {
+    return run_clang(job, source, options, WITH_ASM, NULL, watcher);
+}
+
+static size_t count_errors(const char *log) {
+    size_t count = 0;
+    for (; (log = strstr(log, "error: ")); log++) count++;
+    return count;
+}
+
+// If no leniency accepts the program, the log is that of the one with the fewest objections.
+static LLVMModuleRef try_each_leniency(struct job *job, const struct source *source, const struct options *options,
+                                       struct inputs *inputs) {
+    size_t start = job->log->length;
+    const char *clearest = NULL;
+    for (enum leniency leniency = 0; leniency < LENIENCY_COUNT; leniency++) {
+        struct options tried = *options;
+        if (leniency == AS_ON_NVIDIA && !options->is_cxx)
+            tried.language_version = options->names_language ? max_size(options->language_version, 120) : 300;
+        LLVMModuleRef module = run_clang(job, source, &tried, leniency, inputs, NULL);
+        if (module) return module;
+        const char *log = job_format(job, "%s", text_string(job->log) + start);
+        if (!clearest || count_errors(log) < count_errors(clearest)) clearest = log;
+        job->log->length = start;
+        if (job->log->data) job->log->data[start] = 0;
+    }
+    text_append(job->log, clearest, strlen(clearest));
+    job_stop(job);
+}
+
 void source_compile(struct job *job, const struct source *source, const struct options *options,
                     struct inputs *inputs) {
-    job->module = source_try(job, source, options, inputs, NULL);
-    if (!job->module) job_stop(job);
+    job->module = try_each_leniency(job, source, options, inputs);
     repair_constructor_list(job);
     job_verify(job);
     bool needs_uniform_groups = options->language_version < 200 || options->flags & OPTION_UNIFORM_GROUPS;

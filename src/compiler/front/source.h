@@ -10,6 +10,6 @@
 // Sets the job's module, or fails the job. Warnings go to the log. The caller frees the inputs either way.
 void source_compile(struct job *job, const struct source *source, const struct options *options, struct inputs *inputs);
 
-// Returns the module as Clang made it, unverified, or null with the errors in the log. The last two may be null.
+// Allows no more than `asm`. Returns the module as Clang made it, unverified, or null with the errors in the log.
 LLVMModuleRef source_try(struct job *job, const struct source *source, const struct options *options,
-                         struct inputs *inputs, const struct clang_watcher *watcher);
+                         const struct clang_watcher *watcher);

@@ -37,15 +37,14 @@ static const char *const LEAST_ARGUMENTS[] = {
 static const char FULLEST_PRELUDE[] = "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n"
                                       "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n";
 
-// Programs are compiled for a device that has no vendor's macros. Their options may be a vendor's.
+// Programs are compiled for a device that has no vendor's macros.
 static const struct backend NO_BACKEND = {.clang_arguments = ""};
-static const struct target PLAIN = {&NO_BACKEND}, VENDORS = {&NO_BACKEND, .capabilities.has_vendor_options = true};
+static const struct target PLAIN = {&NO_BACKEND};
 
 struct inquiry {
     const struct portability_question *question;
     struct portability_answer *answer;
     struct options options;
-    bool has_vendor_option;
     struct text log; // of the latest compilation
 };
 
@@ -58,7 +57,7 @@ struct attempt {
 
 static void add_arguments(struct job *job, struct vector *list, const char *const *arguments, size_t count) {
     for (size_t i = 0; i < count; i++)
-        if (!matches_any("-w -Werror", arguments[i])) vector_push(job, list, (char *)arguments[i]);
+        if (!matches_any("-w -W*", arguments[i])) vector_push(job, list, (char *)arguments[i]);
 }
 
 static struct vector arguments_for(struct review *review, const struct options *options, bool is_least) {
@@ -104,7 +103,7 @@ static struct attempt compile_for(struct review *review, struct options options,
     const char *prelude = is_least ? least_prelude(review) : FULLEST_PRELUDE;
     struct source source = with_prelude(job, prelude, review->question->source);
     struct clang_watcher watcher = watch_words(review, is_least);
-    struct attempt build = {source_try(job, &source, &options, NULL, &watcher)};
+    struct attempt build = {source_try(job, &source, &options, &watcher)};
     build.log = job_format(job, "%s", text_string(job->log));
     text_free(job->log);
     return build;
@@ -124,7 +123,9 @@ static struct attempt compile_fullest(struct review *review, struct options opti
 static void check_options(struct review *review, const struct inquiry *inquiry) {
     const struct options *options = &inquiry->options;
     unsigned language = options->language_version;
-    if (inquiry->has_vendor_option) add_need(review, "", "a build option", "cl_nv_compiler_options");
+    if (options->flags & OPTION_NVIDIAS) add_need(review, "", "a build option", "cl_nv_compiler_options");
+    if (options->flags & OPTION_CLANGS)
+        add_finding(review, SEVERITY_WARNING, "", "a build option is Clang's, and not OpenCL's");
     if (options->cpu_width || options->flags & OPTION_REMARKS) add_need(review, "", "a build option", "Weft");
     if (options->flags & OPTION_EXACT_DIVIDE)
         add_need(review, "", "-cl-fp32-correctly-rounded-divide-sqrt", "CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT");
@@ -205,12 +206,9 @@ static cl_int read_options(struct inquiry *inquiry) {
     unsigned version = inquiry->question->version ?: 120, language = version / 100 == 2 ? 200 : version;
     struct text string = {0};
     text_printf(&string, "-cl-std=CL%u.%u %s", language / 100, language / 10 % 10, inquiry->question->options);
-    struct options plain;
-    inquiry->has_vendor_option = options_parse(&PLAIN, string.data, STAGE_COMPILE, CL_INVALID_BUILD_OPTIONS, &plain);
-    if (!inquiry->has_vendor_option) options_free(&plain);
-    cl_int error = string.truncated ? OUT_OF_MEMORY()
-                                    : options_parse(&VENDORS, string.data, STAGE_COMPILE, CL_INVALID_BUILD_OPTIONS,
-                                                    &inquiry->options);
+    cl_int error = string.truncated
+                       ? OUT_OF_MEMORY()
+                       : options_parse(string.data, STAGE_COMPILE, CL_INVALID_BUILD_OPTIONS, &inquiry->options);
     text_free(&string);
     return error;
 }

@@ -81,7 +81,6 @@ static const struct backend BACKEND = {
 struct target ptx_target(unsigned capability, unsigned cuda_version) {
     struct capabilities capabilities = {
         .has_assembly = true,
-        .has_vendor_options = true,
         .has_tactics = true,
         .is_simt = true,
         .flushes_denormals = true,

@@ -16,7 +16,6 @@ struct vector_unit {
 struct capabilities {
     bool has_assembly;       // programs may hold inline assembly and the dialect's target intrinsics
     bool has_host_functions; // programs may call the application
-    bool has_vendor_options; // the build options of cl_nv_compiler_options
     bool has_remarks;        // the back end can say how it vectorised
     bool has_tactics;
     bool is_simt; // each work-item is a thread of the hardware's. Otherwise a thread runs its group's items in turn

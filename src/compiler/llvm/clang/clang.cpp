@@ -265,6 +265,15 @@ void hand_over(const clang_input &input, llvm::raw_string_ostream &log) {
     llvm::report_fatal_error("the program exceeds a limit of the compiler");
 }
 
+// Clang reserves them in every version.
+void free_later_keywords(clang::Preprocessor &preprocessor) {
+    if (preprocessor.getLangOpts().getOpenCLCompatibleVersion() >= 200) return;
+    for (const char *word : {"generic", "pipe"}) {
+        clang::IdentifierInfo *name = preprocessor.getIdentifierInfo(word);
+        if (name->getTokenID() != clang::tok::identifier) name->revertTokenIDToIdentifier();
+    }
+}
+
 std::unique_ptr<llvm::Module> compile(llvm::LLVMContext &context, const clang_input &input,
                                       llvm::raw_string_ostream &log) {
     clang::LangASMap address_spaces;
@@ -278,6 +287,7 @@ std::unique_ptr<llvm::Module> compile(llvm::LLVMContext &context, const clang_in
     CheckedAction action(&context);
     if (!action.BeginSourceFile(compiler, compiler.getFrontendOpts().Inputs.back())) return nullptr;
     clang::Preprocessor &preprocessor = compiler.getPreprocessor();
+    if (input.frees_later_keywords) free_later_keywords(preprocessor);
     preprocessor.addPPCallbacks(std::make_unique<WatchedClock>(input));
     preprocessor.addPPCallbacks(std::make_unique<QuietPragmas>(input, compiler.getDiagnostics()));
     WatchedText text(input.watcher, preprocessor);

@@ -1,0 +1,103 @@
+// Programs that go beyond the language that they ask for, as NVIDIA's compiler lets them.
+#include "language/language.h"
+
+#include <stdio.h>
+
+static cl_int run(const char *outside, const char *body, const char *options) {
+    char source[1024];
+    snprintf(source, sizeof source, "%s\nkernel void test(global int *out) { %s }", outside, body);
+    return result_of(source, options);
+}
+
+static void a_program_that_needs_version_3_gets_it(void **state) {
+    (void)state;
+    assert_int_equal(run("static const int table[] = {5, 6};", "*out = table[*out + 1];", NULL), 6);
+    assert_int_equal(run("int counter = 3;", "*out = ++counter;", NULL), 4);
+    assert_int_equal(run("void set(int *p) { *p = 7; }", "set(out);", NULL), 7);
+    assert_int_equal(run("", "*out = ctz(8) + work_group_reduce_add(2) + __OPENCL_C_VERSION__;", NULL), 305);
+    assert_int_equal(run("", "*out = popcount(7);", "-cl-std=CL1.1"), 3);
+}
+
+static void a_version_that_is_named_stays(void **state) {
+    (void)state;
+    assert_contains(failed_build("int counter; kernel void test() {}", "-cl-std=CL1.2"), "constant address space");
+    assert_int_equal(run("", "half h = 2; *out = h + __OPENCL_C_VERSION__;", "-cl-std=CL1.2"), 122);
+}
+
+static void version_1_2_keeps_its_own_names(void **state) {
+    (void)state;
+    assert_int_equal(run("int ctz(int x) { return 9; }", "*out = ctz(8) + __OPENCL_C_VERSION__;", NULL), 129);
+    assert_int_equal(run("", "int typeof = 1, pipe = 2, generic = 4; *out = typeof + pipe + generic;", NULL), 7);
+    assert_int_equal(run("", "int asm = 5; *out = asm + __OPENCL_C_VERSION__;", NULL), 125);
+}
+
+static void nvidias_additions(void **state) {
+    (void)state;
+    assert_int_equal(run("__forceinline int two() { return 2; }", "typeof(two()) x = two(); *out = x;", NULL), 2);
+    assert_int_equal(run("#include <opencl-c.h>", "*out = 3;", NULL), 3);
+    assert_int_equal(run("", "if (*out) printf(\"%d\", get_global_id(0)); *out = 4;", "-Werror"), 4);
+    assert_int_equal(run("", "half h[2]; vstorea_half_rtz(5.0f, 1, h); *out = vloada_half(1, h);", NULL), 5);
+    const char *atomics = "local long x; x = 1L << 40; atomic_add(&x, 5L << 40); atomic_inc(&x);"
+                          "*out = (atomic_cmpxchg(&x, 0L, 0L) >> 40) + (int)x + atomic_add(out, 0);";
+    assert_int_equal(run("", atomics, NULL), 7);
+}
+
+static void clangs_own_built_ins(void **state) {
+    (void)state;
+    assert_int_equal(run("", "*out = __builtin_roundf(*out + 2.5f) + __builtin_ldexp(1.0, *out + 3);", NULL), 11);
+    assert_int_equal(run("", "*out = round(1000 * __builtin_sinf(*out + 1000.0f));", NULL), 827);
+    assert_int_equal(run("", "*out = __builtin_elementwise_pow((float2)(*out + 2), (float2)(3, 4)).y + 0.5f;", NULL),
+                     16);
+    assert_int_equal(run("", "__builtin_prefetch(out); *out = __builtin_reduce_add((int4)(*out, 2, 3, 4));", NULL), 9);
+    const char *own = "float __attribute__((overloadable)) round(float x) { return 10 * __builtin_roundf(x); }";
+    assert_int_equal(run(own, "*out = round(*out + 1.5f);", NULL), 20);
+}
+
+static void empty_assembly_changes_nothing(void **state) {
+    (void)state;
+    const char *body = "int a = *out + 1, b = 20; asm volatile(\"\" : \"+r\"(a)); asm volatile(\"\" ::: \"memory\");"
+                       "asm(\"\" : \"+r\"(b), \"+r\"(a) : \"r\"(7)); *out = b - a;";
+    assert_int_equal(run("", body, NULL), 19);
+}
+
+static void a_mistake_gets_one_log_without_false_errors(void **state) {
+    (void)state;
+    static const char *const SOURCES[] = {
+        "kernel void test(global int *out) { *out = mistake; }",
+        "int counter; kernel void test(global int *out) { *out = ctz(counter) + mistake; }",
+        "kernel void test(global int *out) { int pipe = 1, asm = 2; *out = pipe + asm + mistake; }",
+    };
+    for (size_t i = 0; i < COUNT_OF(SOURCES); i++) {
+        const char *error = strstr(failed_build(SOURCES[i], NULL), "error: ");
+        assert_non_null(error);
+        assert_contains(error, "'mistake'");
+        assert_null(strstr(error + 1, "error: "));
+    }
+}
+
+static void bytes_after_a_terminator_are_ignored(void **state) {
+    (void)state;
+    static const char FIRST[] = "#define VALUE 8\n\0@@@",
+                      SECOND[] = "kernel void test(global int *out) { *out = VALUE; }\0}";
+    cl_program program = clCreateProgramWithSource(context, 2, (const char *[]){FIRST, SECOND},
+                                                   (size_t[]){sizeof FIRST, sizeof SECOND}, NULL);
+    assert_ok(clBuildProgram(program, 0, NULL, NULL, NULL, NULL));
+    cl_int result = 0;
+    run_in_place(kernel_from(program, "test"), &result, sizeof result, 1, 1);
+    assert_int_equal(result, 8);
+    assert_ok(clReleaseProgram(program));
+}
+
+int main(int argc, char **argv) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_program_that_needs_version_3_gets_it),
+        cmocka_unit_test(a_version_that_is_named_stays),
+        cmocka_unit_test(version_1_2_keeps_its_own_names),
+        cmocka_unit_test(nvidias_additions),
+        cmocka_unit_test(clangs_own_built_ins),
+        cmocka_unit_test(empty_assembly_changes_nothing),
+        cmocka_unit_test(a_mistake_gets_one_log_without_false_errors),
+        cmocka_unit_test(bytes_after_a_terminator_are_ignored),
+    };
+    return RUN_ON_EACH_DEVICE(tests, argc, argv);
+}
