@@ -206,7 +206,7 @@ static cl_int read_options(struct parser *parser) {
 cl_int options_parse(const char *string, enum option_stage stage, cl_int invalid, struct options *options) {
     if (!string) string = "";
     size_t size = strlen(string) + 1; // there are no more arguments than characters
-    char *words = malloc(size);
+    char *words = calloc(size, 1);
     const char **arguments = calloc(size, sizeof *arguments);
     *options = (struct options){.stage = stage, .language_version = 120, .clang_arguments = arguments};
     struct parser parser = {invalid, string, words, options};
