@@ -1,7 +1,7 @@
-// Recovers a source name from a symbol. OpenCL C mangles only free functions, as _Z, a length, the name and its types.
+// The parts of a symbol. OpenCL C mangles only free functions, as _Z, a length, the name and its types.
 #include "compiler/ir/dialect.h"
 
-#include "compiler/llvm/core.h"
+#include "compiler/llvm/edit.h"
 
 #include <stdlib.h>
 
@@ -14,4 +14,10 @@ const char *source_name(struct job *job, LLVMValueRef value) {
         if (length && length <= strlen(name)) return job_format(job, "%.*s", (int)length, name);
     }
     return job_format(job, "%s", symbol);
+}
+
+const char *mangle_number(struct job *job, LLVMTypeRef type, bool is_signed) {
+    static const char *const CODES[][4] = {{"h", "t", "j", "m"}, {"c", "s", "i", "l"}, {"", "Dh", "f", "d"}};
+    const char *code = CODES[holds_reals(type) ? 2 : is_signed][__builtin_ctz(bits_of_type(job, scalar_of(type)) / 8)];
+    return is_vector(type) ? job_format(job, "Dv%u_%s", component_count(type), code) : code;
 }

@@ -21,6 +21,9 @@ static inline bool is_kernel(LLVMValueRef function) {
 // Without mangling or a twin's prefix. It lasts as long as the job.
 const char *source_name(struct job *job, LLVMValueRef value);
 
+// How a symbol spells one of OpenCL C's numbers, or a vector of them.
+const char *mangle_number(struct job *job, LLVMTypeRef type, bool is_signed);
+
 // The names of the intrinsics that belong to the triple start so. A program may call them where it may hold assembly.
 #define TARGET_INTRINSIC "llvm.nvvm."
 

@@ -11,17 +11,6 @@
 static const char *const MATHS[] = {"acos", "asin",  "atan", "atan2", "cos",   "cosh", "exp",  "exp10", "exp2", "ldexp",
                                     "log",  "log10", "log2", "pow",   "round", "sin",  "sinh", "tan",   "tanh"};
 
-// Null for a type that no built-in takes.
-static const char *mangle(struct job *job, LLVMTypeRef type) {
-    LLVMTypeKind kind = LLVMGetTypeKind(scalar_of(type));
-    const char *scalar = kind == LLVMHalfTypeKind                   ? "Dh"
-                         : kind == LLVMFloatTypeKind                ? "f"
-                         : kind == LLVMDoubleTypeKind               ? "d"
-                         : scalar_of(type) == integer_type(job, 32) ? "i"
-                                                                    : NULL;
-    return scalar && is_vector(type) ? job_format(job, "Dv%u_%s", component_count(type), scalar) : scalar;
-}
-
 static void call_builtin(struct job *job, LLVMValueRef call, const char *name) {
     const char *symbol = job_format(job, "_Z%zu%s", strlen(name), name);
     LLVMValueRef arguments[2];
@@ -29,9 +18,8 @@ static void call_builtin(struct job *job, LLVMValueRef call, const char *name) {
     for (unsigned i = 0; i < count; i++) {
         arguments[i] = LLVMGetOperand(call, i);
         LLVMTypeRef type = LLVMTypeOf(arguments[i]);
-        bool repeats = i && is_vector(type) && type == LLVMTypeOf(arguments[0]);
-        if (!mangle(job, type)) return;
-        symbol = job_format(job, "%s%s", symbol, repeats ? "S_" : mangle(job, type));
+        if (!holds_reals(type) && scalar_of(type) != integer_type(job, 32)) return;
+        symbol = job_format(job, "%s%s", symbol, mangle_number(job, type, true));
     }
     // The program's own function of that name may do anything, and may be the caller.
     LLVMValueRef own = LLVMGetNamedFunction(job->module, symbol);

@@ -153,9 +153,9 @@ static struct layout layout_of(struct job *job, LLVMValueRef kernel, unsigned in
     LLVMTypeRef by_value = by_value_type(LLVMGetParam(kernel, index));
     LLVMAttributeRef stated_alignment = by_value ? get_attribute(kernel, index + 1, "align") : NULL;
     LLVMTypeRef type = by_value ?: LLVMTypeOf(LLVMGetParam(kernel, index));
-    return (struct layout){size_of_type(job, type),
-                           max_size(LLVMABIAlignmentOfType(LLVMGetModuleDataLayout(job->module), type),
-                                    stated_alignment ? LLVMGetEnumAttributeValue(stated_alignment) : 1)};
+    return (struct layout){
+        size_of_type(job, type),
+        max_size(alignment_of_type(job, type), stated_alignment ? LLVMGetEnumAttributeValue(stated_alignment) : 1)};
 }
 
 static void place_argument(struct job *job, LLVMValueRef kernel, unsigned index, struct argument_description *argument,

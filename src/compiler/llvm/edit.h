@@ -53,6 +53,10 @@ static inline size_t size_of_type(struct job *job, LLVMTypeRef type) {
     return LLVMABISizeOfType(LLVMGetModuleDataLayout(job->module), type);
 }
 
+static inline size_t alignment_of_type(struct job *job, LLVMTypeRef type) {
+    return LLVMABIAlignmentOfType(LLVMGetModuleDataLayout(job->module), type);
+}
+
 static inline size_t bits_of_type(struct job *job, LLVMTypeRef type) {
     return LLVMSizeOfTypeInBits(LLVMGetModuleDataLayout(job->module), type);
 }

@@ -191,7 +191,7 @@ static void limit_alignments(struct job *job, LLVMValueRef entry) {
         LLVMTypeRef type = by_value_type(LLVMGetParam(entry, i));
         if (!type) continue;
         LLVMAttributeRef stated = get_attribute(entry, i + 1, "align");
-        size_t natural = LLVMABIAlignmentOfType(LLVMGetModuleDataLayout(job->module), type);
+        size_t natural = alignment_of_type(job, type);
         if (max_size(natural, stated ? LLVMGetEnumAttributeValue(stated) : 0) <= MAX_PARAMETER_ALIGNMENT) continue;
         pass_bytes(job, entry, i, size_of_type(job, type), MAX_PARAMETER_ALIGNMENT);
     }

@@ -49,10 +49,6 @@ LLVMValueRef add_function(struct simd_kernel *kernel, const char *name, unsigned
 
 // ---- Layout ----
 
-size_t alignment_of_type(struct job *job, LLVMTypeRef type) {
-    return LLVMABIAlignmentOfType(LLVMGetModuleDataLayout(job->module), type);
-}
-
 static void check_size(struct job *job, size_t size) {
     if (size > MAX_AREA_SIZE) job_fail(job, NULL, "the kernel's variables take more than %zu GiB", MAX_AREA_SIZE / GIB);
 }

@@ -186,7 +186,6 @@ LLVMValueRef add_function(struct simd_kernel *kernel, const char *name, unsigned
 // Says of the first four parameters what abi/launch.h promises, except that they do not overlap.
 void describe_memory_parameters(struct simd_kernel *kernel, LLVMValueRef function);
 
-size_t alignment_of_type(struct job *job, LLVMTypeRef type);
 size_t alloca_size(struct job *job, LLVMValueRef alloca);
 
 // Each returns where the new object lies.

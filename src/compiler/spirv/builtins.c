@@ -1,12 +1,11 @@
 // Calls OpenCL C's built-ins by their mangled names. A type that occurs twice is spelt out twice, which means the same
 // to lower/builtins/signature.c. Whether there is such a built-in is checked later, as it is for a source.
+#include "compiler/ir/dialect.h"
 #include "compiler/spirv/reader.h"
 
 static const char *number_code(struct reader *reader, LLVMTypeRef type, enum signedness signedness) {
-    static const char *const CODES[][4] = {{"h", "t", "j", "m"}, {"c", "s", "i", "l"}, {"", "Dh", "f", "d"}};
     ENSURE(reader, holds_integers(type) || holds_reals(type), "it needs numbers");
-    const char *code = CODES[holds_reals(type) ? 2 : signedness][__builtin_ctz(component_bits(reader, type) / 8)];
-    return is_vector(type) ? job_format(reader->job, "Dv%u_%s", component_count(type), code) : code;
+    return mangle_number(reader->job, type, signedness == SIGNED);
 }
 
 struct argument number_argument(struct reader *reader, LLVMValueRef value, enum signedness signedness) {

@@ -21,7 +21,7 @@ static void set_pointer_attributes(struct reader *reader, const struct entity *p
         ENSURE(reader, is_pointer_in(parameter->value, ADDRESS_PRIVATE), "ByVal needs the storage class Function");
         LLVMTypeRef type = pointee_of(reader, parameter->type)->llvm;
         LLVMAddAttributeAtIndex(function, index, LLVMCreateTypeAttribute(job->context, attribute_kind("byval"), type));
-        if (!alignment) alignment = LLVMABIAlignmentOfType(LLVMGetModuleDataLayout(job->module), type);
+        if (!alignment) alignment = alignment_of_type(job, type);
     }
     if (alignment) add_attribute(job, function, index, "align", alignment);
     if (has_mark(parameter, MARK_RESTRICT)) add_attribute(job, function, index, "noalias", 0);

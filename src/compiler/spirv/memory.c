@@ -21,7 +21,7 @@ static struct access access_through(struct reader *reader, struct operand pointe
     access.is_volatile |= has_mark(pointer.entity, MARK_VOLATILE);
     if (access.alignment) return access;
     bool is_natural = type && !has_mark(pointer.entity, MARK_PACKED);
-    access.alignment = is_natural ? LLVMABIAlignmentOfType(LLVMGetModuleDataLayout(reader->job->module), type) : 1;
+    access.alignment = is_natural ? alignment_of_type(reader->job, type) : 1;
     return access;
 }
 

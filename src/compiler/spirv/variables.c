@@ -2,7 +2,7 @@
 #include "compiler/spirv/reader.h"
 
 static void align_variable(struct reader *reader, LLVMValueRef variable, LLVMTypeRef type) {
-    unsigned natural = LLVMABIAlignmentOfType(LLVMGetModuleDataLayout(reader->job->module), type);
+    unsigned natural = alignment_of_type(reader->job, type);
     LLVMSetAlignment(variable, max_size(natural, stated_alignment(reader, reader->result)));
 }
 
