@@ -99,3 +99,7 @@ expect 1 weft check absent.cl
 expect 2 weft check --opencl 1.3 intel.cl
 expect 2 weft check --allow 'cl_x -DY' intel.cl
 expect 2 weft check -b -no-such-option intel.cl
+
+echo 'kernel void k() {}' >plain.cl
+expect 3 weft check -b -Wall plain.cl
+says "a build option is Clang's"

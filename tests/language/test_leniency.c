@@ -53,6 +53,30 @@ static void clangs_own_built_ins(void **state) {
     assert_int_equal(run(own, "*out = round(*out + 1.5f);", NULL), 20);
 }
 
+static void clangs_maths_is_opencls(void **state) {
+    (void)state;
+    const char *body = "float x = *out + 0.6f;"
+                       "*out = ONE(acos) + ONE(asin) + ONE(atan) + ONE(cos) + ONE(cosh) + ONE(exp) + ONE(exp10) +"
+                       "ONE(exp2) + ONE(log) + ONE(log10) + ONE(log2) + ONE(round) + ONE(sin) + ONE(sinh) + ONE(tan) +"
+                       "ONE(tanh) + TWO(atan2) + TWO(pow);";
+    const char *macros = "#define ONE(f) (__builtin_elementwise_##f(x) == f(x))\n"
+                         "#define TWO(f) (__builtin_elementwise_##f(x, x + 1) == f(x, x + 1))";
+    assert_int_equal(run(macros, body, NULL), 18);
+}
+
+static void each_wide_atomic_and_aligned_half(void **state) {
+    (void)state;
+    const char *atomics = "local ulong x; const ulong U = 1UL << 40; atomic_xchg(&x, 9 * U); atomic_sub(&x, 2 * U);"
+                          "atomic_min(&x, 6 * U); atomic_or(&x, 8 * U); atomic_and(&x, 12 * U); atomic_xor(&x, 5 * U);"
+                          "atomic_max(&x, 8 * U); atomic_dec(&x); *out = x >> 40;";
+    assert_int_equal(run("", atomics, NULL), 8);
+    const char *halves =
+        "ushort h[4]; float x = *out + 2049.5f; vstorea_half(x, 0, (half *)h);"
+        "vstorea_half_rte(x, 1, (half *)h); vstorea_half_rtp(x, 2, (half *)h);"
+        "vstorea_half_rtn(x, 3, (half *)h); for (int i = 0; i < 4; i++) *out = 10 * *out + h[i] - 0x6800;";
+    assert_int_equal(run("", halves, NULL), 1110);
+}
+
 static void empty_assembly_changes_nothing(void **state) {
     (void)state;
     const char *body = "int a = *out + 1, b = 20; asm volatile(\"\" : \"+r\"(a)); asm volatile(\"\" ::: \"memory\");"
@@ -95,6 +119,8 @@ int main(int argc, char **argv) {
         cmocka_unit_test(version_1_2_keeps_its_own_names),
         cmocka_unit_test(nvidias_additions),
         cmocka_unit_test(clangs_own_built_ins),
+        cmocka_unit_test(clangs_maths_is_opencls),
+        cmocka_unit_test(each_wide_atomic_and_aligned_half),
         cmocka_unit_test(empty_assembly_changes_nothing),
         cmocka_unit_test(a_mistake_gets_one_log_without_false_errors),
         cmocka_unit_test(bytes_after_a_terminator_are_ignored),
